@@ -1,0 +1,116 @@
+// Every known event, and the conversions between a raw event and a typed one.
+//
+// An event is a struct with `info` and `fields`. An irregular one adds `read` or `write`, and a
+// dialect's adds `applies`, which picks it over the usual event of the same id.
+#pragma once
+
+#include <array>
+#include <type_traits>
+#include <utility>
+
+#include "evtool/events/foreign.hpp"
+#include "evtool/events/gc.hpp"
+#include "evtool/events/process.hpp"
+#include "evtool/events/profiling.hpp"
+#include "evtool/events/recording.hpp"
+#include "evtool/events/scheduler.hpp"
+#include "evtool/events/wortmann.hpp"
+#include "evtool/raw_event.hpp"
+
+namespace evtool {
+namespace detail {
+
+template <class... As, class... Bs>
+TypeList<As..., Bs...> operator+(TypeList<As...>, TypeList<Bs...>);
+
+template <class... Lists>
+using Concat = decltype((Lists{} + ...));
+
+template <class E, class... Es>
+constexpr Kind kind_in(TypeList<Es...> /*list*/) {
+  Kind kind = unknown_kind;
+  (void)((++kind, std::is_same_v<E, Es>) || ...);
+  return kind;
+}
+
+}  // namespace detail
+
+using AllEvents = detail::Concat<SchedulerEvents, ProcessEvents, GcEvents, ProfilingEvents,
+                                 ForeignEvents, WortmannEvents, RecordingEvents>;
+
+// Kinds are positions in AllEvents. They may change between releases; never store one.
+template <class E>
+inline constexpr Kind kind_of = detail::kind_in<E>(AllEvents{});
+
+// An array indexed by kind: `unknown`, then `make(std::type_identity<E>{})` for each event.
+template <class T, class Make>
+constexpr auto table_by_kind(T unknown, Make make) {
+  return [&]<class... Es>(TypeList<Es...>) {
+    return std::array<T, sizeof...(Es) + 1>{unknown, make(std::type_identity<Es>{})...};
+  }(AllEvents{});
+}
+
+inline constexpr auto event_infos = table_by_kind(
+    EventInfo{0xffff, "unknown"}, []<class E>(std::type_identity<E>) { return E::info; });
+
+template <class E>
+void read_event(WireReader& in, E& event) {
+  if constexpr (requires { event.read(in); }) {
+    event.read(in);
+  } else {
+    E::fields(event, [&](auto, auto& field) { in.read(field); });
+  }
+}
+
+// Nothing if the payload is too short. Bytes past the known fields are ignored.
+template <class E>
+std::optional<E> decode(std::string_view payload) {
+  WireReader in(payload);
+  E event{};
+  read_event(in, event);
+  if (!in.ok()) return std::nullopt;
+  return event;
+}
+
+// Appends the payload to `out`.
+template <class E>
+void encode(const E& event, std::string& out) {
+  WireWriter writer(out);
+  if constexpr (requires { event.write(writer); }) {
+    event.write(writer);
+  } else {
+    E::fields(event, [&](auto, const auto& field) { writer.write(field); });
+  }
+}
+
+template <class Handler, class E>
+concept Handles = requires(Handler& handler, const RawEvent& raw, const E& event) {
+  handler.on(raw, event);
+};
+
+// Calls `handler.on(raw, event)` if it has an overload for this event, and decodes nothing
+// otherwise. Returns false if the payload is malformed.
+template <class Handler>
+bool dispatch(const RawEvent& raw, Handler& handler) {
+  using Call = bool (*)(const RawEvent&, Handler&);
+  static constexpr auto calls = table_by_kind(Call{}, []<class E>(std::type_identity<E>) -> Call {
+    if constexpr (Handles<Handler, E>) {
+      return [](const RawEvent& known, Handler& target) {
+        WireReader in(known.payload);
+        E event{};
+        read_event(in, event);
+        if (in.ok()) target.on(known, std::as_const(event));
+        return in.ok();
+      };
+    } else {
+      return nullptr;
+    }
+  });
+  const Call call = calls[raw.kind];
+  return call == nullptr || call(raw, handler);
+}
+
+// The header entry that the newest writer gives to events of this kind.
+EventType declaration(Kind kind);
+
+}  // namespace evtool

@@ -1,0 +1,247 @@
+// evtool's own events, described in docs/log-format.md. All are declared variable-sized, so a
+// later version can append fields.
+#pragma once
+
+#include "evtool/header.hpp"
+#include "evtool/wire.hpp"
+
+namespace evtool {
+
+inline constexpr u32 recording_format = 1;
+inline constexpr u16 first_recording_id = 1000;
+
+// What a sampled thread was doing.
+namespace activity {
+inline constexpr u8 unknown = 0,  // Only the instruction pointer was taken.
+    haskell = 1,
+                    c_call =
+                        2,  // C code called from Haskell: an unsafe foreign call or an RTS helper.
+    gc = 3, scheduler = 4,
+                    foreign = 5,  // A safe foreign call, or a thread that is not the RTS's.
+    kernel = 6;
+}  // namespace activity
+
+// How much of a sample's Haskell stack is known.
+namespace stack_state {
+inline constexpr u8 none = 0, complete = 1, cut = 2, incomplete = 3;
+}  // namespace stack_state
+
+// How much a symbol's `function` says.
+namespace naming {
+inline constexpr u8 none = 0, function = 1,
+                    local = 2;  // Nameless code, labelled by its procedure or module.
+}  // namespace naming
+
+// `start_unix_ns` is the wall clock at the log's time 0.
+struct Recording {
+  static constexpr EventInfo info{1000, "recording", is_definition};
+  u32 format{};
+  CString evtool_version;
+  u64 start_unix_ns{};
+  List<CString, Count::varint> command;
+  static void fields(auto& e, auto&& f) {
+    f("format", e.format);
+    f("evtool_version", e.evtool_version);
+    f("start_unix_ns", e.start_unix_ns);
+    f("command", e.command);
+  }
+};
+// The block's process. `ghc` and `way` are empty unless it has a GHC runtime.
+struct Process {
+  static constexpr EventInfo info{1002, "process", is_definition};
+  u32 pid{};
+  u32 parent_pid{};
+  CString name;
+  CString executable;
+  CString ghc;
+  CString way;
+  static void fields(auto& e, auto&& f) {
+    f("pid", e.pid);
+    f("parent_pid", e.parent_pid);
+    f("name", e.name);
+    f("executable", e.executable);
+    f("ghc", e.ghc);
+    f("way", e.way);
+  }
+};
+// One of `exit_code` and `signal` is 0; both are if `status_known` is 0.
+struct ProcessExit {
+  static constexpr EventInfo info{1003, "process_exit"};
+  u32 pid{};
+  u8 status_known{};
+  u8 exit_code{};
+  u8 signal{};
+  static void fields(auto& e, auto&& f) {
+    f("pid", e.pid);
+    f("status_known", e.status_known);
+    f("exit_code", e.exit_code);
+    f("signal", e.signal);
+  }
+};
+// Sampling from now on. `period` counts `event`s, or ns for a clock; it is 0 while paused.
+struct Sampling {
+  static constexpr EventInfo info{1004, "sampling", is_definition};
+  CString method;
+  CString event;
+  u64 period{};
+  static void fields(auto& e, auto&& f) {
+    f("method", e.method);
+    f("event", e.event);
+    f("period", e.period);
+  }
+};
+struct Loss {
+  static constexpr EventInfo info{1005, "loss"};
+  Varint samples;
+  Varint collections;
+  Varint event_bytes;
+  static void fields(auto& e, auto&& f) {
+    f("samples", e.samples);
+    f("collections", e.collections);
+    f("event_bytes", e.event_bytes);
+  }
+};
+// The log begins in the middle of a run, at this event's time: it was cut or rotated.
+struct Excerpt : NoFields {
+  static constexpr EventInfo info{1006, "excerpt", is_definition};
+};
+
+// `build_id` is in hex, and empty if the file has none.
+struct Binary {
+  static constexpr EventInfo info{1010, "binary", is_definition};
+  BinaryId binary;
+  CString build_id;
+  CString path;
+  static void fields(auto& e, auto&& f) {
+    f("binary", e.binary);
+    f("build_id", e.build_id);
+    f("path", e.path);
+  }
+};
+// `address` is the binary's link-time address, or the run-time address if `binary` is 0.
+struct Frame {
+  static constexpr EventInfo info{1011, "frame", is_definition};
+  FrameId frame;
+  BinaryId binary;
+  Number<u64, Role::address, Width::varint> address;
+  static void fields(auto& e, auto&& f) {
+    f("frame", e.frame);
+    f("binary", e.binary);
+    f("address", e.address);
+  }
+};
+// A path of new nodes in the stack tree, outermost first. The first node is `stack`, a child of
+// `parent`; each further node takes the next id and is a child of the one before.
+struct Stack {
+  static constexpr EventInfo info{1012, "stack", is_definition};
+  StackId stack;
+  StackId parent;
+  List<FrameId, Count::varint> frames;
+  static void fields(auto& e, auto&& f) {
+    f("stack", e.stack);
+    f("parent", e.parent);
+    f("frames", e.frames);
+  }
+};
+struct StringDef {
+  static constexpr EventInfo info{1013, "string", is_definition};
+  StringId string;
+  CString text;
+  static void fields(auto& e, auto&& f) {
+    f("string", e.string);
+    f("text", e.text);
+  }
+};
+struct Symbol {
+  static constexpr EventInfo info{1014, "symbol", is_definition};
+  FrameId frame;
+  u8 naming{};
+  StringId function;
+  StringId raw_name;
+  StringId inlined_into;
+  StringId module;
+  StringId file;
+  Varint line;
+  Varint column;
+  static void fields(auto& e, auto&& f) {
+    f("frame", e.frame);
+    f("naming", e.naming);
+    f("function", e.function);
+    f("raw_name", e.raw_name);
+    f("inlined_into", e.inlined_into);
+    f("module", e.module);
+    f("file", e.file);
+    f("line", e.line);
+    f("column", e.column);
+  }
+};
+
+// `frame` is the instruction pointer and `stack` its callers. `thread` is 0 outside Haskell.
+struct Sample {
+  static constexpr EventInfo info{1020, "sample"};
+  Varint pid;
+  Varint os_thread;
+  Number<u32, Role::thread, Width::varint> thread;
+  Number<u8, Role::activity> activity;
+  Number<u8, Role::stack_state> stack_state;
+  FrameId frame;
+  StackId stack;
+  static void fields(auto& e, auto&& f) {
+    f("pid", e.pid);
+    f("os_thread", e.os_thread);
+    f("thread", e.thread);
+    f("activity", e.activity);
+    f("stack_state", e.stack_state);
+    f("frame", e.frame);
+    f("stack", e.stack);
+  }
+};
+// The RTS's GCDetails of one collection, at the time of its end.
+struct GcDetails {
+  static constexpr EventInfo info{1021, "gc_details"};
+  u32 generation{};
+  u32 threads{};
+  u64 allocated_bytes{};
+  u64 live_bytes{};
+  u64 large_objects_bytes{};
+  u64 compact_bytes{};
+  u64 slop_bytes{};
+  u64 mem_in_use_bytes{};
+  u64 copied_bytes{};
+  u64 par_max_copied_bytes{};
+  u64 par_balanced_copied_bytes{};
+  u64 sync_elapsed_ns{};
+  u64 cpu_ns{};
+  u64 elapsed_ns{};
+  u64 nonmoving_sync_cpu_ns{};
+  u64 nonmoving_sync_elapsed_ns{};
+  u64 nonmoving_cpu_ns{};
+  u64 nonmoving_elapsed_ns{};
+  std::optional<u64> block_fragmentation_bytes;
+  static void fields(auto& e, auto&& f) {
+    f("generation", e.generation);
+    f("threads", e.threads);
+    f("allocated_bytes", e.allocated_bytes);
+    f("live_bytes", e.live_bytes);
+    f("large_objects_bytes", e.large_objects_bytes);
+    f("compact_bytes", e.compact_bytes);
+    f("slop_bytes", e.slop_bytes);
+    f("mem_in_use_bytes", e.mem_in_use_bytes);
+    f("copied_bytes", e.copied_bytes);
+    f("par_max_copied_bytes", e.par_max_copied_bytes);
+    f("par_balanced_copied_bytes", e.par_balanced_copied_bytes);
+    f("sync_elapsed_ns", e.sync_elapsed_ns);
+    f("cpu_ns", e.cpu_ns);
+    f("elapsed_ns", e.elapsed_ns);
+    f("nonmoving_sync_cpu_ns", e.nonmoving_sync_cpu_ns);
+    f("nonmoving_sync_elapsed_ns", e.nonmoving_sync_elapsed_ns);
+    f("nonmoving_cpu_ns", e.nonmoving_cpu_ns);
+    f("nonmoving_elapsed_ns", e.nonmoving_elapsed_ns);
+    f("block_fragmentation_bytes", e.block_fragmentation_bytes);
+  }
+};
+
+using RecordingEvents = TypeList<Recording, Process, ProcessExit, Sampling, Loss, Excerpt, Binary,
+                                 Frame, Stack, StringDef, Symbol, Sample, GcDetails>;
+
+}  // namespace evtool

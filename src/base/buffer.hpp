@@ -1,0 +1,54 @@
+// A growing text buffer whose appends are cheap enough for one call per field of each event.
+#pragma once
+
+#include <cstdint>
+#include <cstring>
+#include <memory>
+#include <string>
+#include <string_view>
+
+namespace evtool {
+
+class Buffer {
+ public:
+  void put(char c) {
+    *room(1) = c;
+    ++size_;
+  }
+  void put(std::string_view text) {
+    if (text.empty()) return;
+    std::memcpy(room(text.size()), text.data(), text.size());
+    size_ += text.size();
+  }
+  void put_decimal(std::uint64_t value) {
+    if (value < 10) {
+      put(static_cast<char>('0' + value));
+    } else {
+      put_long_decimal(value);
+    }
+  }
+  // Nanoseconds as seconds with nine decimals.
+  void put_seconds(std::uint64_t ns);
+  void put_address(std::uint64_t value);
+  void put_hex(std::string_view bytes);
+
+  [[nodiscard]] std::string_view view() const { return {data_.get(), size_}; }
+  [[nodiscard]] std::string str() const { return std::string(view()); }
+  [[nodiscard]] std::size_t size() const { return size_; }
+  void truncate(std::size_t size) { size_ = size; }
+
+ private:
+  char* room(std::size_t more) {
+    if (more > capacity_ - size_) [[unlikely]]
+      grow(more);
+    return data_.get() + size_;
+  }
+  void grow(std::size_t more);
+  void put_long_decimal(std::uint64_t value);
+
+  std::unique_ptr<char[]> data_;
+  std::size_t size_ = 0;
+  std::size_t capacity_ = 0;
+};
+
+}  // namespace evtool

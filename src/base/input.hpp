@@ -1,0 +1,49 @@
+// A named input that can be read once as a stream or, after `make_seekable`, any number of times.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+
+#include "base/fd.hpp"
+#include "evtool/stream.hpp"
+
+namespace evtool {
+
+class Input {
+ public:
+  // Told the bytes read so far in this pass, and their total if it is known.
+  using Progress = std::function<void(std::uint64_t, std::optional<std::uint64_t>)>;
+
+  // `name` is as for open_source.
+  explicit Input(const std::string& name, Progress progress = {});
+
+  [[nodiscard]] const std::string& name() const { return name_; }
+  void report_progress(std::uint64_t done) const;
+
+  // Up to 64 KiB from the start, uncompressed. A later `stream` still yields them.
+  const std::string& head();
+
+  // The uncompressed bytes from the start. The source shares this input's descriptor.
+  std::unique_ptr<ByteSource> stream();
+  // The same, but at the end of a file it waits for more. `idle` runs before each wait.
+  std::unique_ptr<ByteSource> follow(std::function<void()> idle);
+
+  // Spools a pipe, socket or compressed file to a temporary file.
+  void make_seekable();
+  // Needs `make_seekable`. Throws if the bytes are no longer there.
+  void read_at(std::span<char> buffer, std::uint64_t offset) const;
+
+ private:
+  std::string name_;
+  Progress progress_;
+  std::shared_ptr<Fd> fd_;
+  std::optional<std::uint64_t> size_;  // Of a regular file.
+  std::optional<std::string> fault_;   // Of the stream that was spooled.
+  std::optional<std::string> head_;
+  std::unique_ptr<ByteSource> after_head_;  // Only for what cannot be read twice.
+  bool seekable_ = false;
+};
+
+}  // namespace evtool

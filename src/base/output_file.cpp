@@ -1,0 +1,61 @@
+#include "base/output_file.hpp"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <filesystem>
+
+namespace evtool {
+
+OutputFile::OutputFile(const std::string& path) : name_(path == "-" ? "stdout" : path) {
+  struct stat existing {};
+  const bool exists = path != "-" && stat(path.c_str(), &existing) == 0;
+  if (path == "-" || path == "/dev/stdout") {
+    fd_ = Fd(fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0));
+  } else if (exists && !S_ISREG(existing.st_mode)) {
+    fd_ = Fd(open(path.c_str(), O_WRONLY | O_CLOEXEC));
+  } else {
+    // Replace what a symbolic link points to, not the link.
+    target_ = exists ? std::filesystem::canonical(path).string() : path;
+    const mode_t mode = exists ? existing.st_mode & 0777 : 0666;
+    for (int attempt = 0; !fd_ && (attempt == 0 || errno == EEXIST); ++attempt) {
+      partial_ = target_ + (attempt == 0 ? "" : "." + std::to_string(attempt)) + ".partial";
+      fd_ = Fd(open(partial_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode));
+    }
+  }
+  if (!fd_) throw_errno("cannot write " + name_);
+}
+
+OutputFile::~OutputFile() {
+  if (!partial_.empty()) unlink(partial_.c_str());
+}
+
+void OutputFile::write(std::string_view bytes) {
+  write_all(fd_.get(), bytes, name_);
+  size_ += bytes.size();
+}
+
+void OutputFile::overwrite(std::uint64_t offset, std::string_view bytes) {
+  if (pwrite(fd_.get(), bytes.data(), bytes.size(), static_cast<off_t>(offset)) !=
+      static_cast<ssize_t>(bytes.size())) {
+    throw_errno("cannot write " + name_);
+  }
+}
+
+bool OutputFile::is_terminal() const { return isatty(fd_.get()) != 0; }
+
+void OutputFile::commit() { commit_as(target_); }
+
+void OutputFile::commit_as(const std::string& path) {
+  if (partial_.empty()) return;
+  if (rename(partial_.c_str(), path.c_str()) != 0) throw_errno("cannot write " + path);
+  partial_.clear();
+}
+
+std::string OutputFile::keep_partial() {
+  return partial_.empty() ? name_ : std::exchange(partial_, {});
+}
+
+}  // namespace evtool

@@ -1,0 +1,38 @@
+// A pattern that a user typed. It matches text that contains it, either literally or as a POSIX
+// extended regular expression: Haskell names are full of `$`, `.` and `(`.
+#pragma once
+
+#include <regex.h>
+
+#include <memory>
+#include <string>
+
+#include "base/text.hpp"
+
+namespace evtool {
+
+class Pattern {
+ public:
+  explicit Pattern(std::string text) : text_(std::move(text)) {
+    // Repetition counts multiply, so a short pattern could take all memory to compile.
+    if (text_.find_first_of(".*+?[(|^$") == std::string::npos || contains(text_, "{")) return;
+    auto compiled = std::make_unique<regex_t>();
+    if (regcomp(compiled.get(), text_.c_str(), REG_EXTENDED | REG_NOSUB) != 0) return;
+    regex_.reset(compiled.release(), [](regex_t* regex) {
+      regfree(regex);
+      std::default_delete<regex_t>()(regex);
+    });
+  }
+
+  [[nodiscard]] const std::string& text() const { return text_; }
+  [[nodiscard]] bool matches(std::string_view subject) const {
+    return contains(subject, text_) ||
+           (regex_ && regexec(regex_.get(), std::string(subject).c_str(), 0, nullptr, 0) == 0);
+  }
+
+ private:
+  std::string text_;
+  std::shared_ptr<regex_t> regex_;
+};
+
+}  // namespace evtool

@@ -1,0 +1,68 @@
+// The definitions that a recording's samples refer to. They may arrive in any order, so look
+// ids up only after the whole log is read. Views live as long as the table.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "base/interner.hpp"
+#include "evtool/events.hpp"
+
+namespace evtool {
+
+struct BinaryInfo {
+  std::string path;
+  std::string build_id;
+};
+
+struct FrameInfo {
+  u64 address = 0;
+  const BinaryInfo* binary = nullptr;
+  u8 naming = naming::none;
+  std::string_view function;
+  std::string_view raw_name;
+  std::string_view inlined_into;
+  std::string_view module;
+  std::string_view file;
+  u32 line = 0;
+  u32 column = 0;
+};
+
+class FrameTable {
+ public:
+  struct Node {
+    u32 parent = 0;
+    u32 frame = 0;
+  };
+
+  void on(const RawEvent& /*raw*/, const Binary& e) {
+    binaries_[e.binary] = {std::string(e.path), std::string(e.build_id)};
+  }
+  void on(const RawEvent& /*raw*/, const Frame& e) { frames_[e.frame] = e; }
+  void on(const RawEvent& /*raw*/, const StringDef& e) {
+    strings_[e.string] = texts_.intern(e.text);
+  }
+  void on(const RawEvent& /*raw*/, const Symbol& e) { symbols_[e.frame] = e; }
+  void on(const RawEvent& raw, const Stack& e);
+
+  [[nodiscard]] FrameInfo frame(u32 id) const;
+  // A parent's id is always lower than its child's, so following parents ends.
+  [[nodiscard]] Node node(u32 stack) const;
+  // Innermost first, and no more than the recorder ever takes.
+  [[nodiscard]] std::vector<u32> frames_of(u32 stack) const;
+
+  [[nodiscard]] const IntMap<Frame>& frames() const { return frames_; }
+  [[nodiscard]] const IntMap<BinaryInfo>& binaries() const { return binaries_; }
+
+ private:
+  [[nodiscard]] std::string_view text(u32 id) const;
+
+  IntMap<BinaryInfo> binaries_;
+  IntMap<Frame> frames_;
+  IntMap<Symbol> symbols_;
+  IntMap<Node> nodes_;
+  IntMap<u32> strings_;
+  Interner texts_;
+};
+
+}  // namespace evtool
