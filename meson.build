@@ -1,0 +1,42 @@
+project(
+  'evtool',
+  'cpp',
+  version: '0.1.0',
+  meson_version: '>=1.0.0',
+  default_options: [
+    'cpp_std=c++20',
+    'buildtype=release',
+    'optimization=2',
+    'warning_level=2',
+    'wrap_mode=nodownload',
+  ],
+)
+
+cpp = meson.get_compiler('cpp')
+add_project_arguments(
+  '-DEVTOOL_VERSION="@0@"'.format(meson.project_version()),
+  cpp.get_supported_arguments(
+    '-Wshadow=local',
+    # GCC's guesses about std::optional and std::string are often wrong at -O2.
+    '-Wno-maybe-uninitialized',
+    '-Wno-restrict',
+  ),
+  language: 'cpp',
+)
+
+subdir('src')
+
+evtool = executable(
+  'evtool',
+  'src/cli/main.cpp',
+  dependencies: cli_dep,
+  install: true,
+)
+
+install_subdir('include/evtool', install_dir: get_option('includedir'))
+# The library is static, so its users link what it needs.
+import('pkgconfig').generate(
+  library,
+  description: 'Reads and writes GHC eventlogs',
+  requires: ['fmt', 'zlib', 'libzstd'],
+)

@@ -1,0 +1,50 @@
+# shellcheck shell=bash
+# Shared by the scripts: the Debian packages each job needs, and how to install and build.
+# shellcheck disable=SC2034  # The lists are used by the scripts that source this file.
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
+build_dir=${EVTOOL_BUILD_DIR:-$root/build}
+cache_dir=${XDG_CACHE_HOME:-$HOME/.cache}/evtool
+
+# Debian 12 and 13 package Catch2 under different names.
+catch_package=libcatch2-dev
+if grep -qs '^VERSION_CODENAME=bookworm' /etc/os-release; then catch_package=catch2; fi
+
+build_packages=(g++ meson ninja-build pkg-config libcli11-dev libfmt-dev libdwarf-dev libelf-dev
+  zlib1g-dev libzstd-dev robin-map-dev nlohmann-json3-dev libprotozero-dev libtomlplusplus-dev)
+demo_packages=("${build_packages[@]}" ghc)
+test_packages=("${demo_packages[@]}" "$catch_package" ghc-prof libghc-ghc-events-dev cabal-install
+  make binutils zstd pandoc shellcheck python3-pytest python3-pytest-xdist)
+
+as_root() {
+  if [ "$(id -u)" -eq 0 ]; then "$@"; else sudo "$@"; fi
+}
+
+install_packages() {
+  if ! command -v apt-get >/dev/null; then
+    echo "This system has no apt. Install its equivalents of these Debian packages:" >&2
+    printf '  %s\n' "$@" >&2
+    return
+  fi
+  local package missing=()
+  for package in "$@"; do
+    [ "$(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null)" = installed ] ||
+      missing+=("$package")
+  done
+  [ ${#missing[@]} -gt 0 ] || return 0
+  echo "Installing: ${missing[*]}" >&2
+  # One unreachable third-party source must not stop the install.
+  as_root apt-get update -qq || echo "apt-get update failed; using the lists at hand" >&2
+  as_root env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+# build [MESON OPTION...]
+build() {
+  if [ ! -f "$build_dir/build.ninja" ]; then
+    meson setup "$build_dir" "$root" "$@"
+  elif [ $# -gt 0 ]; then
+    meson configure "$build_dir" "$@"
+  fi
+  meson compile -C "$build_dir" -j "$(nproc)"
+}

@@ -1,0 +1,188 @@
+#include "agent/event_capture.hpp"
+
+#include <pthread.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstdlib>
+#include <cstring>
+
+#include "agent/link.hpp"
+
+namespace evtool::agent {
+namespace {
+
+const EventLogWriter* own_writer = nullptr;
+const uint64_t* rts_origin = nullptr;
+bool capturing = false;
+pthread_mutex_t ring_lock = PTHREAD_MUTEX_INITIALIZER;
+uint64_t stalled_at = ~uint64_t{0};
+
+// The RTS makes its buffers with plain `malloc`s of one size: some before it starts the log, and
+// more right after it grows the array that describes them.
+constexpr std::size_t buffer_description_size = 40;
+EVTOOL_THREAD_LOCAL std::size_t buffers_expected = 0;
+std::atomic<char*> first_buffer{nullptr};
+// This channel's buffers, and those of the ancestors that it was forked from.
+struct Region {
+  uint64_t low;
+  uint64_t size;
+};
+std::array<Region, 64> regions;
+std::atomic<std::size_t> region_count{0};
+
+Next<void*(std::size_t)> next_malloc("malloc");
+Next<void*(void*, std::size_t)> next_realloc("realloc");
+Next<void(void*)> next_free("free");
+
+bool is_ours(const void* pointer) {
+  for (std::size_t i = region_count.load(std::memory_order_acquire); i > 0; --i) {
+    if (reinterpret_cast<uint64_t>(pointer) - regions[i - 1].low < regions[i - 1].size) return true;
+  }
+  return false;
+}
+
+void expect_buffers() {
+  const std::size_t count = region_count;
+  first_buffer = nullptr;
+  buffers_expected = 0;
+  if (channel() == nullptr || count == regions.size()) return;
+  regions[count] = {reinterpret_cast<uint64_t>(channel()->buffer(0)),
+                    buffer_count() * rts_buffer_size};
+  region_count = count + 1;
+  buffers_expected = most_buffers;
+}
+
+void* take_buffer() {
+  --buffers_expected;
+  const uint32_t index = channel()->buffers_used;
+  if (index >= buffer_count()) return nullptr;
+  channel()->buffers_used = index + 1;
+  if (index == 0) first_buffer = channel()->buffer(0);
+  return channel()->buffer(index);
+}
+
+// A slow recorder is waited for, as a slow disk would be. A stopped or dead one is not.
+bool wait_for_room(Channel& shared, std::size_t size) {
+  constexpr int patience_ms = 5000;
+  const timespec millisecond{0, 1'000'000};
+  for (int waited_ms = 0;; ++waited_ms) {
+    const uint64_t read = shared.events_read;
+    if (shared.events_written + size <= read + event_ring_size) return true;
+    if (waited_ms % 100 == 0 && !knock()) shared.closed = true;
+    if (waited_ms == patience_ms) stalled_at = read;
+    if (shared.closed || read == stalled_at) return false;
+    nanosleep(&millisecond, nullptr);
+  }
+}
+
+void copy_to_ring(Channel& shared, uint64_t position, const void* data, std::size_t size) {
+  const std::size_t at = position % event_ring_size;
+  const std::size_t first = std::min(size, event_ring_size - at);
+  std::memcpy(shared.events.data() + at, data, first);
+  std::memcpy(shared.events.data(), static_cast<const char*>(data) + first, size - first);
+}
+
+void send_block(Channel& shared, void* data, std::size_t size) {
+  const auto distance =
+      reinterpret_cast<uint64_t>(data) - reinterpret_cast<uint64_t>(shared.buffer(0));
+  const bool is_shared =
+      distance % rts_buffer_size == 0 && distance / rts_buffer_size < buffer_count();
+  BlockRecord block{static_cast<uint32_t>(size), private_buffer, 0};
+  if (is_shared) {
+    block.buffer = static_cast<uint32_t>(distance / rts_buffer_size);
+    block.generation = shared.generations[block.buffer];
+  }
+  pthread_mutex_lock(&ring_lock);
+  if (size <= event_ring_size / 2 && wait_for_room(shared, sizeof block + size)) {
+    const uint64_t position = shared.events_written;
+    copy_to_ring(shared, position, &block, sizeof block);
+    copy_to_ring(shared, position + sizeof block, data, size);
+    shared.events_written = position + sizeof block + size;
+    if (shared.events_written - shared.events_read > event_ring_size / 2) knock();
+  } else {
+    shared.lost_event_bytes += size;
+  }
+  pthread_mutex_unlock(&ring_lock);
+  if (!is_shared) return;
+  ++shared.generations[block.buffer];
+  std::memset(data, 0, size);
+  ++shared.generations[block.buffer];
+}
+
+void start_log() {
+  buffers_expected = 0;
+  if (own_writer != nullptr && own_writer->init != nullptr) own_writer->init();
+  if (channel() == nullptr) return;
+  // A forked child resets its origin, so this is read now and not once.
+  if (rts_origin != nullptr) channel()->origin_ns = *rts_origin;
+  channel()->logging = true;
+}
+
+bool write_log(void* data, std::size_t size) {
+  const bool written =
+      own_writer == nullptr || own_writer->write == nullptr || own_writer->write(data, size);
+  const int saved_errno = errno;
+  Channel* shared = channel();
+  if (shared != nullptr && shared->logging && !shared->closed) send_block(*shared, data, size);
+  errno = saved_errno;
+  return written;
+}
+
+void flush_log() {
+  if (own_writer != nullptr && own_writer->flush != nullptr) own_writer->flush();
+}
+
+void stop_log() {
+  if (own_writer != nullptr && own_writer->stop != nullptr) own_writer->stop();
+  if (channel() != nullptr) channel()->logging = false;
+}
+
+constexpr EventLogWriter writer{start_log, write_log, flush_log, stop_log};
+
+}  // namespace
+
+void capture_events(RtsConfig& config, bool keep_own_log, const uint64_t* origin) {
+  own_writer = keep_own_log ? config.eventlog_writer : nullptr;
+  config.eventlog_writer = &writer;
+  rts_origin = origin;
+  capturing = true;
+  expect_buffers();
+}
+
+void restart_capture() {
+  ring_lock = PTHREAD_MUTEX_INITIALIZER;
+  if (capturing) expect_buffers();
+}
+
+}  // namespace evtool::agent
+
+using namespace evtool::agent;
+
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): libc's are reserved names.
+EVTOOL_EXPORT void* malloc(std::size_t size) noexcept {
+  if (size == rts_buffer_size && buffers_expected > 0) {
+    if (void* buffer = take_buffer()) return buffer;
+  }
+  return next_malloc.get()(size);
+}
+
+EVTOOL_EXPORT void free(void* pointer) noexcept {
+  if (pointer != nullptr && !is_ours(pointer)) next_free.get()(pointer);
+}
+
+EVTOOL_EXPORT void* realloc(void* pointer, std::size_t size) noexcept {
+  if (is_ours(pointer)) {
+    void* moved = next_malloc.get()(size);
+    return moved != nullptr ? std::memcpy(moved, pointer, std::min(size, rts_buffer_size))
+                            : nullptr;
+  }
+  const char* first = first_buffer;
+  if (first != nullptr && pointer != nullptr && size % buffer_description_size == 0 &&
+      std::memcmp(pointer, &first, sizeof first) == 0) {
+    const std::size_t with_global = size / buffer_description_size + 1;
+    buffers_expected = with_global - std::min<std::size_t>(with_global, channel()->buffers_used);
+  }
+  return next_realloc.get()(pointer, size);
+}
+// NOLINTEND(readability-inconsistent-declaration-parameter-name)

@@ -1,0 +1,58 @@
+// The agent's end of the connection to the recorder.
+#pragma once
+
+#include <dlfcn.h>
+
+#include <ctime>
+
+#include "agent/protocol.hpp"
+
+#define EVTOOL_EXPORT extern "C" __attribute__((visibility("default")))
+// Other models of thread-local storage allocate on first use, which a signal handler must not.
+#define EVTOOL_THREAD_LOCAL thread_local __attribute__((tls_model("initial-exec")))
+
+namespace evtool::agent {
+
+// Null unless this process is being recorded.
+Channel* channel();
+std::size_t buffer_count();
+
+// Remembers where the recorder is, as the program may change its environment.
+bool find_recorder(const char* socket_name);
+// Sends `request` and waits for the reply, mapping the shared memory if it comes along.
+bool ask(Request& request, Reply& reply);
+// In a forked child: stops sharing the parent's memory.
+void leave_parents_channel();
+// Wakes the recorder. Returns false if it is gone.
+bool knock();
+
+// Safe in a signal handler. Returns false if the ring is full.
+bool push_record(RecordKind kind, const void* head, std::size_t head_size,
+                 const uint64_t* tail = nullptr, std::size_t tail_words = 0);
+
+inline uint64_t read_clock(clockid_t clock) {
+  timespec now{};
+  clock_gettime(clock, &now);
+  return static_cast<uint64_t>(now.tv_sec) * 1'000'000'000 + static_cast<uint64_t>(now.tv_nsec);
+}
+
+// The definition that ours hides, looked up on first use.
+template <class Function>
+class Next {
+ public:
+  explicit constexpr Next(const char* name) : name_(name) {}
+  Function* get() {
+    Function* found = function_.load(std::memory_order_relaxed);
+    if (found == nullptr) {
+      found = reinterpret_cast<Function*>(dlsym(RTLD_NEXT, name_));
+      function_.store(found, std::memory_order_relaxed);
+    }
+    return found;
+  }
+
+ private:
+  const char* name_;
+  std::atomic<Function*> function_{nullptr};
+};
+
+}  // namespace evtool::agent

@@ -1,0 +1,69 @@
+// This process's memory as the stack walker sees it: no read through it can fault.
+#pragma once
+
+#include <cstring>
+
+#include "agent/protocol.hpp"
+#include "rts/info_table.hpp"
+
+namespace evtool::agent {
+
+struct Segment {
+  uint64_t low = 0;
+  uint64_t high = 0;
+  bool executable = false;
+  bool writable = false;
+  uint64_t zeroed_from = 0;  // Where its .bss begins.
+  uint64_t module = 0;       // The same for all segments of one file.
+
+  [[nodiscard]] bool holds(uint64_t address) const { return address - low < high - low; }
+};
+
+// Notes the segments loaded now. Call it before any thread is sampled.
+void note_segments();
+// Null if `address` is in none of them.
+const Segment* find_segment(uint64_t address);
+// The writable segment that ends the file of `address`, or null.
+const Segment* data_segment_of(uint64_t address);
+
+// Make one for each sample: what it learns of other pages may not last.
+class OwnMemory {
+ public:
+  bool read(uint64_t address, uint64_t& value) {
+    if (!is_readable(address) || !is_readable(address + sizeof value - 1)) return false;
+    std::memcpy(&value, reinterpret_cast<const void*>(address),
+                sizeof value);  // NOLINT(performance-no-int-to-ptr)
+    return true;
+  }
+
+  bool is_code(uint64_t address) {
+    if (code_.holds(address)) return true;
+    const Segment* segment = find_segment(address);
+    if (segment == nullptr || !segment->executable) return false;
+    code_ = *segment;
+    return true;
+  }
+
+  bool may_be_code(uint64_t address) {
+    // The RTS reserves a terabyte for its heap here, and no code is loaded into it.
+    constexpr uint64_t heap_start = 0x42'0000'0000;
+    constexpr uint64_t heap_size = uint64_t{1} << 40;
+    return is_code(address) || (address - heap_start >= heap_size &&
+                                find_segment(address) == nullptr && is_readable(address));
+  }
+
+ private:
+  static constexpr uint64_t page_size = 4096;
+
+  bool is_readable(uint64_t address) {
+    const uint64_t page = address / page_size;
+    return code_.holds(address) || (page != 0 && pages_[page % pages_.size()] == page) ||
+           probe(address);
+  }
+  bool probe(uint64_t address);
+
+  Segment code_;
+  std::array<uint64_t, 32> pages_{};
+};
+
+}  // namespace evtool::agent

@@ -1,0 +1,195 @@
+#include "agent/sampler.hpp"
+
+#include <pthread.h>
+#include <sys/prctl.h>
+#include <ucontext.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdlib>
+#include <string_view>
+
+#include "agent/link.hpp"
+#include "agent/own_memory.hpp"
+#include "agent/stack_walker.hpp"
+
+namespace evtool::agent {
+namespace {
+
+struct ThreadState {
+  ThreadFacts facts;
+  uint32_t id = 0;
+  timer_t timer{};
+  bool has_timer = false;
+};
+
+EVTOOL_THREAD_LOCAL ThreadState this_thread;
+std::atomic<bool> active{false};
+std::atomic<bool> walk_stacks{false};
+bool installed = false;
+uint64_t timer_period_ns = 0;
+pthread_key_t thread_exit_key;
+struct sigaction programs_action {};  // What the program believes our signal does.
+
+Next<int(int, const struct sigaction*, struct sigaction*)> next_sigaction("sigaction");
+Next<int(pthread_t*, const pthread_attr_t*, void* (*)(void*), void*)> next_pthread_create(
+    "pthread_create");
+
+// Outside Haskell and its calls, only a thread's name says whose it is.
+Doing role_by_name() {
+  if (this_thread.facts.is_main) return Doing::runtime;
+  std::array<char, 17> buffer{};
+  prctl(PR_GET_NAME, buffer.data());
+  const std::string_view name(buffer.data());
+  if (name.starts_with("nonmoving") || name.starts_with("non-moving")) return Doing::collecting;
+  return name.starts_with("ghc_") || name.ends_with(":w") ? Doing::runtime : Doing::foreign;
+}
+
+void take_sample(const mcontext_t& machine) {
+  Walk walk;
+  SampleRecord sample{};
+  sample.time_ns = read_clock(CLOCK_MONOTONIC);
+  sample.thread_cpu_ns = read_clock(CLOCK_THREAD_CPUTIME_ID);
+#if defined(__x86_64__)
+  const auto value = [&](int name) { return static_cast<Word>(machine.gregs[name]); };
+  sample.ip = value(REG_RIP);
+  if (walk_stacks.load(std::memory_order_acquire)) {
+    OwnMemory memory;
+    StackWalker(memory, this_thread.facts, walk)
+        .walk({sample.ip, value(REG_RSP), value(REG_RBP), value(REG_R13)});
+  }
+#elif defined(__aarch64__)
+  sample.ip = machine.pc;
+#else
+  (void)machine;
+#endif
+  sample.os_thread = this_thread.id;
+  sample.haskell_thread = walk.haskell_thread;
+  sample.capability = walk.capability;
+  sample.doing = walk.doing == Doing::runtime && walk.capability == no_capability ? role_by_name()
+                                                                                  : walk.doing;
+  sample.stack_state = walk.state;
+  if (!push_record(RecordKind::sample, &sample, sizeof sample, walk.frames.data(), walk.depth))
+    ++channel()->lost_samples;
+}
+
+void pass_to_program(int signal, siginfo_t* info, void* context) {
+  const struct sigaction action = programs_action;
+  if (action.sa_handler == SIG_DFL || action.sa_handler == SIG_IGN) return;
+  if ((action.sa_flags & SA_RESETHAND) != 0) programs_action = {};
+  if ((action.sa_flags & SA_SIGINFO) != 0) {
+    action.sa_sigaction(signal, info, context);
+  } else {
+    action.sa_handler(signal);
+  }
+}
+
+void on_signal(int signal, siginfo_t* info, void* context) {
+  const bool from_timer = info->si_code == SI_TIMER && info->si_value.sival_ptr == &active;
+  if (!from_timer && info->si_code != POLL_IN) return pass_to_program(signal, info, context);
+  if (!active || !channel()->sampling.load(std::memory_order_relaxed)) return;
+  const int saved_errno = errno;
+  take_sample(static_cast<ucontext_t*>(context)->uc_mcontext);
+  errno = saved_errno;
+}
+
+void start_timer() {
+  sigevent event{};
+  event.sigev_notify = SIGEV_THREAD_ID;
+  event.sigev_signo = sample_signal;
+  event.sigev_value.sival_ptr = &active;
+  event._sigev_un._tid = gettid();
+  this_thread.has_timer = timer_create(CLOCK_THREAD_CPUTIME_ID, &event, &this_thread.timer) == 0;
+  const timespec period{static_cast<time_t>(timer_period_ns / 1'000'000'000),
+                        static_cast<long>(timer_period_ns % 1'000'000'000)};
+  const itimerspec repeating{period, period};
+  if (this_thread.has_timer) timer_settime(this_thread.timer, 0, &repeating, nullptr);
+}
+
+void announce(RecordKind kind) {
+  const uint64_t id = this_thread.id;
+  push_record(kind, &id, sizeof id);
+}
+
+void enter_thread() {
+  if (this_thread.id != 0) return;
+  this_thread.id = static_cast<uint32_t>(gettid());
+  this_thread.facts.self = pthread_self();
+  sigset_t ours;
+  sigemptyset(&ours);
+  sigaddset(&ours, sample_signal);
+  pthread_sigmask(SIG_UNBLOCK, &ours, nullptr);
+  pthread_setspecific(thread_exit_key, &this_thread);
+  if (timer_period_ns != 0) return start_timer();
+  announce(RecordKind::thread_started);
+  knock();
+}
+
+void leave_thread(void* /*unused*/) {
+  if (this_thread.has_timer) timer_delete(this_thread.timer);
+  if (active) announce(RecordKind::thread_ended);
+}
+
+struct ThreadStart {
+  void* (*function)(void*);
+  void* argument;
+};
+
+void* run_thread(void* boxed) {
+  const ThreadStart start = *static_cast<ThreadStart*>(boxed);
+  std::free(boxed);
+  if (!channel()->closed) enter_thread();
+  errno = 0;
+  return start.function(start.argument);
+}
+
+}  // namespace
+
+void start_sampling(const Reply& plan) {
+  if (!plan.sample) return;
+  if (!installed) {
+    struct sigaction action {};
+    action.sa_sigaction = on_signal;
+    action.sa_flags = SA_SIGINFO | SA_RESTART;
+    if (pthread_key_create(&thread_exit_key, leave_thread) != 0 ||
+        next_sigaction.get()(sample_signal, &action, &programs_action) != 0)
+      return;
+    installed = true;
+  }
+  timer_period_ns = plan.timer_period_ns;
+  this_thread.facts.is_main = true;
+  walk_stacks.store(plan.walk_stacks, std::memory_order_release);
+  active = true;
+  enter_thread();
+}
+
+void forget_sampling() {
+  active = false;
+  this_thread = {};
+}
+
+}  // namespace evtool::agent
+
+using namespace evtool::agent;
+
+// NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): libc's are reserved names.
+EVTOOL_EXPORT int pthread_create(pthread_t* thread, const pthread_attr_t* attributes,
+                                 void* (*function)(void*), void* argument) noexcept {
+  auto* start = active ? static_cast<ThreadStart*>(std::malloc(sizeof(ThreadStart))) : nullptr;
+  if (start == nullptr) return next_pthread_create.get()(thread, attributes, function, argument);
+  *start = {function, argument};
+  const int error = next_pthread_create.get()(thread, attributes, run_thread, start);
+  if (error != 0) std::free(start);
+  return error;
+}
+
+// A handler that the program installs for our signal gets its own signals, and none of ours.
+// NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name)
+EVTOOL_EXPORT int sigaction(int signal, const struct sigaction* action,
+                            struct sigaction* old) noexcept {
+  if (signal != sample_signal || !installed) return next_sigaction.get()(signal, action, old);
+  const struct sigaction before = programs_action;
+  if (action != nullptr) programs_action = *action;
+  if (old != nullptr) *old = before;
+  return 0;
+}

@@ -1,0 +1,144 @@
+// Gathers a log's garbage collections from the hook's records and from the RTS's own events.
+#pragma once
+
+#include "analysis/log.hpp"
+#include "analysis/per_cap.hpp"
+#include "base/external_sort.hpp"
+#include "base/text.hpp"
+#include "model/distribution.hpp"
+
+namespace evtool {
+
+struct Collection {
+  [[nodiscard]] u64 key() const { return pause.start_ns; }
+
+  Interval pause;
+  std::optional<u32> generation;
+  u32 threads = 1;
+  std::optional<u64> allocated_bytes;  // Since the one before.
+  std::optional<u64> copied_bytes;
+  std::optional<u64> balanced_bytes;
+  std::optional<u64> live_bytes;  // Only a major collection knows.
+  std::optional<u64> slop_bytes;
+  std::optional<u64> heap_bytes;
+  std::optional<u64> fragmentation_bytes;
+  std::optional<u64> large_bytes;
+  std::optional<u64> compact_bytes;
+  std::optional<u64> cpu_ns;
+  std::optional<u64> sync_ns;
+};
+
+// A time when the program stood still.
+struct Stop {
+  [[nodiscard]] u64 key() const { return pause.start_ns; }
+  Interval pause;
+};
+
+// A phase of the non-moving collector. Syncs are posted twice, nested.
+struct Phase {
+  u32 depth = 0;
+  u64 since_ns = 0;
+  Distribution durations;
+};
+
+struct Marker {
+  u64 time_ns;
+  std::string text;
+};
+
+class GcCollector {
+ public:
+  static constexpr std::size_t most_markers = 10'000;
+
+  // Reads the whole log.
+  explicit GcCollector(Log& log);
+
+  // In time order, within the window.
+  void for_each(const std::function<void(const Collection&)>& visit);
+  // Non-moving syncs, which stop the world too, in time order.
+  void for_each_sync(const std::function<void(Interval)>& visit);
+
+  [[nodiscard]] bool from_hook() const { return from_hook_; }
+  [[nodiscard]] bool nonmoving() const {
+    return mark.durations.count() + sweep.durations.count() != 0;
+  }
+  [[nodiscard]] std::optional<u64> allocated_bytes() const { return allocated_; }
+
+  void on(const RawEvent& raw, const GcDetails& e);
+  void on(const RawEvent& raw, const RequestSeqGc& /*e*/) {
+    caps_[raw.cap].requested_ns = raw.time_ns;
+  }
+  void on(const RawEvent& raw, const RequestParGc& /*e*/) {
+    caps_[raw.cap].requested_ns = raw.time_ns;
+  }
+  void on(const RawEvent& raw, const GcStart& e);
+  void on(const RawEvent& raw, const GcEnd& e);
+  void on(const RawEvent& raw, const GcWork& e);
+  void on(const RawEvent& raw, const GcIdle& e);
+  void on(const RawEvent& raw, const GcStatsGhc& e);
+  void on(const RawEvent& raw, const HeapLive& e) { caps_[raw.cap].latest.live_bytes = e.bytes; }
+  void on(const RawEvent& raw, const HeapSize& e) { raise_heap(raw, e.bytes); }
+  void on(const RawEvent& raw, const MemReturn& e) {
+    raise_heap(raw, u64{e.current_megablocks} << 20);
+  }
+  void on(const RawEvent& raw, const HeapAllocated& e);
+  void on(const RawEvent& /*raw*/, const HeapInfoGhc& e) { settings = e; }
+  void on(const RawEvent& /*raw*/, const RtsIdentifier& e) { threaded = contains(e.text, "thr"); }
+  void on(const RawEvent& raw, const Process& e);
+  void on(const RawEvent& /*raw*/, const CapCreate& /*e*/) { ++capabilities; }
+  void on(const RawEvent& raw, const UserMarker& e);
+  void on(const RawEvent& raw, const ConcMarkBegin& /*e*/) { begin(mark, raw); }
+  void on(const RawEvent& raw, const ConcMarkEnd& /*e*/) { end(mark, raw); }
+  void on(const RawEvent& raw, const ConcSweepBegin& /*e*/) { begin(sweep, raw); }
+  void on(const RawEvent& raw, const ConcSweepEnd& /*e*/) { end(sweep, raw); }
+  void on(const RawEvent& raw, const ConcSyncBegin& /*e*/) { begin(sync, raw); }
+  void on(const RawEvent& raw, const ConcSyncEnd& e);
+
+  std::optional<HeapInfoGhc> settings;
+  std::optional<bool> threaded;
+  u32 capabilities = 0;
+  u64 thread_ns = 0;  // Summed over the threads of all collections.
+  u64 work_ns = 0;    // The part of that in which they had work.
+  Phase mark;
+  Phase sweep;
+  Phase sync;
+  std::vector<Marker> markers;
+  u64 markers_left_out = 0;
+
+ private:
+  struct Cap {
+    Collection latest;
+    std::optional<u64> requested_ns;
+    std::optional<u64> working_since_ns;
+    std::optional<u64> allocated;
+    bool started = false;
+    bool ended = false;
+  };
+  struct Allocation {
+    [[nodiscard]] u64 key() const { return time_ns; }
+    u64 time_ns;
+    u64 bytes;
+    bool is_first;  // A capability's first total, which in an excerpt includes earlier times.
+  };
+
+  void file_away(Cap& cap);
+  void raise_heap(const RawEvent& raw, u64 bytes);
+  static void begin(Phase& phase, const RawEvent& raw);
+  std::optional<Interval> end(Phase& phase, const RawEvent& raw) const;
+  void for_each_from_hook(const std::function<void(const Collection&)>& visit);
+  void for_each_from_events(const std::function<void(const Collection&)>& visit);
+
+  Interval window_;
+  PerCap<Cap> caps_;
+  ExternalSort<Collection> hooked_;
+  ExternalSort<Collection> logged_;
+  ExternalSort<Stop> bare_;  // For logs too old to have GC_STATS_GHC.
+  ExternalSort<Stop> syncs_;
+  ExternalSort<Allocation> allocations_;
+  std::optional<u64> allocated_;
+  u32 oldest_hooked_ = 0;
+  bool from_hook_ = false;
+  bool is_excerpt_ = false;
+};
+
+}  // namespace evtool

@@ -1,0 +1,15 @@
+// Is GC my problem, and what do I change?
+#pragma once
+
+#include "analysis/log.hpp"
+
+namespace evtool {
+
+struct GcOptions {
+  bool list_collections = false;
+  std::size_t steps = sparkline_steps;
+};
+
+Report gc_report(Log& log, const GcOptions& options);
+
+}  // namespace evtool

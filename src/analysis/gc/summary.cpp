@@ -1,0 +1,115 @@
+#include "analysis/gc/summary.hpp"
+
+namespace evtool {
+namespace {
+
+void raise(std::optional<u64>& highest, std::optional<u64> value) {
+  highest = std::max(highest, value);
+}
+
+}  // namespace
+
+void GcTotals::add(const Collection& gc) {
+  pauses.add(gc.pause.length());
+  parallel += gc.threads > 1 ? 1 : 0;
+  accumulate(allocated_bytes, gc.allocated_bytes);
+  accumulate(copied_bytes, gc.copied_bytes);
+  accumulate(cpu_ns, gc.cpu_ns);
+  raise(max_live_bytes, gc.live_bytes);
+}
+
+void Utilisation::add(Interval pause) {
+  if (!recent_.empty()) pause.start_ns = std::max(pause.start_ns, recent_.back().end_ns);
+  if (pause.length() == 0) return;
+  recent_.push_back(pause);
+  recent_ns_ += pause.length();
+  const u64 from_ns = pause.end_ns - std::min(pause.end_ns, window_ns_);
+  for (; recent_.front().end_ns <= from_ns; recent_.pop_front())
+    recent_ns_ -= recent_.front().length();
+  worst_ns_ = std::max(worst_ns_, recent_ns_ - recent_.front().overlap({0, from_ns}));
+}
+
+void LiveTrend::add(u64 time_ns, u64 bytes) {
+  if (count++ == 0) {
+    first = {time_ns, bytes};
+  } else {
+    rises += ratio(bytes, last.bytes) > 1.05 ? 1 : 0;
+    falls += ratio(bytes, last.bytes) < 0.95 ? 1 : 0;
+  }
+  sum += bytes;
+  before_last = std::exchange(last, {time_ns, bytes});
+  if (bytes >= peak.bytes) peak = last;
+}
+
+GcSummary::GcSummary(GcCollector& collector, Interval covered, std::size_t steps)
+    : extent(covered),
+      after_marker(collector.markers.size() + 1),
+      heap_steps(covered, steps),
+      live_steps(covered, steps),
+      gc_steps(covered, steps),
+      pause_steps(covered, steps) {
+  ExternalSort<Stop> stops;
+  collector.for_each([&](const Collection& gc) {
+    add(gc, collector.markers);
+    stops.push({gc.pause});
+  });
+  collector.for_each_sync([&](Interval pause) { stops.push({pause}); });
+  for (u64 window_ns = 1'000'000; window_ns <= 1'000'000'000; window_ns *= 10)
+    utilisation.emplace_back(window_ns);
+  stops.for_each([&](const Stop& stop) {
+    for (Utilisation& window : utilisation) window.add(stop.pause);
+    gc_steps.cover(stop.pause);
+    pause_steps.raise_to(stop.pause.start_ns, stop.pause.length());
+  });
+}
+
+void GcSummary::add(const Collection& gc, const std::vector<Marker>& markers) {
+  const u64 pause_ns = gc.pause.length();
+  all.add(gc);
+  if (gc.generation) add_to_generation(gc, *gc.generation);
+  const auto marker = std::ranges::upper_bound(markers, gc.pause.start_ns, {}, &Marker::time_ns);
+  after_marker[static_cast<std::size_t>(marker - markers.begin())].add(gc);
+
+  const auto bound = std::ranges::upper_bound(histogram_bounds_ns, std::min(pause_ns, ~u64{1}));
+  auto& [count, total_ns] =
+      histogram[static_cast<std::size_t>(bound - histogram_bounds_ns.begin())];
+  ++count;
+  total_ns += pause_ns;
+  if (longest.size() < most_longest || pause_ns > longest.back().pause.length()) {
+    const auto length = [](const Collection& other) { return other.pause.length(); };
+    longest.insert(std::ranges::upper_bound(longest, pause_ns, std::greater<>(), length), gc);
+    if (longest.size() > most_longest) longest.pop_back();
+  }
+
+  if (gc.sync_ns) syncs.add(*gc.sync_ns);
+  if (gc.threads > 1) {
+    parallel_copied_bytes += gc.copied_bytes.value_or(0);
+    accumulate(balanced_bytes, gc.balanced_bytes);
+  }
+  raise(max_heap_bytes, gc.heap_bytes);
+  raise(max_fragmentation_bytes, gc.fragmentation_bytes);
+  if (gc.heap_bytes) heap_steps.raise_to(gc.pause.end_ns, *gc.heap_bytes);
+  // As in the RTS, these maxima are over major collections only.
+  if (!gc.live_bytes) return;
+  live.add(gc.pause.end_ns, *gc.live_bytes);
+  live_steps.raise_to(gc.pause.end_ns, *gc.live_bytes);
+  raise(max_slop_bytes, gc.slop_bytes);
+  raise(max_large_bytes, gc.large_bytes);
+  raise(max_compact_bytes, gc.compact_bytes);
+}
+
+void GcSummary::add_to_generation(const Collection& gc, u32 number) {
+  const u64 allocated = all.allocated_bytes.value_or(0);
+  Generation& generation = generations[number];
+  generation.add(gc);
+  generation.allocated_before_bytes +=
+      number == 0 ? gc.allocated_bytes.value_or(0) : allocated - generation.allocated_mark;
+  generation.allocated_mark = allocated;
+}
+
+std::optional<double> GcSummary::work_balance() const {
+  if (!balanced_bytes || parallel_copied_bytes == 0) return std::nullopt;
+  return ratio(*balanced_bytes, parallel_copied_bytes);
+}
+
+}  // namespace evtool

@@ -1,0 +1,76 @@
+#include "analysis/heap/censuses.hpp"
+
+#include <fmt/format.h>
+
+#include "base/text.hpp"
+
+namespace evtool {
+
+Censuses::Censuses(Log& log) : window_(log.window()) {
+  ProgramNames names;
+  log.scan(*this, names);
+  band_of_label_.push_back(0);
+  for (u32 label = 1; label < labels_.size(); ++label)
+    band_of_label_.push_back(bands_.intern(band_name(labels_[label], names)));
+  labels_ = {};
+}
+
+void Censuses::begin(u64 time_ns) {
+  ++census_;
+  census_ns_ = window_.contains(time_ns) ? std::optional(time_ns) : std::nullopt;
+}
+
+void Censuses::add(char form, std::string_view label, u64 bytes) {
+  if (!census_ns_) return;
+  label_.assign(1, form).append(label);
+  entries_.push({*census_ns_, bytes, census_, labels_.intern(label_)});
+}
+
+// Cost centres are named as in a .hp file, less the number.
+std::string Censuses::band_name(std::string_view label, const ProgramNames& names) {
+  if (strip_prefix(label, "c")) {
+    std::vector<std::string> parts;
+    for (const u32 id : unpacked_ids(label)) {
+      const auto centre = names.cost_centre(id);
+      parts.push_back(!centre                  ? fmt::format("<{}>", id)
+                      : centre->label == "CAF" ? fmt::format("{}.CAF", centre->module)
+                                               : std::string(centre->label));
+    }
+    return parts.empty() ? "MAIN" : join(parts, "/");
+  }
+  label.remove_prefix(1);
+  if (label.empty()) return "(no label)";
+  const auto key = label.starts_with("0x") ? parse_integer<u64>(label.substr(2), 16) : std::nullopt;
+  const auto table = key ? names.info_table(*key) : std::nullopt;
+  if (!table) {
+    unresolved_tables += key ? 1 : 0;
+    return std::string(label);
+  }
+  const std::string place =
+      table->location.size() > 1 ? fmt::format(" at {}", table->location) : "";
+  return fmt::format("{}{}{} :: {}{} [{}]", table->module, table->label.empty() ? "" : ".",
+                     table->label, table->description, place, label);
+}
+
+void Censuses::for_each(const std::function<void(u64, const Readings&)>& visit) {
+  Readings readings;
+  std::vector<u32> place(bands_.size());
+  std::pair<u64, u32> current;
+  entries_.for_each([&](const Entry& entry) {
+    if (entry.key() != current && !readings.empty()) {
+      visit(current.first, readings);
+      readings.clear();
+    }
+    current = entry.key();
+    // Two constructors or cost centres can have one name.
+    const u32 band = band_of_label_[entry.label];
+    if (place[band] >= readings.size() || readings[place[band]].first != band) {
+      place[band] = static_cast<u32>(readings.size());
+      readings.emplace_back(band, 0);
+    }
+    readings[place[band]].second += entry.bytes;
+  });
+  if (!readings.empty()) visit(current.first, readings);
+}
+
+}  // namespace evtool

@@ -1,0 +1,53 @@
+// A log's heap censuses, of any breakdown, by band and in time order.
+#pragma once
+
+#include "analysis/log.hpp"
+#include "analysis/program_names.hpp"
+#include "base/external_sort.hpp"
+
+namespace evtool {
+
+class Censuses {
+ public:
+  using Readings = std::vector<std::pair<u32, u64>>;  // Band and bytes, each band once.
+
+  // Reads the whole log.
+  explicit Censuses(Log& log);
+
+  [[nodiscard]] const Interner& bands() const { return bands_; }
+  void for_each(const std::function<void(u64 time_ns, const Readings&)>& visit);
+
+  void on(const RawEvent& /*raw*/, const HeapProfBegin& e) { breakdown = e.breakdown; }
+  void on(const RawEvent& raw, const HeapProfSampleBegin& /*e*/) { begin(raw.time_ns); }
+  void on(const RawEvent& /*raw*/, const HeapBioProfSampleBegin& e) { begin(e.sample_time_ns); }
+  void on(const RawEvent& /*raw*/, const HeapProfSampleString& e) { add('s', e.label, e.bytes); }
+  void on(const RawEvent& /*raw*/, const HeapProfSampleCostCentre& e) {
+    add('c', packed_ids(e.stack), e.bytes);
+  }
+
+  std::optional<u32> breakdown;
+  u64 unresolved_tables = 0;
+
+ private:
+  struct Entry {
+    [[nodiscard]] std::pair<u64, u32> key() const { return {time_ns, census}; }
+    u64 time_ns;
+    u64 bytes;
+    u32 census;
+    u32 label;
+  };
+  void begin(u64 time_ns);
+  void add(char form, std::string_view label, u64 bytes);
+  std::string band_name(std::string_view label, const ProgramNames& names);
+
+  Interval window_;
+  ExternalSort<Entry> entries_;
+  std::optional<u64> census_ns_;
+  u32 census_ = 0;
+  Interner labels_;
+  std::string label_;
+  Interner bands_;
+  std::vector<u32> band_of_label_;
+};
+
+}  // namespace evtool

@@ -1,0 +1,141 @@
+// A log as an analysis sees it: narrowed to the chosen process, with the chosen window of time.
+#pragma once
+
+#include "analysis/survey.hpp"
+#include "base/input.hpp"
+#include "eventlog/time_order.hpp"
+#include "model/report.hpp"
+
+namespace evtool {
+
+// As the user typed it; empty for no choice.
+struct Selection {
+  std::string from;
+  std::string to;
+  std::string process;
+};
+
+// What an analysis covers when no process is named.
+enum class Scope : u8 { heaviest_process, all_processes };
+
+class Log {
+ public:
+  Log(Input input, Selection selection);
+
+  // Resolves the selection. That takes a pass only for markers or several processes.
+  void select(Scope scope);
+  // Makes the log readable more than once. Call it before the first pass.
+  void keep() { input_.make_seekable(); }
+  const Survey& survey();
+  // Whether the header is that of a recording or a merged log. Call it before the first pass.
+  bool may_have_processes();
+
+  // Passes hand every event of the chosen processes to each handler's `on` overloads, and to its
+  // `see` if it has one. Handlers apply `window()` themselves, as most need state from before it.
+  template <class... Handlers>
+  void scan(Handlers&... handlers) {
+    Framer framer(input_.stream());
+    read_through(framer, [&](const RawEvent& event) { deliver(event, handlers...); });
+    end_pass(framer);
+  }
+
+  // `early` gets a pass in file order first.
+  template <class Early, class... Handlers>
+  void scan_in_time_order(Early& early, Handlers&... handlers) {
+    keep();
+    Framer framer(input_.stream());
+    TimeOrder order(input_, framer);
+    read_through(framer, [&](const RawEvent& event) {
+      deliver(event, early);
+      order.add(event);
+    });
+    order.for_each([&](const RawEvent& event) { deliver(event, handlers...); });
+    input_.report_progress(framer.offset());
+    end_pass(framer);
+    if (order.late() != 0) note_late(order.late());
+  }
+
+  // One pass over a log that is still being written. `idle` runs before each wait for more.
+  void follow(std::function<void()> idle, const std::function<void(const RawEvent&)>& visit);
+
+  [[nodiscard]] const std::string& name() const { return input_.name(); }
+  [[nodiscard]] Interval window() const { return window_; }
+
+  // These describe the last pass, or the first half of one in time order.
+  [[nodiscard]] Interval extent() const;
+  [[nodiscard]] bool is_excerpt() const { return extent_.is_excerpt(); }
+  [[nodiscard]] const Diagnostics& diagnostics() const { return diagnostics_; }
+  [[nodiscard]] const std::vector<Header>& headers() const { return headers_; }
+  [[nodiscard]] u64 size() const { return size_; }
+  [[nodiscard]] const Loss& loss() const { return loss_; }
+
+  // Adds what an analysis found wrong with the log, once for each offset and message.
+  void add_problems(const Diagnostics& found);
+  // Marks the report partial if the log is, and says what was chosen or lost.
+  void annotate(Report& report) const;
+
+ private:
+  template <class Visit>
+  void read_through(Framer& framer, Visit&& visit) {
+    Extent extent;
+    loss_ = {};
+    malformed_ = {};
+    const bool narrowed = !chosen_.empty();
+    framer.for_each([&](const RawEvent& event) {
+      if (narrowed && event.process != 0 && !is_chosen(event.process)) return;
+      if (!narrowed || event.process != 0 || event.kind == kind_of<Excerpt>) extent.see(event);
+      if (event.kind == kind_of<Loss>) [[unlikely]]
+        add_loss(event);
+      visit(event);
+    });
+    extent_ = extent;
+  }
+
+  template <class... Handlers>
+  void deliver(const RawEvent& event, Handlers&... handlers) {
+    [[maybe_unused]] const auto to = [&](auto& handler) {
+      if constexpr (requires { handler.see(event); }) handler.see(event);
+      return dispatch(event, handler);
+    };
+    if (!(to(handlers) & ... & true)) [[unlikely]]
+      note_malformed(event);
+  }
+
+  [[nodiscard]] bool is_chosen(u32 process) const {
+    return std::binary_search(chosen_.begin(), chosen_.end(), process);
+  }
+  void choose_processes(Scope scope);
+  void choose_window();
+  void add_loss(const RawEvent& event);
+  void note_malformed(const RawEvent& event);
+  void note_late(u64 count);
+  void end_pass(Framer& framer);
+
+  Input input_;
+  Selection selection_;
+  std::optional<Survey> survey_;
+  std::vector<u32> chosen_;  // Empty for all.
+  std::string choice_note_;
+  Interval window_;
+  Extent extent_;
+  Diagnostics diagnostics_;
+  Diagnostics malformed_;
+  std::vector<Header> headers_;
+  Loss loss_;
+  u64 size_ = 0;
+};
+
+// Makes a handler of a function that sees every event.
+template <class See>
+struct Watcher {
+  See see;
+};
+template <class See>
+Watcher(See) -> Watcher<See>;
+
+std::string malformed_message(const RawEvent& event);
+
+// Whether a marker is one that the compiler writes for each pass, rather than a person's.
+inline bool is_compiler_marker(std::string_view text) { return text.starts_with("GHC:"); }
+
+}  // namespace evtool

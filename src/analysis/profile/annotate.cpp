@@ -1,0 +1,179 @@
+#include "analysis/profile/annotate.hpp"
+
+#include <fmt/format.h>
+
+#include <filesystem>
+
+#include "analysis/profile/views.hpp"
+#include "base/errors.hpp"
+#include "base/plain_text.hpp"
+#include "base/text.hpp"
+#include "symbols/haskell_name.hpp"
+#include "symbols/source_index.hpp"
+
+namespace evtool {
+namespace {
+
+namespace fs = std::filesystem;
+using Lines = std::vector<std::string>;
+
+bool is_file(const fs::path& path) {
+  std::error_code ignored;
+  return fs::is_regular_file(path, ignored);
+}
+
+// A log may come from anyone, and its paths must not make us print any file we can read.
+bool is_source(const fs::path& path) {
+  constexpr std::array endings{".hs", ".lhs", ".hsc", ".chs", ".x",   ".y",  ".cmm",
+                               ".c",  ".h",   ".cc",  ".cpp", ".hpp", ".rs", ".S"};
+  return std::ranges::count(endings, path.extension()) != 0 && is_file(path);
+}
+
+// Under each folder, the longest tail of the path that exists; then the path as recorded.
+std::optional<fs::path> find_source(const fs::path& recorded,
+                                    const std::vector<std::string>& folders) {
+  const auto under = [&](const fs::path& folder) -> std::optional<fs::path> {
+    const fs::path relative = recorded.relative_path();
+    for (auto start = relative.begin(); start != relative.end(); ++start) {
+      fs::path candidate = folder;
+      for (auto part = start; part != relative.end(); ++part) candidate /= *part;
+      if (is_source(candidate)) return candidate;
+    }
+    return std::nullopt;
+  };
+  for (const std::string& folder : folders) {
+    if (auto found = under(folder)) return found;
+  }
+  return is_source(recorded) ? recorded : under(".");
+}
+
+// Beside the source, or in a build tree below the given folders or the working one.
+std::optional<fs::path> find_core(fs::path source, std::string module,
+                                  std::vector<std::string> folders) {
+  constexpr int most_entries = 100'000;
+  if (is_file(source.replace_extension(".dump-simpl"))) return source;
+  std::ranges::replace(module, '.', '/');
+  const std::string ending =
+      "/" + (module == "Main" ? source.filename().string() : module + ".dump-simpl");
+  folders.emplace_back(".");
+  for (const std::string& folder : folders) {
+    std::optional<fs::path> best;
+    std::error_code error;
+    int seen = 0;
+    for (fs::recursive_directory_iterator
+             at(folder, fs::directory_options::skip_permission_denied, error),
+         end;
+         !error && at != end && ++seen < most_entries; at.increment(error)) {
+      if (at->path().string().ends_with(ending) && (!best || at->path() < *best)) best = at->path();
+    }
+    if (best) return best;
+  }
+  return std::nullopt;
+}
+
+// Whether a line that starts a top-level binding is one of `name`, or of its workers.
+bool binds(std::string_view line, std::string_view module, std::string_view name) {
+  std::string_view binder = line.substr(0, line.find(' '));
+  if (strip_prefix(binder, "(")) strip_suffix(binder, ")");
+  strip_prefix(binder, std::string(module) + ".");
+  const auto is_it = [&](std::string_view text) {
+    const std::string written = written_name(text);
+    std::string_view rest = written;
+    return strip_prefix(rest, name) && std::ranges::all_of(rest, is_digit);
+  };
+  // A binder that is not exported ends in its unique.
+  return is_it(binder) || (binder.rfind("_r") != std::string_view::npos &&
+                           is_it(binder.substr(0, binder.rfind("_r"))));
+}
+
+Lines core_of(const fs::path& dump, const Profile::Function& function) {
+  std::string_view name = function.name;
+  strip_prefix(name, function.module + ".");
+  Lines lines;
+  bool inside = false;
+  int open_brackets = 0;  // Of the binder's IdInfo, which is long and says nothing of speed.
+  for_each_line(*open_source(dump), [&](std::string_view line) {
+    if (line.starts_with('[') || open_brackets > 0) {
+      open_brackets = line.ends_with(']') && !line.starts_with("  ")
+                          ? 0
+                          : open_brackets + static_cast<int>(std::ranges::count(line, '[') -
+                                                             std::ranges::count(line, ']'));
+      return;
+    }
+    if (!line.empty() && line[0] != ' ' && line[0] != '\t')
+      inside = binds(line, function.module, name);
+    if (inside && !line.empty()) lines.emplace_back(line);
+  });
+  return lines;
+}
+
+std::string without_tabs(std::string_view line) {
+  std::string text;
+  for (const char c : line) text.append(c == '\t' ? 8 - text.size() % 8 : 1, c == '\t' ? ' ' : c);
+  return text;
+}
+
+}  // namespace
+
+Table annotate(const Profile& profile, Profile::Id id, const std::vector<std::string>& source_dirs,
+               std::vector<std::string>& notes) {
+  const Profile::Function& function = profile.functions[id];
+  const auto weights = weigh(profile, [&](Profile::Id node) -> std::optional<std::uint64_t> {
+    const Profile::Location& at = profile.locations[profile.nodes[node].location];
+    return at.function == id && at.line != 0 && profile.files[at.file] == function.file
+               ? std::optional(at.line)
+               : std::nullopt;
+  });
+  Table table{"source",
+              fmt::format("{} in {}", function.name, function.file),
+              {{"self_share", "self", Unit::fraction, adds_up},
+               {"total_share", "total", Unit::fraction},
+               {"self", "", Unit::count, data_only},
+               {"total", "", Unit::count, data_only},
+               {"line", "line"},
+               {"text", "source"},
+               {"core", "Core"}}};
+  if (weights.empty()) {
+    notes.push_back(
+        fmt::format("No lines are known for {}. Compile its module with -g.", function.name));
+    return table;
+  }
+  auto first = static_cast<std::uint32_t>(weights.begin()->first);
+  auto last = static_cast<std::uint32_t>(weights.rbegin()->first);
+  const auto path = find_source(function.file, source_dirs);
+  const std::string text = path ? read_text_file(*path, largest_source_file) : "";
+  const auto source = split(text, '\n');
+  if (!path)
+    notes.push_back(fmt::format("{} was not found. Name its folder with -d DIR.", function.file));
+
+  Lines core;
+  if (function.file.ends_with("hs")) {
+    const SourceIndex index(text, function.file.ends_with(".lhs"));
+    first = index.extent_at(first).first;
+    last = index.extent_at(last).second;
+    const auto dump = find_core(path.value_or(function.file), function.module, source_dirs);
+    if (dump) core = core_of(*dump, function);
+    if (!dump)
+      notes.emplace_back(
+          "To see its Core too, compile with -ddump-simpl -ddump-to-file -dsuppress-all.");
+    if (dump && core.empty())
+      notes.push_back(
+          fmt::format("{} has no binding of {}: it was inlined.", dump->string(), function.name));
+  }
+
+  const std::uint64_t whole = profile.weight();
+  std::map<std::uint64_t, Weights> shown = weights;
+  for (std::uint64_t line = first; line <= last && line < source.size(); ++line)
+    shown.try_emplace(line);
+  for (const auto& [line, weight] : shown) {
+    table.rows.push_back(
+        {known_if(weight.self != 0, ratio(weight.self, whole)),
+         known_if(weight.total != 0, ratio(weight.total, whole)), weight.self, weight.total, line,
+         line < source.size() ? Cell(without_tabs(source[line - 1])) : Cell(), Cell()});
+  }
+  table.rows.resize(std::max(table.rows.size(), core.size()), Row(table.columns.size()));
+  for (std::size_t i = 0; i < core.size(); ++i) table.rows[i].back() = core[i];
+  return table;
+}
+
+}  // namespace evtool

@@ -1,0 +1,12 @@
+// A function's source with each line's share, beside its optimised Core.
+#pragma once
+
+#include "model/profile.hpp"
+
+namespace evtool {
+
+// What cannot be found is explained in `notes`.
+Table annotate(const Profile& profile, Profile::Id function,
+               const std::vector<std::string>& source_dirs, std::vector<std::string>& notes);
+
+}  // namespace evtool

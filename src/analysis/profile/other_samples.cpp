@@ -1,0 +1,199 @@
+#include "analysis/profile/other_samples.hpp"
+
+#include <fmt/format.h>
+
+#include <set>
+
+#include "symbols/haskell_name.hpp"
+#include "symbols/source_span.hpp"
+
+namespace evtool {
+namespace {
+
+Profile::Id add_entry(Profile& profile, const ProgramNames::Entry& entry) {
+  const SourceSpan span = parse_source_span(entry.location);
+  const bool is_built_in =
+      entry.label == entry.module || entry.module == "PROFILING" || entry.module == "MAIN";
+  const std::string name = entry.label.empty()
+                               ? fmt::format("<local {} in {}>", entry.description, entry.module)
+                           : is_built_in ? std::string(entry.label)
+                                         : fmt::format("{}.{}", entry.module, entry.label);
+  return profile.add_location(
+      {name, std::string(entry.module), std::string(span.file), span.line, !entry.label.empty()},
+      span.file, span.line);
+}
+
+Profile::Id add_label(Profile& profile, std::string name, bool named) {
+  return profile.add_location({std::move(name), "", "", 0, named}, "", 0);
+}
+
+}  // namespace
+
+void CostCentreSamples::fill(Profile& profile, const ProgramNames& names) const {
+  profile.event = "ticks";
+  profile.period_ns = tick_ns_;
+  tally_.fill(profile, options_.steps != 0, [&](u32 stack) {
+    const auto ids = unpacked_ids(stacks_[stack]);
+    Profile::Id node = Profile::root;
+    if (ids.empty()) return profile.add_child(node, add_label(profile, "MAIN", true));
+    // The runtime's own cost centres are left out of a .prof file, and so by default here.
+    const auto outermost = names.cost_centre(ids.back());
+    const bool is_runtime =
+        outermost && outermost->location == "<built-in>" && outermost->label != "MAIN";
+    if (is_runtime && options_.with_gc != true) return node;
+    for (auto id = ids.rbegin(); id != ids.rend(); ++id) {
+      const auto centre = names.cost_centre(*id);
+      node = profile.add_child(
+          node, centre ? add_entry(profile, *centre)
+                       : add_label(profile, fmt::format("<cost centre {}>", *id), false));
+    }
+    return node;
+  });
+}
+
+void StackProfilerSamples::on(const RawEvent& raw, const UserBinaryMsg& e) {
+  constexpr std::size_t old_location_size = 34;
+  constexpr std::size_t largest_stack = 4 << 20;
+  WireReader in(e.payload);
+  const auto tag = in.get<u16>();
+  if (tag == string_tag) {
+    const auto id = in.get<u64>();
+    in.get<u16>();
+    if (in.ok()) strings_[id] = in.rest();
+  } else if (tag == location_tag) {
+    const bool is_old = e.payload.size() == old_location_size;
+    const auto id = in.get<u64>();
+    Location location{in.get<u32>()};
+    in.get<u32>();
+    if (is_old) in.read(location.function);
+    in.read(location.file);
+    if (!in.ok()) return;
+    locations_[id] = location;
+    is_before_0_3_ = is_old;
+  } else if (tag == last_chunk || tag == earlier_chunk) {
+    const auto cap = in.get<u32>();
+    const auto thread = in.get<u32>();
+    in.get<u16>();
+    if (!in.ok()) return;
+    std::string& stack = unfinished_[pack(cap, thread)];
+    if (stack.size() < largest_stack) stack += in.rest();
+    if (tag == earlier_chunk) return;
+    tally_.add(stacks_.intern(stack), filter_.admit(raw.time_ns, thread));
+    unfinished_.erase(pack(cap, thread));
+  }
+}
+
+std::vector<StackProfilerSamples::Item> StackProfilerSamples::items(u32 stack) const {
+  std::vector<Item> found;
+  for (WireReader in(stacks_[stack]); !in.rest().empty();) {
+    Item item{in.get<u8>(), in.get<u64>()};
+    if (item.tag == 3) item.location = is_before_0_3_ == true ? item.id : in.get<u64>();
+    if (!in.ok() || item.tag < 1 || item.tag > 3) break;
+    found.push_back(item);
+  }
+  return found;
+}
+
+// 0.3 turned the order round. Failing other signs, the end that varies less is the outer one.
+bool StackProfilerSamples::is_innermost_first() const {
+  if (const auto known = options_.innermost_first ? options_.innermost_first : is_before_0_3_)
+    return *known;
+  std::set<Item> firsts;
+  std::set<Item> lasts;
+  for (u32 stack = 1; stack < stacks_.size(); ++stack) {
+    const auto all = items(stack);
+    if (all.empty()) continue;
+    firsts.insert(all.front());
+    lasts.insert(all.back());
+  }
+  return firsts.size() > lasts.size();
+}
+
+Profile::Id StackProfilerSamples::location_of(const Item& item, Profile& profile,
+                                              const ProgramNames& names) const {
+  const auto text = [&](u64 id) {
+    return strings_.contains(id) ? strings_.at(id) : fmt::format("<string {}>", id);
+  };
+  if (item.tag == 1) {
+    const auto entry = names.info_table(item.id);
+    return entry ? add_entry(profile, *entry)
+                 : add_label(profile, fmt::format("<info table {:#x}>", item.id), false);
+  }
+  const auto location = locations_.find(item.location);
+  if (item.tag == 2 || location == locations_.end()) return add_label(profile, text(item.id), true);
+  const auto& [line, function, file] = location->second;
+  return profile.add_location(
+      {text(is_before_0_3_ == true ? function : item.id), "", text(file), line}, text(file), line);
+}
+
+void StackProfilerSamples::fill(Profile& profile, const ProgramNames& names) const {
+  profile.event = "stacks";
+  const bool reversed = is_innermost_first();
+  tally_.fill(profile, options_.steps != 0, [&](u32 stack) {
+    auto all = items(stack);
+    if (reversed) std::ranges::reverse(all);
+    Profile::Id node = Profile::root;
+    for (const Item& item : all) node = profile.add_child(node, location_of(item, profile, names));
+    return all.empty() ? profile.add_child(node, add_label(profile, "[empty stack]", true)) : node;
+  });
+}
+
+void WortmannSamples::on(const RawEvent& /*raw*/, const DebugModule& e) {
+  module_files_.emplace_back(e.file);
+}
+
+void WortmannSamples::on(const RawEvent& /*raw*/, const DebugProcedure& e) {
+  const auto module = static_cast<u32>(module_files_.size() - 1);
+  current_ = pack(module, e.procedure);
+  procedures_[current_] = {pack(module, e.parent), std::string(e.label), "", module_files_.back()};
+}
+
+void WortmannSamples::on(const RawEvent& /*raw*/, const DebugSource& e) {
+  Procedure& procedure = procedures_[current_];
+  if (procedure.line == 0)
+    procedure = {procedure.parent, procedure.label, std::string(e.name), std::string(e.file),
+                 e.line};
+}
+
+void WortmannSamples::on(const RawEvent& /*raw*/, const DebugPtrRange& e) {
+  ranges_[e.low] = {e.high, current_};
+}
+
+void WortmannSamples::on(const RawEvent& raw, const DebugSamples& e) {
+  if (!is_first_kind(e.sample_kind)) return;
+  for (std::size_t i = 0; i < e.addresses.size(); ++i)
+    tally_.add(e.addresses[i], filter_.admit(raw.time_ns, 0), e.weights[i]);
+}
+
+void WortmannSamples::on(const RawEvent& raw, const InstrPtrSample& e) {
+  if (!is_first_kind(e.sample_kind)) return;
+  for (const u64 address : e.addresses) tally_.add(address, filter_.admit(raw.time_ns, 0));
+}
+
+void WortmannSamples::fill(Profile& profile, bool over_time) const {
+  constexpr int deepest = 1000;
+  profile.event = fmt::format("kind {}", kind_.value_or(0));
+  tally_.fill(profile, over_time, [&](u64 address) {
+    auto range = ranges_.upper_bound(address);
+    const bool covered = range != ranges_.begin() && address < (--range)->second.first;
+    auto at = covered ? procedures_.find(range->second.second) : procedures_.end();
+    if (at == procedures_.end())
+      return profile.add_child(Profile::root, add_label(profile, "<unknown>", false));
+    // A block without a source note belongs to its parent's.
+    for (int i = 0; i < deepest && at->second.line == 0 && procedures_.contains(at->second.parent);
+         ++i)
+      at = procedures_.find(at->second.parent);
+    const Procedure& found = at->second;
+    const auto symbol = parse_haskell_symbol(found.label);
+    const std::string name = !found.name.empty() ? found.name
+                             : symbol            ? written_name(symbol->binder)
+                                                 : "";
+    const Profile::Function function{name.empty() ? found.label
+                                     : symbol     ? symbol->module + "." + name
+                                                  : name,
+                                     symbol ? symbol->module : "", found.file, found.line};
+    return profile.add_child(Profile::root, profile.add_location(function, found.file, found.line));
+  });
+}
+
+}  // namespace evtool

@@ -1,0 +1,22 @@
+// Where does the CPU time go?
+#pragma once
+
+#include "analysis/profile/read_profile.hpp"
+
+namespace evtool {
+
+// The table of functions is always there. Text shows it only if no other view is asked for.
+struct ProfileViews {
+  bool tree = false;
+  bool modules = false;
+  bool lines = false;
+  double least_share = 0.01;  // Of the tree.
+  std::string callers;
+  std::string callees;
+  std::string annotate;
+  std::vector<std::string> source_dirs;
+};
+
+Report profile_report(const Log& log, const LoadedProfile& loaded, const ProfileViews& views);
+
+}  // namespace evtool

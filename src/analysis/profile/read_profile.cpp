@@ -1,0 +1,59 @@
+#include "analysis/profile/read_profile.hpp"
+
+#include "analysis/profile/other_samples.hpp"
+
+namespace evtool {
+namespace {
+
+// Keeps the samples whose stack has a match of `pattern`, or those whose stack has none.
+void keep_by_stack(Profile& profile, const Pattern& pattern, bool keep_matching) {
+  std::vector<bool> function_matches;
+  function_matches.reserve(profile.functions.size());
+  for (const Profile::Function& function : profile.functions)
+    function_matches.push_back(pattern.matches(function.name));
+  std::vector<bool> matches(profile.nodes.size());
+  for (Profile::Id id = 1; id < profile.nodes.size(); ++id) {
+    matches[id] = matches[profile.nodes[id].parent] || function_matches[profile.function_of(id)];
+    if (matches[id] != keep_matching) profile.nodes[id].self = 0;
+  }
+}
+
+}  // namespace
+
+LoadedProfile read_profile(Log& log, const ProfileOptions& options) {
+  log.select(Scope::heaviest_process);
+  const SampleFilter filter(log, options);
+  RecordedSamples recorded(filter, options);
+  CostCentreSamples cost_centres(filter, options);
+  StackProfilerSamples stack_profiler(filter, options);
+  WortmannSamples wortmann(filter);
+  ProgramNames names;
+  log.scan(recorded, cost_centres, stack_profiler, wortmann, names);
+
+  LoadedProfile loaded;
+  Profile& profile = loaded.profile;
+  const std::array seen{recorded.seen(), cost_centres.seen(), stack_profiler.seen(),
+                        wortmann.seen()};
+  const std::array<std::function<void()>, sample_sources.size()> fillers{
+      [&] {
+        recorded.fill(profile);
+        loaded.quality = recorded.quality();
+      },
+      [&] { cost_centres.fill(profile, names); }, [&] { stack_profiler.fill(profile, names); },
+      [&] { wortmann.fill(profile, options.steps != 0); }};
+  for (std::size_t i = 0; i < seen.size(); ++i) {
+    if (!seen[i]) continue;
+    if (profile.source.empty() && (options.source.empty() || options.source == sample_sources[i])) {
+      profile.source = sample_sources[i];
+      fillers[i]();
+    } else {
+      loaded.other_sources.emplace_back(sample_sources[i]);
+    }
+  }
+  loaded.unfiltered = profile.weight();
+  if (options.focus) keep_by_stack(profile, *options.focus, true);
+  if (options.ignore) keep_by_stack(profile, *options.ignore, false);
+  return loaded;
+}
+
+}  // namespace evtool

@@ -1,0 +1,97 @@
+#include "analysis/profile/sample_filter.hpp"
+
+#include <fmt/format.h>
+
+#include "analysis/spans/passes.hpp"
+#include "analysis/spans/user_spans.hpp"
+
+namespace evtool {
+namespace {
+
+constexpr u32 any_thread = 0;
+
+void make_disjoint(std::vector<Interval>& spans) {
+  std::ranges::sort(spans, {}, &Interval::start_ns);
+  std::vector<Interval> joined;
+  for (const Interval& span : spans) {
+    if (joined.empty() || span.start_ns > joined.back().end_ns) joined.push_back(span);
+    joined.back().end_ns = std::max(joined.back().end_ns, span.end_ns);
+  }
+  spans = std::move(joined);
+}
+
+}  // namespace
+
+SampleFilter::SampleFilter(Log& log, const ProfileOptions& options) : window_(log.window()) {
+  if (options.span) find_spans(log, *options.span);
+  if (!options.thread.empty()) find_threads(log, options.thread);
+  if (options.steps == 0) return;
+  log.keep();
+  log.scan();
+  steps_.emplace(log.extent(), options.steps);
+}
+
+void SampleFilter::find_spans(Log& log, const Pattern& pattern) {
+  log.keep();
+  Marks marks(Marks::both);
+  log.scan(marks);
+  auto& spans = spans_.emplace();
+  IntMap<bool> verdicts;
+  const auto take = [&](const Span& span, u32 module) {
+    const auto [verdict, is_new] = verdicts.try_emplace(pack(span.name, module), false);
+    const std::string& name = marks.names[span.name];
+    if (is_new)
+      verdict.value() = pattern.matches(name) ||
+                        (module != 0 && contains(fmt::format("{} [{}]", name, marks.names[module]),
+                                                 pattern.text()));
+    if (!verdict->second) return;
+    spans[any_thread].push_back(span.time);
+    spans[std::min(span.thread, stand_in_thread)].push_back(span.time);
+  };
+  pair_user_spans(marks, log.extent(), [&](const Span& span) { take(span, 0); });
+  pair_passes(marks, log.extent(), [&](u32 /*process*/) { return log.extent().end_ns; },
+              {[&](const Pass& pass) { take(pass, pass.module); }});
+  if (spans.empty())
+    throw UsageError(
+        fmt::format("no compiler pass or user span in {} matches \"{}\"; `evtool timings` and "
+                    "`evtool threads` list them",
+                    log.name(), pattern.text()));
+  for (auto& [thread, intervals] : spans) make_disjoint(intervals);
+}
+
+void SampleFilter::find_threads(Log& log, const std::string& wanted) {
+  if (const auto id = parse_integer<u32>(wanted)) {
+    threads_ = {*id};
+    return;
+  }
+  struct Labels {
+    void on(const RawEvent& /*raw*/, const ThreadLabel& e) {
+      if (pattern.matches(e.text)) threads.push_back(e.thread);
+    }
+    Pattern pattern;
+    std::vector<u32> threads = {};
+  } labels{Pattern(wanted)};
+  log.keep();
+  log.scan(labels);
+  if (labels.threads.empty())
+    throw UsageError(
+        fmt::format("no thread in {} has a label that matches \"{}\"; `evtool threads` lists them",
+                    log.name(), wanted));
+  std::ranges::sort(labels.threads);
+  threads_ = std::move(labels.threads);
+}
+
+std::optional<u32> SampleFilter::admit(u64 time_ns, u32 thread) const {
+  if (!window_.contains(time_ns) || (threads_ && !std::ranges::binary_search(*threads_, thread)))
+    return std::nullopt;
+  const auto inside = [&](u32 owner) {
+    const auto own = spans_->find(owner);
+    if (own == spans_->end()) return false;
+    const auto span = std::ranges::lower_bound(own->second, time_ns, {}, &Interval::end_ns);
+    return span != own->second.end() && span->contains(time_ns);
+  };
+  if (spans_ && !inside(thread) && !inside(stand_in_thread)) return std::nullopt;
+  return steps_ ? static_cast<u32>(steps_->index(time_ns)) : 0;
+}
+
+}  // namespace evtool

@@ -1,0 +1,79 @@
+// Which samples a profile takes, and their tally by stack.
+#pragma once
+
+#include <map>
+
+#include "analysis/log.hpp"
+#include "base/pattern.hpp"
+#include "model/profile.hpp"
+
+namespace evtool {
+
+struct ProfileOptions {
+  std::string source;  // Empty for the best that the log has.
+  std::string thread;  // An id, or a pattern of labels.
+  std::optional<Pattern> span;
+  std::optional<Pattern> focus;
+  std::optional<Pattern> ignore;
+  std::optional<bool> with_gc;
+  std::optional<bool> innermost_first;  // For ghc-stack-profiler, which does not say.
+  bool raw_names = false;
+  bool all_frames = false;
+  std::size_t steps = 0;  // If not 0, samples are also counted in this many steps of time.
+};
+
+class SampleFilter {
+ public:
+  // Takes a pass over the log if the options need one.
+  SampleFilter(Log& log, const ProfileOptions& options);
+
+  // The sample's step of time, if it is wanted. A sample of no thread, such as the collector's,
+  // belongs to any span that is open.
+  [[nodiscard]] std::optional<u32> admit(u64 time_ns, u32 thread) const;
+
+ private:
+  void find_spans(Log& log, const Pattern& pattern);
+  void find_threads(Log& log, const std::string& wanted);
+
+  Interval window_;
+  std::optional<Steps> steps_;
+  std::optional<std::vector<u32>> threads_;
+  std::optional<std::map<u32, std::vector<Interval>>> spans_;  // Disjoint and sorted.
+};
+
+// Counts samples under a source's own key for their stack, to be named once the log is read.
+template <class Key>
+class Tally {
+ public:
+  void add(const Key& key, std::optional<u32> step, u64 weight = 1) {
+    seen_ = true;
+    if (step) counts_[{key, *step}] += weight;
+  }
+  // Even if all were filtered out.
+  [[nodiscard]] bool seen() const { return seen_; }
+
+  // `node_of` returns the node of a key, or the root to leave it out.
+  template <class NodeOf>
+  void fill(Profile& profile, bool over_time, NodeOf node_of) const {
+    const Key* last = nullptr;
+    Profile::Id node = Profile::root;
+    for (const auto& [entry, weight] : counts_) {
+      if (last == nullptr || *last != entry.first) node = node_of(entry.first);
+      last = &entry.first;
+      if (node == Profile::root) continue;
+      profile.nodes[node].self += weight;
+      if (over_time) profile.over_time.push_back({entry.second, node, weight});
+    }
+  }
+
+  template <class Visit>
+  void for_each(Visit visit) const {
+    for (const auto& [entry, weight] : counts_) visit(entry.first, weight);
+  }
+
+ private:
+  std::map<std::pair<Key, u32>, u64> counts_;
+  bool seen_ = false;
+};
+
+}  // namespace evtool

@@ -1,0 +1,242 @@
+#include "analysis/profile/views.hpp"
+
+#include <fmt/format.h>
+
+#include "base/errors.hpp"
+#include "base/pattern.hpp"
+
+namespace evtool {
+namespace {
+
+using Id = Profile::Id;
+using std::uint64_t;
+
+std::vector<std::vector<Id>> children_of(const Profile& profile,
+                                         const std::vector<uint64_t>& totals) {
+  std::vector<std::vector<Id>> children(profile.nodes.size());
+  for (Id id = 1; id < profile.nodes.size(); ++id) {
+    if (totals[id] != 0) children[profile.nodes[id].parent].push_back(id);
+  }
+  return children;
+}
+
+Table weighed_table(std::string key, std::string title, std::vector<Column> more) {
+  Table table{std::move(key),
+              std::move(title),
+              {{"self_share", "self", Unit::fraction, adds_up | with_bar},
+               {"total_share", "total", Unit::fraction},
+               {"self", "samples", Unit::count, adds_up},
+               {"total", "", Unit::count, data_only}},
+              20};
+  table.columns.insert(table.columns.end(), more.begin(), more.end());
+  return table;
+}
+
+void add_weighed(Table& table, Weights weights, uint64_t whole, Row more) {
+  Row& row = table.rows.emplace_back(
+      Row{ratio(weights.self, whole), ratio(weights.total, whole), weights.self, weights.total});
+  row.insert(row.end(), more.begin(), more.end());
+}
+
+Table by_self(Table table) {
+  table.sort_by("total");
+  table.sort_by("self");
+  return table;
+}
+
+Cell place(std::string_view file, std::uint32_t line) {
+  return known_if(line != 0, fmt::format("{}:{}", base_name(file), line));
+}
+
+std::map<uint64_t, Weights> weigh_functions(const Profile& profile) {
+  return weigh(profile, [&](Id node) { return profile.function_of(node); });
+}
+
+// Each sample counts for one neighbour, at the function's innermost call, so the rows add up.
+Table neighbour_table(const Profile& profile, Id function, bool callers) {
+  constexpr Id none = ~Id{0};
+  std::vector<std::optional<Id>> neighbour(profile.nodes.size());
+  std::map<Id, uint64_t> counts;
+  uint64_t sum = 0;
+  for (Id id = 1; id < profile.nodes.size(); ++id) {
+    const Id parent = profile.nodes[id].parent;
+    const Id above = parent == Profile::root ? none : profile.function_of(parent);
+    const Id own = profile.function_of(id);
+    neighbour[id] = neighbour[parent];
+    if (callers && own == function && above != function) neighbour[id] = above;
+    if (!callers && (own == function || above == function))
+      neighbour[id] = own == function ? none : own;
+    if (!neighbour[id] || profile.nodes[id].self == 0) continue;
+    counts[neighbour[id].value_or(none)] += profile.nodes[id].self;
+    sum += profile.nodes[id].self;
+  }
+  Table table{
+      callers ? "callers" : "callees",
+      fmt::format("{} of {}", callers ? "Callers" : "Callees", profile.functions[function].name),
+      {{"share", "share", Unit::fraction, adds_up | with_bar},
+       {"samples", "samples", Unit::count, adds_up},
+       {"name", "function"}},
+      12};
+  for (const auto& [id, count] : counts) {
+    table.rows.push_back({ratio(count, sum), count,
+                          id != none ? profile.functions[id].name
+                          : callers  ? "(no caller on the stack)"
+                                     : "(itself)"});
+  }
+  table.sort_by("samples");
+  return table;
+}
+
+}  // namespace
+
+std::map<uint64_t, Weights> weigh(const Profile& profile, const NodeKey& key_of) {
+  const auto totals = profile.totals();
+  const auto children = children_of(profile, totals);
+  std::map<uint64_t, Weights> weights;
+  IntMap<std::uint32_t> on_path;
+  std::vector<std::pair<Id, bool>> work;  // A node, and whether it is being left.
+  for (const Id top : children[Profile::root]) work.emplace_back(top, false);
+  while (!work.empty()) {
+    const auto [node, leaving] = work.back();
+    work.pop_back();
+    const auto key = key_of(node);
+    if (leaving) {
+      --on_path[key.value_or(0)];
+      continue;
+    }
+    if (key) {
+      weights[*key].self += profile.nodes[node].self;
+      if (on_path[*key]++ == 0) weights[*key].total += totals[node];
+      work.emplace_back(node, true);
+    }
+    for (const Id child : children[node]) work.emplace_back(child, false);
+  }
+  return weights;
+}
+
+Id find_function(const Profile& profile, const std::string& wanted) {
+  const Pattern pattern(wanted);
+  std::optional<std::tuple<int, uint64_t, Id>> best;
+  for (const auto& [id, weights] : weigh_functions(profile)) {
+    const std::string& name = profile.functions[id].name;
+    const int closeness = name == wanted                 ? 3
+                          : name.ends_with("." + wanted) ? 2
+                          : pattern.matches(name)        ? 1
+                                                         : 0;
+    if (closeness != 0)
+      best =
+          std::max(best, std::optional(std::tuple(closeness, weights.total, static_cast<Id>(id))));
+  }
+  if (!best)
+    throw UsageError(fmt::format(
+        "no sampled function matches \"{}\"; `evtool profile --top 0` lists them all", wanted));
+  return std::get<2>(*best);
+}
+
+Table function_table(const Profile& profile) {
+  Table table = weighed_table("functions", "",
+                              {{"name", "function"},
+                               {"location", "where"},
+                               {"module", "", Unit::none, data_only},
+                               {"file", "", Unit::none, data_only},
+                               {"line", "", Unit::none, data_only}});
+  const uint64_t whole = profile.weight();
+  for (const auto& [id, weights] : weigh_functions(profile)) {
+    const Profile::Function& f = profile.functions[id];
+    add_weighed(table, weights, whole,
+                {f.name, place(f.file, f.line), text_or_null(f.module), text_or_null(f.file),
+                 known_if(f.line != 0, f.line)});
+  }
+  return by_self(std::move(table));
+}
+
+Table module_table(const Profile& profile) {
+  Interner names;
+  std::vector<uint64_t> module_of;
+  module_of.reserve(profile.functions.size());
+  for (const Profile::Function& f : profile.functions)
+    module_of.push_back(names.intern(f.module.empty() ? f.name : f.module));
+  Table table = weighed_table("modules", "", {{"name", "module"}});
+  const uint64_t whole = profile.weight();
+  for (const auto& [id, weights] :
+       weigh(profile, [&](Id node) { return module_of[profile.function_of(node)]; })) {
+    add_weighed(table, weights, whole, {names[static_cast<Id>(id)]});
+  }
+  return by_self(std::move(table));
+}
+
+Table line_table(const Profile& profile) {
+  Table table = weighed_table("lines", "",
+                              {{"name", "line"},
+                               {"function", "function"},
+                               {"file", "", Unit::none, data_only},
+                               {"line", "", Unit::none, data_only}});
+  const uint64_t whole = profile.weight();
+  uint64_t without_line = 0;
+  for (const auto& [id, weights] :
+       weigh(profile, [&](Id node) { return profile.nodes[node].location; })) {
+    const Profile::Location& at = profile.locations[id];
+    const std::string& file = profile.files[at.file];
+    if (at.line == 0) without_line += weights.self;
+    if (at.line != 0)
+      add_weighed(table, weights, whole,
+                  {place(file, at.line), profile.functions[at.function].name, file, at.line});
+  }
+  table = by_self(std::move(table));
+  if (without_line != 0)
+    add_weighed(table, {without_line, without_line}, whole, {"(no line)", Cell(), Cell(), Cell()});
+  return table;
+}
+
+Table tree_table(const Profile& profile, double least_share) {
+  constexpr std::size_t deepest_indent = 40;
+  const Profile tree = profile.by_function();
+  const auto totals = tree.totals();
+  auto children = children_of(tree, totals);
+  const uint64_t whole = totals[Profile::root];
+  Table table{"tree",
+              "",
+              {{"total_share", "total", Unit::fraction, with_bar},
+               {"self_share", "self", Unit::fraction, adds_up},
+               {"total", "", Unit::count, data_only},
+               {"self", "", Unit::count, data_only},
+               {"depth", "", Unit::none, data_only},
+               {"name", "function", Unit::none, data_only},
+               {"outline", "function"}}};
+  struct Step {
+    Id node;
+    std::size_t depth;
+    uint64_t folded;  // If not 0, this stands for the node's small children.
+  };
+  for (std::vector<Step> work{{Profile::root, 0, 0}}; !work.empty();) {
+    const auto [node, depth, folded] = work.back();
+    work.pop_back();
+    if (depth != 0) {
+      const std::string name =
+          folded != 0 ? "(smaller calls)" : tree.functions[tree.function_of(node)].name;
+      const uint64_t total = folded != 0 ? folded : totals[node];
+      const uint64_t self = folded != 0 ? folded : tree.nodes[node].self;
+      table.rows.push_back({ratio(total, whole), ratio(self, whole), total, self, depth - 1, name,
+                            std::string(std::min(2 * (depth - 1), deepest_indent), ' ') + name});
+    }
+    if (folded != 0) continue;
+    std::ranges::stable_sort(children[node], {}, [&](Id child) { return totals[child]; });
+    uint64_t small = 0;
+    for (const Id child : children[node])
+      small += ratio(totals[child], whole) < least_share ? totals[child] : 0;
+    if (small != 0) work.push_back({node, depth + 1, small});
+    for (const Id child : children[node]) {
+      if (ratio(totals[child], whole) >= least_share) work.push_back({child, depth + 1, 0});
+    }
+  }
+  return table;
+}
+
+Table caller_table(const Profile& profile, Id function) {
+  return neighbour_table(profile, function, true);
+}
+Table callee_table(const Profile& profile, Id function) {
+  return neighbour_table(profile, function, false);
+}
+
+}  // namespace evtool

@@ -1,0 +1,67 @@
+#include "analysis/threads/counters.hpp"
+
+#include <fmt/format.h>
+
+namespace evtool {
+
+void Counters::on(const RawEvent& raw, const SparkCounters& e) {
+  if (raw.time_ns < window_.start_ns) sparks_[raw.cap].before = e;
+  if (raw.time_ns <= window_.end_ns) sparks_[raw.cap].latest = e;
+}
+
+void Counters::on(const RawEvent& raw, const TickyCounterSample& e) {
+  if (!window_.contains(raw.time_ns)) return;
+  Ticky& counter = ticky_[e.counter];
+  counter.entries += e.entries;
+  counter.allocs += e.allocs;
+  counter.allocd += e.allocd;
+}
+
+void Counters::add_metrics(std::vector<Metric>& metrics) {
+  const auto total = [&](u64 SparkCounters::*field) {
+    std::optional<u64> sum;
+    sparks_.for_each([&](u16 /*cap*/, const Sparks& cap) {
+      if (cap.latest) accumulate(sum, (*cap.latest).*field - cap.before.*field);
+    });
+    return sum;
+  };
+  // As in `+RTS -s`, the total counts the duds and the overflowed too.
+  auto created = total(&SparkCounters::created);
+  accumulate(created, total(&SparkCounters::dud));
+  accumulate(created, total(&SparkCounters::overflowed));
+  const auto add = [&](const std::string& name, std::optional<u64> value) {
+    metrics.push_back({"sparks." + name,
+                       created > 0 ? "Sparks " + (name == "gcd" ? "GC'd" : name) : "", Unit::count,
+                       value});
+  };
+  add("created", created);
+  add("converted", total(&SparkCounters::converted));
+  add("dud", total(&SparkCounters::dud));
+  add("overflowed", total(&SparkCounters::overflowed));
+  add("gcd", total(&SparkCounters::gcd));
+  add("fizzled", total(&SparkCounters::fizzled));
+  metrics.push_back({"tasks.created", "Tasks created", Unit::count,
+                     known_if(tasks_created_ != 0, tasks_created_)});
+  metrics.push_back(
+      {"tasks.migrations", "", Unit::count, known_if(tasks_created_ != 0, task_migrations_)});
+}
+
+Table Counters::ticky_table() const {
+  Table table{"ticky",
+              "Ticky counters",
+              {{"entries", "entries", Unit::count, adds_up},
+               {"alloc_bytes", "allocates", Unit::bytes, adds_up | with_bar},
+               {"allocd_bytes", "is allocated", Unit::bytes, adds_up},
+               {"name", "counter"}},
+              8};
+  for (const auto& [id, counter] : ticky_) {
+    if (counter.entries + counter.allocs + counter.allocd == 0) continue;
+    table.rows.push_back({counter.entries, counter.allocs, counter.allocd,
+                          counter.name.empty() ? fmt::format("{:#x}", id) : counter.name});
+  }
+  table.sort_by("entries");
+  table.sort_by("alloc_bytes");
+  return table;
+}
+
+}  // namespace evtool

@@ -1,0 +1,47 @@
+// Sparks, tasks and ticky counters. They need only file order.
+#pragma once
+
+#include <map>
+
+#include "analysis/per_cap.hpp"
+#include "model/interval.hpp"
+
+namespace evtool {
+
+class Counters {
+ public:
+  explicit Counters(Interval window) : window_(window) {}
+
+  void on(const RawEvent& raw, const SparkCounters& e);
+  void on(const RawEvent& raw, const TaskCreate& /*e*/) {
+    tasks_created_ += window_.contains(raw.time_ns) ? 1 : 0;
+  }
+  void on(const RawEvent& raw, const TaskMigrate& /*e*/) {
+    task_migrations_ += window_.contains(raw.time_ns) ? 1 : 0;
+  }
+  void on(const RawEvent& /*raw*/, const TickyCounterDef& e) { ticky_[e.counter].name = e.name; }
+  void on(const RawEvent& raw, const TickyCounterSample& e);
+
+  void add_metrics(std::vector<Metric>& metrics);
+  [[nodiscard]] Table ticky_table() const;
+
+ private:
+  struct Sparks {
+    SparkCounters before;
+    std::optional<SparkCounters> latest;
+  };
+  struct Ticky {
+    std::string name;
+    u64 entries = 0;
+    u64 allocs = 0;
+    u64 allocd = 0;
+  };
+
+  Interval window_;
+  PerCap<Sparks> sparks_;
+  u64 tasks_created_ = 0;
+  u64 task_migrations_ = 0;
+  std::map<u64, Ticky> ticky_;
+};
+
+}  // namespace evtool

@@ -1,0 +1,140 @@
+#include "analysis/threads/scheduler.hpp"
+
+#include <numeric>
+
+#include "base/text.hpp"
+
+namespace evtool {
+
+void ThreadTimes::add(const ThreadTimes& other) {
+  threads += other.threads;
+  running_ns += other.running_ns;
+  runnable_ns += other.runnable_ns;
+  gc_ns += other.gc_ns;
+  migrations += other.migrations;
+  max_delay_ns = std::max(max_delay_ns, other.max_delay_ns);
+  for (std::size_t i = 0; i < blocked_ns.size(); ++i) {
+    blocked_ns[i] += other.blocked_ns[i];
+    blocks[i] += other.blocks[i];
+  }
+}
+
+u64 ThreadTimes::blocked_total_ns() const {
+  return std::accumulate(blocked_ns.begin(), blocked_ns.end(), u64{0});
+}
+
+void Scheduler::begin() {
+  extent_ = ask_extent_();
+  busy.emplace(extent_, steps_);
+}
+
+// Times are clamped to the extent first, so a state outside it lasts no time.
+void Scheduler::enter(Thread& thread, State state, u64 time_ns) {
+  const Interval whole = extent();
+  const u64 now_ns = std::clamp(time_ns, whole.start_ns, whole.end_ns);
+  const Interval spent{thread.since_ns, now_ns};
+  const u64 gc_now_ns = gc_.at(now_ns);
+  ThreadTimes& times = thread.times;
+  if (thread.state == State::running) {
+    times.running_ns += spent.length();
+    Cap& cap = caps[thread.cap];
+    cap.running_ns += spent.length();
+    cap.thread = nullptr;
+    busy->cover(spent);
+  } else if (thread.state == State::runnable) {
+    const u64 gc_ns = std::min(gc_now_ns - thread.gc_then_ns, spent.length());
+    times.gc_ns += gc_ns;
+    times.runnable_ns += spent.length() - gc_ns;
+  } else if (thread.state == State::blocked) {
+    times.blocked_ns[thread.status] += spent.length();
+  }
+  if (now_ns == time_ns || (thread.state != State::unknown && spent.length() != 0))
+    times.threads = 1;
+  thread.state = state;
+  thread.since_ns = now_ns;
+  thread.gc_then_ns = gc_now_ns;
+}
+
+void Scheduler::on(const RawEvent& raw, const RunThread& e) {
+  Thread& started = thread(e.thread);
+  if (Thread* displaced = caps[raw.cap].thread) enter(*displaced, State::unknown, raw.time_ns);
+  const u64 waited_before_ns = started.times.runnable_ns;
+  const u64 since_ns = started.since_ns;
+  enter(started, State::running, raw.time_ns);
+  started.cap = raw.cap;
+  caps[raw.cap].thread = &started;
+  caps[raw.cap].exists = true;
+
+  const u64 delay_ns = started.times.runnable_ns - waited_before_ns;
+  started.times.max_delay_ns = std::max(started.times.max_delay_ns, delay_ns);
+  if (delay_ns == 0 || (delays.size() == most_delays && delay_ns <= delays.back().length_ns))
+    return;
+  delays.insert(std::ranges::upper_bound(delays, delay_ns, std::greater<>(), &Delay::length_ns),
+                {delay_ns, since_ns, e.thread, started.label, raw.cap});
+  if (delays.size() > most_delays) delays.pop_back();
+}
+
+void Scheduler::on(const RawEvent& raw, const StopThread& e) {
+  Thread& stopped = thread(e.thread);
+  const State next = e.status == stop::finished                               ? State::finished
+                     : e.status <= stop::yield || e.status == stop::migrating ? State::runnable
+                                                                              : State::blocked;
+  enter(stopped, next, raw.time_ns);
+  stopped.status = code_name(Role::stop_status, e.status).empty() ? stop::blocked : e.status.value;
+  if (next == State::blocked && extent_.contains(raw.time_ns))
+    ++stopped.times.blocks[stopped.status];
+  if (next != State::finished || threads.size() <= most_threads) return;
+  threads_folded += stopped.times.threads;
+  add_to_group(stopped);
+  recent_[e.thread % recent_.size()] = {};
+  threads.erase(e.thread);
+}
+
+void Scheduler::wake(u32 id, u64 time_ns) {
+  Thread& woken = thread(id);
+  if (woken.state == State::blocked || woken.state == State::unknown)
+    enter(woken, State::runnable, time_ns);
+}
+
+void Scheduler::on(const RawEvent& raw, const GcStart& /*e*/) {
+  Cap& cap = caps[raw.cap];
+  if (cap.collecting_since_ns) return;
+  const Interval whole = extent();
+  cap.exists = true;
+  cap.collecting_since_ns = raw.time_ns;
+  gc_.start(std::clamp(raw.time_ns, whole.start_ns, whole.end_ns));
+}
+
+void Scheduler::on(const RawEvent& raw, const GcEnd& /*e*/) {
+  Cap& cap = caps[raw.cap];
+  const auto since_ns = std::exchange(cap.collecting_since_ns, std::nullopt);
+  if (!since_ns) return;
+  cap.gc_ns += extent_.overlap({*since_ns, raw.time_ns});
+  gc_.end(std::clamp(raw.time_ns, extent_.start_ns, extent_.end_ns));
+}
+
+void Scheduler::add_to_group(Thread& thread) {
+  if (thread.times.threads == 0) return;
+  std::string group;
+  for (const char c : labels[thread.label]) {
+    if (!is_digit(c) || !group.ends_with('#')) group += is_digit(c) ? '#' : c;
+  }
+  groups[group].add(thread.times);
+}
+
+void Scheduler::finish() {
+  const u64 end_ns = extent().end_ns;
+  for (auto& [id, open] : threads) {
+    const u64 was_seen = open.times.threads;
+    const bool lasts =
+        open.state != State::finished && open.state != State::unknown && open.since_ns < end_ns;
+    enter(open, open.state, end_ns);
+    open.times.threads = lasts ? 1 : was_seen;
+    add_to_group(open);
+  }
+  caps.for_each([&](u16 /*number*/, Cap& cap) {
+    if (cap.collecting_since_ns) cap.gc_ns += extent_.overlap({*cap.collecting_since_ns, end_ns});
+  });
+}
+
+}  // namespace evtool

@@ -1,0 +1,117 @@
+// Follows each thread's and each capability's state. Feed it in time order.
+#pragma once
+
+#include <map>
+
+#include "analysis/per_cap.hpp"
+#include "base/interner.hpp"
+#include "eventlog/code_names.hpp"
+#include "model/interval.hpp"
+
+namespace evtool {
+
+struct ThreadTimes {
+  void add(const ThreadTimes& other);
+  [[nodiscard]] u64 blocked_total_ns() const;
+
+  u64 threads = 0;
+  u64 running_ns = 0;
+  u64 runnable_ns = 0;
+  u64 gc_ns = 0;  // Runnable, but the world was stopped.
+  u64 migrations = 0;
+  u64 max_delay_ns = 0;
+  std::array<u64, stop_status_names.size()> blocked_ns{};  // By stop status.
+  std::array<u64, stop_status_names.size()> blocks{};
+};
+
+class Scheduler {
+ public:
+  static constexpr std::size_t most_delays = 100;
+  // Past this many, a finished thread is kept only in its group.
+  static constexpr std::size_t most_threads = 20'000;
+
+  enum class State : u8 { unknown, runnable, running, blocked, finished };
+  struct Thread {
+    u64 since_ns = 0;
+    u64 gc_then_ns = 0;
+    State state = State::unknown;
+    u16 status = 0;
+    u16 cap = no_cap;
+    u32 label = 0;
+    ThreadTimes times;
+  };
+  struct Cap {
+    Thread* thread = nullptr;
+    std::optional<u64> collecting_since_ns;
+    u64 running_ns = 0;
+    u64 gc_ns = 0;
+    bool exists = false;
+  };
+  struct Delay {
+    u64 length_ns;
+    u64 start_ns;
+    u32 thread;
+    u32 label;
+    u16 cap;
+  };
+
+  // `extent` is asked for when the first event arrives.
+  Scheduler(std::function<Interval()> extent, std::size_t steps)
+      : ask_extent_(std::move(extent)), steps_(steps) {}
+
+  void on(const RawEvent& raw, const CreateThread& e) {
+    enter(thread(e.thread), State::runnable, raw.time_ns);
+  }
+  void on(const RawEvent& raw, const RunThread& e);
+  void on(const RawEvent& raw, const StopThread& e);
+  void on(const RawEvent& raw, const ThreadRunnable& e) { wake(e.thread, raw.time_ns); }
+  void on(const RawEvent& raw, const ThreadWakeup& e) { wake(e.thread, raw.time_ns); }
+  void on(const RawEvent& raw, const MigrateThread& e) {
+    thread(e.thread).times.migrations += extent().contains(raw.time_ns) ? 1 : 0;
+  }
+  void on(const RawEvent& /*raw*/, const ThreadLabel& e) {
+    thread(e.thread).label = labels.intern(e.text);
+  }
+  void on(const RawEvent& /*raw*/, const CapCreate& e) { caps[e.capability].exists = true; }
+  void on(const RawEvent& raw, const GcStart& e);
+  void on(const RawEvent& raw, const GcEnd& e);
+
+  // Closes what is still open at the end of the extent.
+  void finish();
+
+  Interval extent() {
+    if (!busy) [[unlikely]]
+      begin();
+    return extent_;
+  }
+
+  std::map<u32, Thread> threads;
+  std::map<std::string, ThreadTimes> groups;  // By label, with its numbers left out.
+  PerCap<Cap> caps;
+  std::vector<Delay> delays;  // Longest first.
+  Interner labels;
+  std::optional<Steps> busy;
+  u64 threads_folded = 0;
+
+ private:
+  void begin();
+  Thread& thread(u32 id) {
+    auto& [cached_id, cached] = recent_[id % recent_.size()];
+    if (cached == nullptr || cached_id != id) [[unlikely]] {
+      cached_id = id;
+      cached = &threads[id];
+    }
+    return *cached;
+  }
+  void enter(Thread& thread, State state, u64 time_ns);
+  void wake(u32 id, u64 time_ns);
+  void add_to_group(Thread& thread);
+
+  std::function<Interval()> ask_extent_;
+  std::size_t steps_;
+  Interval extent_;
+  GcClock gc_;
+  std::array<std::pair<u32, Thread*>, 256> recent_{};
+};
+
+}  // namespace evtool

@@ -1,0 +1,10 @@
+// What ran, what waited, and on what?
+#pragma once
+
+#include "analysis/log.hpp"
+
+namespace evtool {
+
+Report threads_report(Log& log, std::size_t steps = sparkline_steps);
+
+}  // namespace evtool

@@ -1,0 +1,84 @@
+#include "analysis/timings/timing_logs.hpp"
+
+#include <fmt/format.h>
+
+#include "base/text.hpp"
+
+namespace evtool {
+namespace {
+
+// Per process: what tells its modules from those of the same name in another, and when it ended.
+struct Compilers {
+  struct Compiler {
+    std::string package;
+    u64 end_ns = 0;
+    u32 capabilities = 0;
+  };
+
+  void see(const RawEvent& raw) {
+    if (current == nullptr || raw.process != current_number)
+      current = &all[current_number = raw.process];
+    current->end_ns = std::max(current->end_ns, raw.time_ns);
+  }
+  void on(const RawEvent& raw, const CapCreate& /*e*/) { ++all[raw.process].capabilities; }
+  void on(const RawEvent& raw, const ProgramArgs& e) {
+    for (const std::string_view flag : {"-this-unit-id", "-package-name", "-odir", "-outputdir"}) {
+      const auto at = std::ranges::find(e.args, flag);
+      if (at == e.args.end() || at + 1 == e.args.end() || at[1] == "main") continue;
+      std::string_view name = at[1];
+      strip_suffix(name, "/");
+      name = base_name(name);
+      // Cabal's own decorations.
+      strip_suffix(name, "-tmp");
+      strip_suffix(name, "-inplace");
+      all[raw.process].package = name;
+      return;
+    }
+  }
+
+  std::map<u32, Compiler> all;
+  Compiler* current = nullptr;
+  u32 current_number = 0;
+};
+
+}  // namespace
+
+void read_timing_logs(std::span<Log> logs, Ledger& ledger) {
+  const bool several = logs.size() > 1;
+  std::optional<u64> earliest_unix_ns;
+  for (Log& log : logs) {
+    log.select(Scope::all_processes);
+    if (!several || !log.survey().start_unix_ns) continue;
+    earliest_unix_ns =
+        std::min(earliest_unix_ns.value_or(~u64{0}), log.survey().start_unix_ns.value_or(0));
+  }
+  std::map<u32, u64> ends_ns;
+  u32 process_base = 0;
+  u64 latest_ns = 0;
+  for (Log& log : logs) {
+    // A log without a wall clock follows the others.
+    const auto start_unix_ns = several ? log.survey().start_unix_ns : std::nullopt;
+    const u64 shift_ns = start_unix_ns
+                             ? std::min(*start_unix_ns - earliest_unix_ns.value_or(0), u64{1} << 61)
+                             : latest_ns;
+    ledger.marks.begin_log(process_base, shift_ns);
+    Compilers compilers;
+    log.scan(ledger.marks, compilers);
+    for (const auto& [number, compiler] : compilers.all) {
+      const u32 process = process_base + number;
+      const std::string fallback = several       ? std::string(base_name(log.name()))
+                                   : number != 0 ? fmt::format("process {}", number)
+                                                 : "";
+      ledger.packages[process] =
+          ledger.marks.names.intern(compiler.package.empty() ? fallback : compiler.package);
+      ledger.capabilities = std::max(ledger.capabilities, compiler.capabilities);
+      latest_ns = std::max(latest_ns, ends_ns[process] = compiler.end_ns + shift_ns);
+    }
+    if (!ends_ns.empty()) process_base = ends_ns.rbegin()->first + 1;
+  }
+  pair_passes(
+      ledger.marks, logs[0].window(), [&](u32 process) { return ends_ns[process]; },
+      {[&](const Pass& pass) { ledger.add(pass); }, [&](const Gap& gap) { ledger.add(gap); }});
+}
+
+}  // namespace evtool

@@ -1,0 +1,157 @@
+#include "cli/common.hpp"
+
+#include <fmt/format.h>
+
+#include <filesystem>
+
+#include "output/render.hpp"
+
+namespace evtool::cli {
+namespace {
+
+std::string newest_log() {
+  namespace fs = std::filesystem;
+  std::optional<std::pair<fs::file_time_type, std::string>> newest;
+  for (const auto& entry : fs::directory_iterator(".")) {
+    std::error_code gone;
+    if (entry.path().extension() != ".eventlog" || !entry.is_regular_file(gone)) continue;
+    newest = std::max(newest, std::optional(std::pair(entry.last_write_time(gone),
+                                                      entry.path().filename().string())));
+  }
+  if (!newest)
+    throw UsageError(
+        "no log was named, and there is no *.eventlog here; make one with `evtool record PROG`");
+  say("reading " + newest->second);
+  return newest->second;
+}
+
+void check_table(const Report& report, const std::string& wanted) {
+  if (wanted.empty() || wanted == "summary" || report.table(wanted) != nullptr) return;
+  std::vector<std::string> keys{"summary"};
+  for (const Table& table : report.tables) keys.push_back(table.key);
+  throw UsageError(
+      fmt::format("there is no table \"{}\"; choose from {}", wanted, join(keys, ", ")));
+}
+
+}  // namespace
+
+Option log_argument() {
+  return {
+      "LOG", "",
+      "A file, a FIFO, - (stdin), unix:PATH or tcp:HOST:PORT. Default: the newest *.eventlog here"};
+}
+Option output_option() {
+  return Option{"--output", "FILE", "Write here instead of to stdout"}.short_name('o');
+}
+Option strict_option() {
+  return {"--strict", "", "Exit with status 3 if the log is cut short or damaged"};
+}
+
+Option format_option(std::vector<std::string> extra_formats) {
+  extra_formats.insert(extra_formats.begin(), {"text", "json", "csv", "markdown"});
+  return Option{"--format", "FORMAT", "Default: text"}.one_of(std::move(extra_formats));
+}
+
+Options selection_options() {
+  return {{"--from", "TIME",
+           "Start at this time (such as 1.5s or 200ms) or at the marker with this text"},
+          {"--to", "TIME", "End at this time or marker"},
+          {"--process", "PID|NAME", "Take this process of a recorded tree"}};
+}
+
+Options rendering_options(std::vector<std::string> extra_formats) {
+  return {format_option(std::move(extra_formats)),
+          output_option(),
+          {"--top", "N", "Show this many rows of each table; 0 for all"},
+          {"--table", "NAME", "Show only this table; `summary` is the figures at the top"},
+          {"--all", "", "Show every table"}};
+}
+
+Options report_options() {
+  return Options{log_argument()} + rendering_options() + selection_options() +
+         Options{strict_option()};
+}
+
+std::vector<std::string> log_names(const Arguments& arguments) {
+  return arguments.has("LOG") ? arguments.list("LOG") : std::vector{newest_log()};
+}
+
+Selection selection_of(const Arguments& arguments) {
+  return {arguments.text("--from"), arguments.text("--to"), arguments.text("--process")};
+}
+
+Log open_log(const std::string& name, const Arguments& arguments) {
+  return {Input(name, progress_line(name)), selection_of(arguments)};
+}
+
+Log open_log(const Arguments& arguments) { return open_log(log_names(arguments)[0], arguments); }
+
+std::unique_ptr<OutputFile> open_output(const Arguments& arguments,
+                                        const std::vector<std::string>& inputs,
+                                        const std::string& otherwise) {
+  const std::string path = arguments.text("--output", otherwise);
+  if (path.empty()) throw UsageError("-o needs a file name");
+  for (const std::string& input : inputs) {
+    if (path != "-" && std::filesystem::is_regular_file(path) &&
+        same_file(path, input == "stdin" || input == "-" ? "/dev/stdin" : input)) {
+      throw UsageError(path + " is an input, and would be lost; write to another file");
+    }
+  }
+  return std::make_unique<OutputFile>(path);
+}
+
+void refuse_terminal(const OutputFile& output) {
+  if (output.is_terminal())
+    throw UsageError("the output is binary; name a file with -o, or pipe it");
+}
+
+bool warn_of_problems(const std::string& name, const Diagnostics& diagnostics) {
+  constexpr std::size_t most_shown = 3;
+  for (std::size_t i = 0; i < std::min(diagnostics.problems.size(), most_shown); ++i) {
+    say(fmt::format("warning: {}: at offset {}: {}", name, diagnostics.problems[i].offset,
+                    diagnostics.problems[i].message));
+  }
+  if (diagnostics.problem_count > most_shown) {
+    say(fmt::format("warning: {}: {} more; `evtool info` lists them", name,
+                    diagnostics.problem_count - most_shown));
+  }
+  return diagnostics.complete();
+}
+
+int status_after(std::span<const Log> logs, const Arguments& arguments) {
+  bool whole = true;
+  for (const Log& log : logs) whole = warn_of_problems(log.name(), log.diagnostics()) && whole;
+  return whole || !arguments.has("--strict") ? done : unreadable;
+}
+
+void print_report(const Report& report, const Arguments& arguments,
+                  const std::vector<std::string>& inputs) {
+  RenderOptions options;
+  options.top = arguments.integer("--top");
+  options.table = arguments.text("--table");
+  options.all_tables = arguments.has("--all");
+  check_table(report, options.table);
+  const auto output = open_output(arguments, inputs);
+  options.colour = wants_colour(output->descriptor());
+  options.terminal_width = terminal_width(output->descriptor());
+  const std::string format = arguments.text("--format", "text");
+  const auto render = format == "json"       ? render_json
+                      : format == "csv"      ? render_csv
+                      : format == "markdown" ? render_markdown
+                                             : render_text;
+  Page page(*output);
+  render(report, options, page);
+  page.flush();
+  output->commit();
+  if (format == "csv" && !report.has_data) say(report.verdict);
+}
+
+int present(const Report& report, std::span<const Log> logs, const Arguments& arguments) {
+  std::vector<std::string> inputs;
+  for (const Log& log : logs) inputs.push_back(log.name());
+  const int status = status_after(logs, arguments);
+  print_report(report, arguments, inputs);
+  return status;
+}
+
+}  // namespace evtool::cli

@@ -1,0 +1,47 @@
+// The options that mean the same everywhere, and what is done with them.
+#pragma once
+
+#include <span>
+
+#include "analysis/log.hpp"
+#include "base/output_file.hpp"
+#include "cli/command.hpp"
+#include "cli/terminal.hpp"
+
+namespace evtool::cli {
+
+Option log_argument();
+Option output_option();
+Option format_option(std::vector<std::string> extra_formats = {});
+Option strict_option();
+Options selection_options();
+Options rendering_options(std::vector<std::string> extra_formats = {});
+// The log, the selection, the rendering and --strict.
+Options report_options();
+
+// The logs that were named, or else the newest in the working directory.
+std::vector<std::string> log_names(const Arguments& arguments);
+Selection selection_of(const Arguments& arguments);
+Log open_log(const std::string& name, const Arguments& arguments);
+Log open_log(const Arguments& arguments);
+
+// Stdout unless -o is given. Refuses to replace one of `inputs`.
+std::unique_ptr<OutputFile> open_output(const Arguments& arguments,
+                                        const std::vector<std::string>& inputs,
+                                        const std::string& otherwise = "-");
+void refuse_terminal(const OutputFile& output);
+
+// Warns of the log's problems. Returns whether it has none.
+bool warn_of_problems(const std::string& name, const Diagnostics& diagnostics);
+// Warns likewise, and returns the exit status.
+int status_after(std::span<const Log> logs, const Arguments& arguments);
+
+void print_report(const Report& report, const Arguments& arguments,
+                  const std::vector<std::string>& inputs);
+// Prints a report of `logs`, and returns the exit status.
+int present(const Report& report, std::span<const Log> logs, const Arguments& arguments);
+inline int present(const Report& report, const Log& log, const Arguments& arguments) {
+  return present(report, {&log, 1}, arguments);
+}
+
+}  // namespace evtool::cli

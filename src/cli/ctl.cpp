@@ -1,0 +1,97 @@
+#include <fmt/format.h>
+
+#include "cli/common.hpp"
+#include "record/control.hpp"
+#include "record/eventlog_socket.hpp"
+
+namespace evtool::cli {
+namespace {
+
+std::string choose_recording(const Arguments& arguments) {
+  arguments.forbid_together("--socket", "--pid");
+  if (arguments.has("--socket")) return arguments.text("--socket");
+  const std::string pid = arguments.text("--pid");
+  std::vector<std::string> sockets;
+  std::vector<std::string> descriptions;
+  for (const std::string& socket : find_recordings()) {
+    ControlReply status;
+    try {
+      status = send_control(socket, "status");
+    } catch (const Error&) {
+      continue;  // It has just ended.
+    }
+    if (!pid.empty() && status["pid"] != pid && status["recorder_pid"] != pid) continue;
+    sockets.push_back(socket);
+    descriptions.push_back(fmt::format("{} ({})", status["pid"], status["output"]));
+  }
+  if (sockets.empty())
+    throw Error(
+        "no such recording of yours is running; if it was given --socket, give that here too");
+  if (sockets.size() > 1)
+    throw UsageError("several recordings are running; choose one with --pid: " +
+                     join(descriptions, ", "));
+  return sockets[0];
+}
+
+Report status_report(ControlReply reply, const std::string& action) {
+  const auto number = [&](const std::string& key) { return parse_integer<u64>(reply[key]); };
+  const bool writing = reply["writing"] == "1";
+  const bool switched_on = reply["switched_on"] == "1";
+  Report report;
+  report.verdict =
+      !writing ? "No log is being written, so nothing is sampled; `evtool ctl rotate` begins one."
+      : switched_on ? "Sampling is on."
+                    : "Sampling is off.";
+  if (action == "rotate")
+    report.verdict = fmt::format("Finished {}. {}", reply["finished"], report.verdict);
+  report.metrics = {{"sampling", "", Unit::none, switched_on && writing},
+                    {"switched_on", "", Unit::none, switched_on},
+                    {"writing", "", Unit::none, writing},
+                    {"pid", "Process", Unit::none, number("pid")},
+                    {"recorder_pid", "", Unit::none, number("recorder_pid")},
+                    {"samples", "Samples", Unit::count, number("samples")},
+                    {"samples_lost", "Samples lost", Unit::count, number("samples_lost")},
+                    {"output", "Output", Unit::none, reply["output"]},
+                    {"finished", "", Unit::none, text_or_null(reply["finished"])}};
+  return report;
+}
+
+int run(const Arguments& arguments) {
+  const std::string action = arguments.text("ACTION");
+  for (const ProgramCommand& command : program_commands()) {
+    if (command.name != action) continue;
+    if (!arguments.has("--socket"))
+      throw UsageError(
+          action +
+          " goes to a program that uses eventlog-socket; give --socket unix:PATH or tcp:HOST:PORT");
+    send_program_command(arguments.text("--socket"), command);
+    return done;
+  }
+  std::string socket = choose_recording(arguments);
+  if (socket.starts_with("unix:")) socket.erase(0, 5);
+  print_report(status_report(send_control(socket, action), action), arguments, {});
+  return done;
+}
+
+}  // namespace
+
+Command ctl_command() {
+  std::vector<std::string> actions{"start", "stop", "status", "rotate"};
+  for (const ProgramCommand& command : program_commands()) actions.emplace_back(command.name);
+  return {
+      "ctl",
+      "Start, stop or rotate a running recording",
+      {"evtool ctl start", "evtool ctl rotate --pid 4242",
+       "evtool ctl heap-census --socket unix:/tmp/prog.sock"},
+      {Option{"ACTION", "",
+              "The first four control a recording. The others go to a program that uses "
+              "eventlog-socket"}
+           .needed()
+           .one_of(actions),
+       {"--socket", "PATH", "The recording's socket, or the program's unix:PATH or tcp:HOST:PORT"},
+       {"--pid", "PID", "Which recording, by its program or its recorder, if several are running"},
+       format_option()},
+      run};
+}
+
+}  // namespace evtool::cli

@@ -1,0 +1,58 @@
+#include "cli/filters.hpp"
+
+#include "analysis/profile/read_profile.hpp"
+
+namespace evtool::cli {
+
+Options event_options() {
+  return {
+      Option{"--type", "NAME,...", "Keep these types of event, such as user_msg or 'gc_*'"}.many(),
+      Option{"--cap", "N,...",
+             "Keep the events of these capabilities; `none` for those of no capability"}
+          .many(),
+      Option{"--thread", "ID,...", "Keep the events of these Haskell threads"}.many(),
+      {"--grep", "PATTERN", "Keep the events with text that matches"}};
+}
+
+EventCriteria event_criteria(const Arguments& arguments) {
+  return {arguments.items("--type"), arguments.items("--cap"), arguments.items("--thread"),
+          arguments.pattern("--grep")};
+}
+
+Options sample_options() {
+  return {
+      {"--thread", "ID|LABEL",
+       "Keep the samples of this Haskell thread, or of those with a matching label"},
+      {"--span", "PATTERN", "Keep the samples inside matching compiler passes or user spans"},
+      {"--focus", "PATTERN", "Keep the samples with a matching function on their stack"},
+      {"--ignore", "PATTERN", "Leave out those samples"},
+      {"--no-gc", "", "Leave out the garbage collector"},
+      {"--with-gc", "", "Count the runtime's own cost centres, which a .prof file leaves out"},
+      {"--raw-names", "", "Keep workers and specialisations apart from their function"},
+      {"--all-frames", "",
+       "Show the runtime's update, catch and apply frames, and direct recursion"},
+      Option{"--source", "KIND", "Which samples to read. Default: the first that the log has"}
+          .one_of({sample_sources.begin(), sample_sources.end()}),
+      Option{"--stack-order", "ORDER",
+             "Which frame ghc-stack-profiler wrote first (innermost before 0.3). Default: inferred"}
+          .one_of({"innermost", "outermost"})};
+}
+
+ProfileOptions profile_options(const Arguments& arguments) {
+  arguments.forbid_together("--no-gc", "--with-gc");
+  ProfileOptions options;
+  options.source = arguments.text("--source");
+  options.thread = arguments.text("--thread");
+  options.span = arguments.pattern("--span");
+  options.focus = arguments.pattern("--focus");
+  options.ignore = arguments.pattern("--ignore");
+  options.raw_names = arguments.has("--raw-names");
+  options.all_frames = arguments.has("--all-frames");
+  if (arguments.has("--no-gc") || arguments.has("--with-gc"))
+    options.with_gc = arguments.has("--with-gc");
+  if (arguments.has("--stack-order"))
+    options.innermost_first = arguments.text("--stack-order") == "innermost";
+  return options;
+}
+
+}  // namespace evtool::cli

@@ -1,0 +1,16 @@
+// Options that choose events or samples, each set shared by two commands.
+#pragma once
+
+#include "analysis/event_filter.hpp"
+#include "analysis/profile/sample_filter.hpp"
+#include "cli/command.hpp"
+
+namespace evtool::cli {
+
+Options event_options();
+EventCriteria event_criteria(const Arguments& arguments);
+
+Options sample_options();
+ProfileOptions profile_options(const Arguments& arguments);
+
+}  // namespace evtool::cli

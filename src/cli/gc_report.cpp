@@ -1,0 +1,20 @@
+#include "analysis/gc/gc_report.hpp"
+
+#include "cli/common.hpp"
+
+namespace evtool::cli {
+
+Command gc_report_command() {
+  return {"gc-report",
+          "Is GC my problem, and what do I change?",
+          {"evtool gc-report prog.eventlog", "evtool gc-report --collections --format csv"},
+          report_options() + Options{{"--collections", "", "List each collection"}},
+          [](const Arguments& arguments) {
+            Log log = open_log(arguments);
+            const bool list =
+                arguments.has("--collections") || arguments.text("--table") == "collection_list";
+            return present(gc_report(log, {.list_collections = list}), log, arguments);
+          }};
+}
+
+}  // namespace evtool::cli

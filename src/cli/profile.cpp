@@ -1,0 +1,51 @@
+#include "analysis/profile/profile_report.hpp"
+#include "cli/common.hpp"
+#include "cli/filters.hpp"
+
+namespace evtool::cli {
+namespace {
+
+int run(const Arguments& arguments) {
+  const auto wants = [&](const std::string& view) {
+    return arguments.has("--" + view) || arguments.text("--table") == view ||
+           arguments.has("--all");
+  };
+  const auto least = parse_quantity(arguments.text("--min-share", "1%"));
+  if (!least || (least->unit != Unit::fraction && least->value != 0))
+    throw UsageError("--min-share takes a percentage, such as 0.5%");
+  const ProfileViews views{wants("tree"),
+                           wants("modules"),
+                           wants("lines"),
+                           least->value,
+                           arguments.text("--callers"),
+                           arguments.text("--callees"),
+                           arguments.text("--annotate"),
+                           arguments.list("--source-dir")};
+  Log log = open_log(arguments);
+  const LoadedProfile loaded = read_profile(log, profile_options(arguments));
+  return present(profile_report(log, loaded, views), log, arguments);
+}
+
+}  // namespace
+
+Command profile_command() {
+  const Options views{
+      {"--tree", "", "Show the call tree"},
+      {"--min-share", "PERCENT", "Fold the tree's calls below this share. Default: 1%"},
+      {"--modules", "", "Show modules"},
+      {"--lines", "", "Show the hot source lines"},
+      {"--callers", "FUNC", "Show who calls this function"},
+      {"--callees", "FUNC", "Show what this function calls"},
+      {"--annotate", "FUNC", "Show its source with each line's share, beside its Core"},
+      Option{"--source-dir", "DIR", "Look for source and .dump-simpl files here too"}
+          .short_name('d')
+          .many()};
+  return {"profile",
+          "Where does the CPU time go?",
+          {"evtool profile prog.eventlog", "evtool profile --tree --no-gc",
+           "evtool profile --annotate Main.leaf -d src"},
+          views + sample_options() + report_options(),
+          run};
+}
+
+}  // namespace evtool::cli

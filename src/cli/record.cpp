@@ -1,0 +1,150 @@
+#include <fmt/format.h>
+
+#include <filesystem>
+
+#include "base/escape.hpp"
+#include "base/signal_name.hpp"
+#include "cli/common.hpp"
+#include "record/address_space.hpp"
+#include "record/child.hpp"
+#include "record/perf_event.hpp"
+#include "record/recorder.hpp"
+
+namespace evtool::cli {
+namespace {
+
+// Relative to evtool itself, so that an installation can be moved.
+std::string find_agent() {
+  namespace fs = std::filesystem;
+  const fs::path own_folder = fs::read_symlink("/proc/self/exe").parent_path();
+  const fs::path installed =
+      (own_folder / EVTOOL_AGENT_FROM_BINDIR / EVTOOL_AGENT_NAME).lexically_normal();
+  const fs::path built = own_folder / "src" / EVTOOL_AGENT_NAME;
+  return fs::exists(built) ? built : installed;
+}
+
+std::optional<u64> amount(const Arguments& arguments, const std::string& name, Unit unit,
+                          std::string_view example) {
+  if (!arguments.has(name)) return std::nullopt;
+  const auto quantity = parse_quantity(arguments.text(name));
+  if (!quantity || quantity->value <= 0 ||
+      (quantity->unit != unit && quantity->unit != Unit::none)) {
+    throw UsageError(fmt::format("{} takes an amount such as {}, not \"{}\"", name, example,
+                                 arguments.text(name)));
+  }
+  const bool bare_seconds = unit == Unit::ns && quantity->unit == Unit::none;
+  return static_cast<u64>(std::min(quantity->value * (bare_seconds ? 1e9 : 1), 0x1p62));
+}
+
+RecordOptions options_of(const Arguments& arguments) {
+  for (const char* other : {"COMMAND", "--rts", "--only"})
+    arguments.forbid_together("--pid", other);
+  arguments.forbid_together("--frequency", "--period");
+  RecordOptions options;
+  options.command = arguments.list("COMMAND");
+  if (const auto pid = arguments.integer("--pid", 1, INT32_MAX))
+    options.pid = static_cast<int>(*pid);
+  if (!options.pid && options.command.empty())
+    throw UsageError("name a program to record, as in `evtool record ./prog ARGS`");
+  const std::string program =
+      options.pid ? std::string(trim(read_proc(*options.pid, "comm"))) : options.command[0];
+  if (options.pid && program.empty())
+    throw Error(fmt::format("there is no process {}", *options.pid));
+  options.output = arguments.text("--output", std::string(base_name(program)) + ".eventlog");
+  if (options.output.empty()) throw UsageError("-o needs a file name");
+  if (!options.pid && same_file(options.output, find_program(program)))
+    throw UsageError(options.output + " is the program, and would be lost; write to another file");
+  options.agent_path = find_agent();
+  options.event = arguments.text("--event", options.event);
+  options.frequency = arguments.integer("--frequency", 1, 50'000).value_or(options.frequency);
+  options.period = arguments.integer("--period", 1, INT64_MAX);
+  if (options.period && options.event == "cpu-clock")
+    throw UsageError("--period is for the events of -e; the clock takes -F");
+  options.stacks = !arguments.has("--no-stacks");
+  options.paused = arguments.has("--paused");
+  options.rts_flags = join(arguments.list("--rts"), " ");
+  if (options.rts_flags.size() > 2048) throw UsageError("--rts takes at most 2048 bytes of flags");
+  options.only = arguments.items("--only");
+  options.debug_dirs = arguments.list("--debug-dir");
+  options.duration_ns = amount(arguments, "--duration", Unit::ns, "30s");
+  options.rotate_bytes = amount(arguments, "--rotate-size", Unit::bytes, "100MiB");
+  options.keep_files = arguments.integer("--keep", 1);
+  options.control_socket = arguments.text("--socket");
+  options.say = say;
+  return options;
+}
+
+void summarise(const RecordResult& result) {
+  const RecordTotals& totals = result.totals;
+  for (const std::string& note : result.notes) say(note);
+  if (result.signal != 0) say("the program was " + describe_ending(0, result.signal));
+  if (result.files.empty()) return;
+  std::vector<std::string> parts{counted(totals.samples, "sample")};
+  if (totals.samples_lost != 0)
+    parts[0] += fmt::format(" ({} more were lost)", human_count(totals.samples_lost));
+  if (totals.collections != 0) parts.push_back(counted(totals.collections, "collection"));
+  if (totals.rts_events != 0) parts.push_back(counted(totals.rts_events, "RTS event"));
+  if (totals.event_bytes_lost != 0)
+    parts.back() += fmt::format(" ({} more were lost)", human_bytes(totals.event_bytes_lost));
+  if (totals.processes > 1) parts.push_back(counted(totals.processes, "process"));
+  const std::string& last = result.files.back();
+  const std::string log = shell_word(last.starts_with('-') ? "./" + last : last);
+  const std::string earlier =
+      result.files.size() > 1 ? " and " + counted(result.files.size() - 1, "earlier file") : "";
+  say(fmt::format("wrote {}{} ({}): {}", log, earlier, human_bytes(totals.bytes),
+                  join(parts, ", ")));
+  say(fmt::format("next: evtool {} {}",
+                  totals.compiler_passes != 0 ? "timings"
+                  : totals.samples != 0       ? "profile"
+                                              : "info",
+                  log));
+}
+
+int run(const Arguments& arguments) {
+  RecordResult result;
+  try {
+    result = record(options_of(arguments));
+  } catch (const LaunchError& error) {
+    say(error.what());
+    return error.status;
+  }
+  if (!arguments.has("--quiet")) summarise(result);
+  if (result.failure) say("the recording failed: " + *result.failure);
+  const int status = result.signal != 0 ? 128 + result.signal : result.exit_code;
+  return result.failure && status == 0 ? recorder_failed : status;
+}
+
+}  // namespace
+
+Command record_command() {
+  std::vector<std::string> events;
+  for (const SampledEvent& event : sampled_events()) events.emplace_back(event.name);
+  return {
+      "record",
+      "Run a command and write one log of its samples, stacks, collections and events",
+      {"evtool record ./prog input.txt", "evtool record --rts -hT ./prog",
+       "evtool record -- cabal build --ghc-options=-ddump-timings"},
+      {Option{"--output", "FILE", "Default: PROG.eventlog in the working directory"}.short_name(
+           'o'),
+       Option{"--frequency", "HZ", "Samples per second of CPU time. Default: 999"}.short_name('F'),
+       Option{"--event", "EVENT", "What to sample. Default: cpu-clock"}.short_name('e').one_of(
+           events),
+       Option{"--period", "N", "With -e, take a sample every N events"}.short_name('c'),
+       {"--no-stacks", "", "Take only the instruction pointer"},
+       Option{"--rts", "FLAGS", "Add these RTS flags, such as -hT; no -rtsopts is needed"}.many(),
+       Option{"--only", "NAME,...", "Instrument only the programs of these names"}.many(),
+       Option{"--debug-dir", "DIR", "Look for separate debug files here too"}.many(),
+       Option{"--pid", "PID", "Sample a running process instead, until it ends or Ctrl-C"}
+           .short_name('p'),
+       {"--paused", "", "Start with sampling off; see `evtool ctl`"},
+       {"--duration", "TIME", "Finish the log after this long. The program runs on"},
+       {"--rotate-size", "SIZE", "Begin a new file each time one has grown by this much"},
+       {"--keep", "N", "Keep only the newest N files of this recording"},
+       {"--socket", "PATH", "Listen for `evtool ctl` here"},
+       Option{"--quiet", "", "Print no summary"}.short_name('q'),
+       Option{"COMMAND", "", "The program and its arguments"}.many()},
+      run,
+      true};
+}
+
+}  // namespace evtool::cli

@@ -1,0 +1,17 @@
+#include "analysis/threads/threads_report.hpp"
+#include "cli/common.hpp"
+
+namespace evtool::cli {
+
+Command threads_command() {
+  return {"threads",
+          "What ran, what waited, and on what?",
+          {"evtool threads prog.eventlog", "evtool threads --table delays"},
+          report_options(),
+          [](const Arguments& arguments) {
+            Log log = open_log(arguments);
+            return present(threads_report(log), log, arguments);
+          }};
+}
+
+}  // namespace evtool::cli

@@ -1,0 +1,65 @@
+#include <filesystem>
+
+#include "analysis/timings/timing_text.hpp"
+#include "analysis/timings/timings_report.hpp"
+#include "cli/common.hpp"
+
+namespace evtool::cli {
+namespace {
+
+// A log's header is full of zero bytes. Text has none, unless it is UTF-16 and says so.
+bool is_text(std::string_view head) {
+  return !head.empty() && !contains(head, header_magic) &&
+         !head.starts_with("version https://git-lfs") &&
+         (head.starts_with("\xff\xfe") || head.starts_with("\xfe\xff") ||
+          head.find('\0') == std::string_view::npos);
+}
+
+int run(const Arguments& arguments) {
+  const bool list_spans = arguments.has("--spans") || arguments.text("--table") == "spans";
+  const auto names = log_names(arguments);
+  const auto ledger = std::make_shared<Ledger>(list_spans);
+  TimingText text(*ledger);
+  std::vector<Log> logs;
+  for (const std::string& name : names) {
+    u64 found = 0;
+    if (std::filesystem::is_directory(name)) {
+      found = text.read_folder(name);
+    } else if (Input input(name, progress_line(name)); is_text(input.head())) {
+      found = text.read(*input.stream(), "");
+    } else {
+      logs.emplace_back(std::move(input), selection_of(arguments));
+      continue;
+    }
+    if (found == 0)
+      throw Error(name +
+                  ": neither an eventlog nor timings of GHC; compile with -ddump-timings, and with "
+                  "-ddump-to-file for a folder");
+  }
+  if (logs.size() == names.size())
+    return present(timings_report(logs, list_spans), logs, arguments);
+  if (!logs.empty())
+    throw UsageError(
+        "logs give wall time and text gives CPU time, so they cannot be added up; give one kind");
+  if (arguments.has("--from") || arguments.has("--to") || arguments.has("--process"))
+    throw UsageError("--from, --to and --process need a log; text has no clock");
+  print_report(timings_report(ledger), arguments, names);
+  return done;
+}
+
+}  // namespace
+
+Command timings_command() {
+  Options options = report_options() + Options{{"--spans", "", "List each pass as it ran"}};
+  options[0] =
+      Option{"LOG", "", "Logs, or saved -ddump-timings output, or folders of .dump-timings files"}
+          .many();
+  return {"timings",
+          "Which module and compiler pass is slow?",
+          {"evtool record -- cabal build --ghc-options=-ddump-timings && evtool timings",
+           "evtool timings build.log --table matrix"},
+          options,
+          run};
+}
+
+}  // namespace evtool::cli

@@ -1,0 +1,60 @@
+// Percentiles in bounded memory. Count, sum and maximum are exact. Percentiles are exact up to
+// 1,024 values, and beyond that within 0.4%.
+#pragma once
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <cstdint>
+#include <map>
+#include <vector>
+
+namespace evtool {
+
+class Distribution {
+ public:
+  void add(std::uint64_t value) {
+    ++count_;
+    sum_ += value;
+    max_ = std::max(max_, value);
+    exact_.push_back(value);
+    if (exact_.size() <= most_exact) return;
+    for (const std::uint64_t held : exact_) ++buckets_[bucket_middle(held)];
+    exact_.clear();
+  }
+
+  [[nodiscard]] std::uint64_t count() const { return count_; }
+  [[nodiscard]] std::uint64_t sum() const { return sum_; }
+  [[nodiscard]] std::uint64_t max() const { return max_; }
+  [[nodiscard]] std::uint64_t mean() const { return count_ == 0 ? 0 : sum_ / count_; }
+
+  // By nearest rank.
+  [[nodiscard]] std::uint64_t percentile(std::uint64_t percent) const {
+    auto counts = buckets_;
+    for (const std::uint64_t held : exact_) ++counts[held];
+    const std::uint64_t rank = (count_ * percent + 99) / 100;
+    std::uint64_t seen = 0;
+    for (const auto& [value, count] : counts) {
+      seen += count;
+      if (seen >= rank) return rank == count_ ? max_ : std::min(value, max_);
+    }
+    return 0;
+  }
+
+ private:
+  static constexpr std::size_t most_exact = 1024;
+
+  // Keeps the eight highest bits.
+  static std::uint64_t bucket_middle(std::uint64_t value) {
+    const int dropped = static_cast<int>(std::bit_width(value)) - 8;
+    return dropped <= 0 ? value : (value >> dropped << dropped) | std::uint64_t{1} << (dropped - 1);
+  }
+
+  std::vector<std::uint64_t> exact_;
+  std::map<std::uint64_t, std::uint64_t> buckets_;
+  std::uint64_t count_ = 0;
+  std::uint64_t sum_ = 0;
+  std::uint64_t max_ = 0;
+};
+
+}  // namespace evtool

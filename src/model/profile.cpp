@@ -1,0 +1,71 @@
+#include "model/profile.hpp"
+
+namespace evtool {
+
+Profile::Id Profile::add_location(const Function& function, std::string_view file,
+                                  std::uint32_t line) {
+  const auto [named, is_new] =
+      function_ids_.try_emplace({function.name, function.module}, functions.size());
+  if (is_new) functions.push_back(function);
+  Function& known = functions[named->second];
+  const bool is_earlier = known.file == function.file && function.line < known.line;
+  if (function.line != 0 && (known.line == 0 || is_earlier)) known = function;
+
+  const Location location{named->second, files.intern(file), line};
+  const auto [at, added] =
+      location_ids_.try_emplace({location.function, location.file, line}, locations.size());
+  if (added) locations.push_back(location);
+  return at->second;
+}
+
+Profile::Id Profile::add_child(Id parent, Id location) {
+  const auto [at, added] = children_.try_emplace(pack(parent, location), nodes.size());
+  if (added) nodes.push_back({parent, location, 0});
+  return at->second;
+}
+
+std::uint64_t Profile::weight() const {
+  std::uint64_t sum = 0;
+  for (const Node& node : nodes) sum += node.self;
+  return sum;
+}
+
+std::vector<std::uint64_t> Profile::totals() const {
+  std::vector<std::uint64_t> total(nodes.size());
+  for (std::size_t id = nodes.size() - 1; id > root; --id) {
+    total[id] += nodes[id].self;
+    total[nodes[id].parent] += total[id];
+  }
+  return total;
+}
+
+std::vector<Profile::Id> Profile::path_up(Id node) const {
+  std::vector<Id> path;
+  for (; node != root; node = nodes[node].parent) path.push_back(node);
+  return path;
+}
+
+Profile Profile::by_function() const {
+  Profile merged;
+  merged.source = source;
+  merged.event = event;
+  merged.period_ns = period_ns;
+  std::vector<Id> location_of;
+  for (const Function& function : functions) {
+    location_of.push_back(merged.add_location(function, function.file, function.line));
+  }
+  const auto total = totals();
+  std::vector<Id> node_of(nodes.size(), root);
+  for (Id id = 1; id < nodes.size(); ++id) {
+    if (total[id] == 0) continue;
+    node_of[id] = merged.add_child(node_of[nodes[id].parent], location_of[function_of(id)]);
+    merged.nodes[node_of[id]].self += nodes[id].self;
+  }
+  for (const TimedWeight& timed : over_time) {
+    if (nodes[timed.node].self == 0) continue;
+    merged.over_time.push_back({timed.step, node_of[timed.node], timed.weight});
+  }
+  return merged;
+}
+
+}  // namespace evtool

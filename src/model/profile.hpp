@@ -1,0 +1,73 @@
+// Samples as a tree of call stacks. Every kind of sample is read into this, and every view and
+// export is made from it.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "base/interner.hpp"
+#include "model/interval.hpp"
+
+namespace evtool {
+
+class Profile {
+ public:
+  using Id = std::uint32_t;
+  static constexpr Id root = 0;
+
+  struct Function {
+    std::string name;
+    std::string module;
+    std::string file;
+    std::uint32_t line = 0;  // Its first line that was sampled; 0 if unknown.
+    bool named = true;       // False for a label that stands in for nameless code.
+  };
+  struct Location {
+    Id function = 0;
+    Id file = 0;  // In `files`. Inlined code may come from another file than its function.
+    std::uint32_t line = 0;
+  };
+  // A parent's id is lower than its children's.
+  struct Node {
+    Id parent = root;
+    Id location = 0;
+    std::uint64_t self = 0;
+  };
+  struct TimedWeight {
+    std::uint32_t step;
+    Id node;
+    std::uint64_t weight;
+  };
+
+  // Functions are told apart by name and module.
+  Id add_location(const Function& function, std::string_view file, std::uint32_t line);
+  Id add_child(Id parent, Id location);
+
+  [[nodiscard]] Id function_of(Id node) const { return locations[nodes[node].location].function; }
+  [[nodiscard]] std::uint64_t weight() const;
+  // By node: its own samples and those of all below it.
+  [[nodiscard]] std::vector<std::uint64_t> totals() const;
+  // The nodes from `node` up to, but without, the root.
+  [[nodiscard]] std::vector<Id> path_up(Id node) const;
+  // The same profile without line numbers, so that each call path is one node.
+  [[nodiscard]] Profile by_function() const;
+
+  std::vector<Function> functions;
+  std::vector<Location> locations;
+  std::vector<Node> nodes{1};
+  Interner files;
+
+  std::string source;                  // Which kind of samples these are.
+  std::string event;                   // What was counted.
+  std::uint64_t period_ns = 0;         // The time that a sample stands for, if it is one of time.
+  std::vector<TimedWeight> over_time;  // Only if steps were asked for.
+
+ private:
+  std::map<std::pair<std::string, std::string>, Id> function_ids_;
+  std::map<std::tuple<Id, Id, std::uint32_t>, Id> location_ids_;
+  IntMap<Id> children_;
+};
+
+}  // namespace evtool

@@ -1,0 +1,80 @@
+#include "model/report.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace evtool {
+namespace {
+
+template <class Item>
+const Item* find_key(const std::vector<Item>& items, std::string_view key) {
+  const auto found = std::ranges::find(items, key, &Item::key);
+  return found == items.end() ? nullptr : &*found;
+}
+
+}  // namespace
+
+std::optional<double> Cell::number() const {
+  if (const auto* whole = std::get_if<std::uint64_t>(&value_)) return static_cast<double>(*whole);
+  if (const auto* whole = std::get_if<std::int64_t>(&value_)) return static_cast<double>(*whole);
+  if (const auto* real = std::get_if<double>(&value_)) return *real;
+  return std::nullopt;
+}
+
+Cell& Cell::operator+=(const Cell& other) {
+  auto* mine = std::get_if<std::uint64_t>(&value_);
+  const auto* theirs = std::get_if<std::uint64_t>(&other.value_);
+  if (is_null()) {
+    *this = other;
+  } else if (mine != nullptr && theirs != nullptr) {
+    *mine += *theirs;
+  } else if (!other.is_null()) {
+    value_ = number().value_or(0) + other.number().value_or(0);
+  }
+  return *this;
+}
+
+Cell address_cell(std::uint64_t address) { return fmt::format("{:#x}", address); }
+
+void Table::for_each_row(std::size_t limit, bool fold_rest, const RowVisitor& visit) const {
+  std::size_t seen = 0;
+  Row sums(columns.size());
+  Row first_left_out;
+  const auto take = [&](const Row& row) {
+    if (++seen <= limit || limit == 0) return visit(row);
+    if (seen == limit + 1) first_left_out = row;
+    for (std::size_t i = 0; i < columns.size(); ++i) {
+      if ((columns[i].traits & adds_up) != 0) sums[i] += row[i];
+    }
+  };
+  for (const Row& row : rows) take(row);
+  if (stream) stream(take);
+  if (limit == 0 || seen <= limit || !fold_rest || rest == Rest::dropped) return;
+  if (seen == limit + 1) return visit(first_left_out);
+  std::size_t label = column("name").value_or(0);
+  if (!column("name")) {
+    const auto text = std::ranges::find_if(first_left_out, &Cell::text);
+    if (text != first_left_out.end())
+      label = static_cast<std::size_t>(text - first_left_out.begin());
+  }
+  sums[label] = fmt::format("({} more)", human_count(seen - limit));
+  visit(sums);
+}
+
+std::optional<std::size_t> Table::column(std::string_view column_key) const {
+  const Column* found = find_key(columns, column_key);
+  if (found == nullptr) return std::nullopt;
+  return static_cast<std::size_t>(found - columns.data());
+}
+
+void Table::sort_by(std::string_view column_key) {
+  const std::size_t index = column(column_key).value_or(0);
+  std::ranges::stable_sort(rows, std::greater<>(),
+                           [&](const Row& row) { return row[index].number().value_or(-1); });
+}
+
+const Table* Report::table(std::string_view key) const { return find_key(tables, key); }
+const Metric* Report::metric(std::string_view key) const { return find_key(metrics, key); }
+
+}  // namespace evtool

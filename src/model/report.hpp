@@ -1,0 +1,143 @@
+// What an analysis found, before any formatting. Values are raw: bytes, nanoseconds, fractions.
+#pragma once
+
+#include <concepts>
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "base/units.hpp"
+
+namespace evtool {
+
+// A course over time in equal steps. NaN marks a step with no data.
+using Shape = std::vector<double>;
+
+class Cell {
+ public:
+  using Value =
+      std::variant<std::monostate, bool, std::int64_t, std::uint64_t, double, std::string, Shape>;
+
+  Cell() = default;
+  Cell(std::nullopt_t /*none*/) {}
+  template <std::integral Int>
+  Cell(Int number) {
+    using Wide = std::conditional_t<std::is_signed_v<Int>, std::int64_t, std::uint64_t>;
+    value_ = static_cast<std::conditional_t<std::is_same_v<Int, bool>, bool, Wide>>(number);
+  }
+  Cell(double number) : value_(number) {}
+  Cell(std::string text) : value_(std::move(text)) {}
+  Cell(std::string_view text) : value_(std::string(text)) {}
+  Cell(const char* text) : value_(std::string(text)) {}
+  Cell(Shape shape) : value_(std::move(shape)) {}
+  template <class T>
+  Cell(const std::optional<T>& maybe) : Cell(maybe ? Cell(*maybe) : Cell()) {}
+
+  [[nodiscard]] const Value& value() const { return value_; }
+  [[nodiscard]] bool is_null() const { return value_.index() == 0; }
+  [[nodiscard]] std::optional<double> number() const;
+  [[nodiscard]] const std::string* text() const { return std::get_if<std::string>(&value_); }
+  // A null adds nothing.
+  Cell& operator+=(const Cell& other);
+
+ private:
+  Value value_;
+};
+
+// A total stays unknown until one of its parts is known.
+inline void accumulate(std::optional<std::uint64_t>& total, std::optional<std::uint64_t> value) {
+  if (value) total = total.value_or(0) + *value;
+}
+
+inline Cell known_if(bool known, Cell value) { return known ? std::move(value) : Cell(); }
+inline Cell text_or_null(std::string_view text) { return known_if(!text.empty(), text); }
+Cell address_cell(std::uint64_t address);
+
+struct Metric {
+  std::string key;    // A dot nests it in JSON.
+  std::string label;  // Empty to leave it out of text.
+  Unit unit = Unit::none;
+  Cell value;
+  std::string why_unknown = {};
+};
+
+// Traits of a column.
+enum Trait : std::uint8_t {
+  plain = 0,
+  adds_up = 1,    // Rows left out are summed into one.
+  with_bar = 2,   // Drawn as a bar too.
+  data_only = 4,  // Left out of text and Markdown.
+};
+constexpr Trait operator|(Trait a, Trait b) {
+  return static_cast<Trait>(unsigned{a} | unsigned{b});
+}
+
+struct Column {
+  std::string key;
+  std::string label;
+  Unit unit = Unit::none;
+  Trait traits = plain;
+};
+
+using Row = std::vector<Cell>;
+using RowVisitor = std::function<void(const Row&)>;
+
+enum class Showing : std::uint8_t { by_default, on_request };
+enum class TableForm : std::uint8_t {
+  rows,
+  map,    // In JSON, an object from the first column to the second.
+  prose,  // In text, a paragraph for each row.
+};
+
+// What text does with the rows past its limit.
+enum class Rest : std::uint8_t {
+  folded,
+  dropped,  // For a ranking that was never the whole.
+};
+
+struct Table {
+  std::string key;
+  std::string title;
+  std::vector<Column> columns;
+  std::size_t text_rows = 0;  // How many rows text shows unless told; 0 for all.
+  Showing showing = Showing::by_default;
+  TableForm form = TableForm::rows;
+  Rest rest = Rest::folded;
+  std::vector<Row> rows = {};
+  // For a table with a row per event, which is never held in memory. It may run more than once.
+  std::function<void(const RowVisitor&)> stream = {};
+
+  // Past `limit` rows (0 for no limit) the rest becomes one row, so totals still add up.
+  void for_each_row(std::size_t limit, bool fold_rest, const RowVisitor& visit) const;
+  [[nodiscard]] std::optional<std::size_t> column(std::string_view column_key) const;
+  // Largest first. Ties keep their order.
+  void sort_by(std::string_view column_key);
+};
+
+struct Series {
+  std::string key;
+  std::string label;
+  Unit unit = Unit::none;
+  std::uint64_t start_ns = 0;
+  std::uint64_t end_ns = 0;
+  Shape values;
+};
+
+struct Report {
+  std::string name;     // The first part of its metrics' names.
+  std::string verdict;  // A sentence or two.
+  std::vector<Metric> metrics;
+  std::vector<Series> series;
+  std::vector<Table> tables;  // The first is the default for CSV.
+  std::vector<std::string> notes;
+  bool complete = true;
+  bool has_data = true;  // If not, the verdict says how to get some.
+
+  [[nodiscard]] const Table* table(std::string_view key) const;
+  [[nodiscard]] const Metric* metric(std::string_view key) const;
+};
+
+}  // namespace evtool

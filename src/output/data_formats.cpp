@@ -1,0 +1,123 @@
+// JSON and CSV: raw values, and every row unless told otherwise.
+#include <algorithm>
+
+#include "output/render.hpp"
+
+namespace evtool {
+namespace {
+
+void write_metrics(JsonWriter& json, const std::vector<Metric>& metrics) {
+  std::vector<std::string> groups_done;
+  for (const Metric& metric : metrics) {
+    const std::size_t dot = metric.key.find('.');
+    if (dot == std::string::npos) {
+      write_cell(json.line(2).key(metric.key), metric.value);
+      continue;
+    }
+    const std::string prefix = metric.key.substr(0, dot + 1);
+    if (std::ranges::count(groups_done, prefix) != 0) continue;
+    groups_done.push_back(prefix);
+    json.line(2).key(prefix.substr(0, dot)).open('{');
+    for (const Metric& member : metrics) {
+      if (member.key.starts_with(prefix))
+        write_cell(json.key(member.key.substr(dot + 1)), member.value);
+    }
+    json.close('}');
+  }
+}
+
+void write_table(JsonWriter& json, const Table& table, std::size_t limit, Page& out) {
+  const bool is_map = table.form == TableForm::map;
+  json.line(2).key(table.key).open(is_map ? '{' : '[');
+  table.for_each_row(limit, false, [&](const Row& row) {
+    if (is_map) return write_cell(json.line(4).key(*row[0].text()), row[1]);
+    json.line(4).open('{');
+    for (std::size_t i = 0; i < row.size(); ++i) write_cell(json.key(table.columns[i].key), row[i]);
+    json.close('}');
+    out.flush_if_full();
+  });
+  json.close(is_map ? '}' : ']');
+}
+
+void put_csv_cell(Buffer& out, const Cell& cell) {
+  if (const std::string* text = cell.text()) {
+    put_csv_text(out, *text);
+  } else if (!cell.is_null()) {
+    JsonWriter json(out);
+    write_cell(json, cell);
+  }
+}
+
+Table summary_table(const Report& report) {
+  Table table{"summary", "", {{"metric", ""}, {"value", ""}}};
+  table.rows.push_back({"complete", report.complete});
+  for (const Metric& metric : report.metrics) table.rows.push_back({metric.key, metric.value});
+  return table;
+}
+
+}  // namespace
+
+const char* unit_name(Unit unit) {
+  constexpr std::array names{"none", "count", "bytes", "ns", "fraction", "bytes_per_second"};
+  return names.at(static_cast<std::size_t>(unit));
+}
+
+void write_cell(JsonWriter& json, const Cell& cell) {
+  std::visit(
+      [&]<class T>(const T& value) {
+        if constexpr (std::is_same_v<T, std::monostate>) {
+          json.null();
+        } else if constexpr (std::is_same_v<T, Shape>) {
+          json.array(value);
+        } else {
+          json.value(value);
+        }
+      },
+      cell.value());
+}
+
+void render_json(const Report& report, const RenderOptions& options, Page& out) {
+  JsonWriter json(out);
+  json.open('{');
+  json.line(2).member("schema", 1);
+  json.line(2).member("complete", report.complete);
+  json.line(2).member("verdict", report.verdict);
+  write_metrics(json, report.metrics);
+  for (const Table& table : report.tables) {
+    if (!options.table.empty() && options.table != table.key) continue;
+    write_table(json, table, options.top.value_or(0), out);
+  }
+  if (!report.series.empty()) {
+    json.line(2).key("over_time").open('{');
+    for (const Series& series : report.series) {
+      json.line(4).key(series.key).open('{').member("start_ns", series.start_ns);
+      json.member("end_ns", series.end_ns).key("values").array(series.values).close('}');
+    }
+    json.close('}');
+  }
+  json.line(2).key("notes").array(report.notes);
+  out.put("\n}\n");
+}
+
+void render_csv(const Report& report, const RenderOptions& options, Page& out) {
+  const Table summary = summary_table(report);
+  const bool by_default = options.table.empty() && !report.tables.empty();
+  const Table* chosen = by_default ? report.tables.data() : report.table(options.table);
+  const Table& table = chosen != nullptr ? *chosen : summary;
+  const auto put_row = [&](const Row& row) {
+    bool first = true;
+    for (std::size_t i = 0; i < row.size(); ++i) {
+      if (table.columns[i].key == "shape") continue;
+      if (!std::exchange(first, false)) out.put(',');
+      put_csv_cell(out, row[i]);
+    }
+    out.put('\n');
+    out.flush_if_full();
+  };
+  Row keys;
+  for (const Column& column : table.columns) keys.emplace_back(column.key);
+  put_row(keys);
+  table.for_each_row(options.top.value_or(0), false, put_row);
+}
+
+}  // namespace evtool

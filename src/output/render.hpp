@@ -1,0 +1,44 @@
+// One report, four renderings.
+#pragma once
+
+#include <optional>
+
+#include "base/json_writer.hpp"
+#include "evtool/stream.hpp"
+#include "model/report.hpp"
+
+namespace evtool {
+
+struct RenderOptions {
+  std::optional<std::size_t> top;  // Rows of each table; 0 for all.
+  std::string table;               // Only this table; `summary` for the metrics.
+  bool all_tables = false;
+  bool colour = false;
+  std::optional<std::size_t> terminal_width;
+};
+
+// Collects text and hands it to a sink in large pieces.
+class Page : public Buffer {
+ public:
+  explicit Page(ByteSink& sink) : sink_(sink) {}
+  void flush_if_full() {
+    if (size() >= (std::size_t{128} << 10)) flush();
+  }
+  void flush() {
+    sink_.write(view());
+    truncate(0);
+  }
+
+ private:
+  ByteSink& sink_;
+};
+
+void render_text(const Report& report, const RenderOptions& options, Page& out);
+void render_markdown(const Report& report, const RenderOptions& options, Page& out);
+void render_json(const Report& report, const RenderOptions& options, Page& out);
+void render_csv(const Report& report, const RenderOptions& options, Page& out);
+
+void write_cell(JsonWriter& json, const Cell& cell);
+const char* unit_name(Unit unit);
+
+}  // namespace evtool

@@ -1,0 +1,52 @@
+// What to record, and what came of it.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace evtool {
+
+struct RecordOptions {
+  std::vector<std::string> command;
+  std::optional<int> pid;  // Instead of a command.
+  std::string output;
+  std::string agent_path;
+  std::string event = "cpu-clock";
+  std::uint64_t frequency = 999;        // For the clock.
+  std::optional<std::uint64_t> period;  // For other events.
+  bool stacks = true;
+  bool paused = false;
+  std::string rts_flags;
+  std::vector<std::string> only;
+  std::vector<std::string> debug_dirs;
+  std::optional<std::uint64_t> duration_ns;
+  std::optional<std::uint64_t> rotate_bytes;
+  std::optional<std::uint64_t> keep_files;
+  std::string control_socket;                   // Empty for the default.
+  std::function<void(const std::string&)> say;  // For what cannot wait until the end.
+};
+
+struct RecordTotals {
+  std::uint64_t samples = 0;
+  std::uint64_t samples_lost = 0;
+  std::uint64_t collections = 0;
+  std::uint64_t rts_events = 0;
+  std::uint64_t event_bytes_lost = 0;
+  std::uint64_t compiler_passes = 0;
+  std::uint64_t processes = 0;
+  std::uint64_t bytes = 0;
+};
+
+struct RecordResult {
+  int exit_code = 0;
+  int signal = 0;
+  RecordTotals totals;
+  std::vector<std::string> files;
+  std::vector<std::string> notes;  // What is missing, and how to get it.
+  std::optional<std::string> failure;
+};
+
+}  // namespace evtool

@@ -1,0 +1,34 @@
+// Opening perf events.
+#pragma once
+
+#include <linux/perf_event.h>
+#include <sys/types.h>
+
+#include <span>
+
+#include "base/fd.hpp"
+
+namespace evtool {
+
+struct SampledEvent {
+  std::string_view name;
+  std::uint32_t type;
+  std::uint64_t config;
+  std::uint64_t period;  // Primes, so that sampling does not beat with a loop.
+
+  [[nodiscard]] bool is_clock() const { return name == "cpu-clock"; }
+};
+
+// The clock comes first.
+std::span<const SampledEvent> sampled_events();
+
+// User-mode samples of one thread, stamped with CLOCK_MONOTONIC. It starts disabled.
+perf_event_attr sampling_attributes(const SampledEvent& event);
+// Invalid if refused; errno says why.
+Fd open_perf_event(const perf_event_attr& attributes, pid_t thread, int cpu);
+void switch_perf_event(const Fd& event, bool on);
+
+// An event that interrupts `thread` with `signal` at each sample.
+Fd open_signalling_event(const SampledEvent& event, pid_t thread, int signal);
+
+}  // namespace evtool

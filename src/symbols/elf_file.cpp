@@ -1,0 +1,136 @@
+#include "symbols/elf_file.hpp"
+
+#include <fcntl.h>
+#include <gelf.h>
+
+#include "base/buffer.hpp"
+
+namespace evtool {
+namespace {
+
+template <class Visit>
+void for_each_section(Elf* elf, Visit visit) {
+  for (Elf_Scn* section = elf_nextscn(elf, nullptr); section != nullptr;
+       section = elf_nextscn(elf, section)) {
+    GElf_Shdr header;
+    if (gelf_getshdr(section, &header) != nullptr) visit(section, header);
+  }
+}
+
+std::string_view slice(std::string_view bytes, std::uint64_t offset, std::uint64_t size) {
+  return offset > bytes.size() ? std::string_view() : bytes.substr(offset, size);
+}
+
+}  // namespace
+
+ElfFile::ElfFile(const std::string& path)
+    : path_(path),
+      fd_(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)),
+      elf_(nullptr, elf_end) {
+  if (!fd_) throw_errno("cannot open " + path);
+  elf_version(EV_CURRENT);
+  elf_.reset(elf_begin(fd_.get(), ELF_C_READ_MMAP, nullptr));
+  GElf_Ehdr header;
+  if (!elf_ || elf_kind(elf_.get()) != ELF_K_ELF || gelf_getehdr(elf_.get(), &header) == nullptr) {
+    throw Error(path + ": not an ELF executable or library");
+  }
+  is_x86_64_ = header.e_machine == EM_X86_64;
+  std::size_t size = 0;
+  if (const char* bytes = elf_rawfile(elf_.get(), &size)) contents_ = {bytes, size};
+  GElf_Phdr segment;
+  for (int i = 0; gelf_getphdr(elf_.get(), i, &segment) != nullptr; ++i) {
+    has_interpreter_ = has_interpreter_ || segment.p_type == PT_INTERP;
+    if (segment.p_type != PT_LOAD) continue;
+    segments_.push_back(
+        {segment.p_vaddr, segment.p_offset, segment.p_filesz, (segment.p_flags & PF_X) != 0});
+  }
+}
+
+std::string ElfFile::build_id() const {
+  Buffer hex;
+  for_each_section(elf_.get(), [&](Elf_Scn* section, const GElf_Shdr& header) {
+    Elf_Data* data = header.sh_type == SHT_NOTE ? elf_getdata(section, nullptr) : nullptr;
+    GElf_Nhdr note;
+    std::size_t name_at = 0;
+    std::size_t value_at = 0;
+    for (std::size_t at = 0;
+         data != nullptr && (at = gelf_getnote(data, at, &note, &name_at, &value_at)) != 0;) {
+      const std::string_view bytes(static_cast<const char*>(data->d_buf), data->d_size);
+      if (note.n_type == NT_GNU_BUILD_ID && bytes.substr(name_at).starts_with("GNU") &&
+          hex.size() == 0) {
+        hex.put_hex(bytes.substr(value_at, note.n_descsz));
+      }
+    }
+  });
+  return hex.str();
+}
+
+ElfSection ElfFile::section(std::string_view name) const {
+  ElfSection found;
+  std::size_t names = 0;
+  if (elf_getshdrstrndx(elf_.get(), &names) != 0) return found;
+  for_each_section(elf_.get(), [&](Elf_Scn* /*section*/, const GElf_Shdr& header) {
+    const char* own_name = elf_strptr(elf_.get(), names, header.sh_name);
+    if (own_name == nullptr || own_name != name || header.sh_type == SHT_NOBITS) return;
+    found = {header.sh_addr, slice(contents_, header.sh_offset, header.sh_size)};
+  });
+  return found;
+}
+
+std::optional<std::uint64_t> ElfFile::address_of_offset(std::uint64_t offset) const {
+  for (const Segment& segment : segments_) {
+    if (offset - segment.offset < segment.size) return segment.address + (offset - segment.offset);
+  }
+  return std::nullopt;
+}
+
+const ElfFile::Segment* ElfFile::segment_at(std::uint64_t address) const {
+  for (const Segment& segment : segments_) {
+    if (address - segment.address < segment.size) return &segment;
+  }
+  return nullptr;
+}
+
+std::string_view ElfFile::bytes_at(std::uint64_t address) const {
+  const Segment* segment = segment_at(address);
+  if (segment == nullptr) return {};
+  const std::uint64_t into = address - segment->address;
+  return slice(contents_, segment->offset + into, segment->size - into);
+}
+
+bool ElfFile::is_code(std::uint64_t address) const {
+  const Segment* segment = segment_at(address);
+  return segment != nullptr && segment->executable;
+}
+
+std::vector<ElfSymbol> ElfFile::code_symbols() const {
+  Elf_Scn* table = nullptr;
+  GElf_Shdr table_header{};
+  std::vector<bool> executable{false};
+  for_each_section(elf_.get(), [&](Elf_Scn* section, const GElf_Shdr& header) {
+    executable.push_back((header.sh_flags & SHF_EXECINSTR) != 0);
+    if (header.sh_type == SHT_SYMTAB || (header.sh_type == SHT_DYNSYM && table == nullptr)) {
+      table = section;
+      table_header = header;
+    }
+  });
+  std::vector<ElfSymbol> symbols;
+  Elf_Data* data = table != nullptr ? elf_getdata(table, nullptr) : nullptr;
+  Elf_Data* strings = elf_getdata(elf_getscn(elf_.get(), table_header.sh_link), nullptr);
+  if (data == nullptr || strings == nullptr || strings->d_buf == nullptr) return symbols;
+  std::string_view names(static_cast<const char*>(strings->d_buf), strings->d_size);
+  names = names.substr(0, names.rfind('\0') + 1);
+  GElf_Sym symbol;
+  for (int i = 0; gelf_getsym(data, i, &symbol) != nullptr; ++i) {
+    // GHC marks return points and constructors as objects, so the section decides, not the type.
+    if (symbol.st_shndx >= executable.size() || !executable[symbol.st_shndx] ||
+        symbol.st_name == 0 || symbol.st_name >= names.size()) {
+      continue;
+    }
+    symbols.push_back({symbol.st_value, symbol.st_size, names.data() + symbol.st_name,
+                       GELF_ST_BIND(symbol.st_info) == STB_GLOBAL});
+  }
+  return symbols;
+}
+
+}  // namespace evtool

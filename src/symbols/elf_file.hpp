@@ -1,0 +1,79 @@
+// One ELF file, through libelf. Addresses are link-time ones. Views live as long as the file.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/fd.hpp"
+
+struct Elf;
+
+namespace evtool {
+
+struct ElfSymbol {
+  std::uint64_t address = 0;
+  std::uint64_t size = 0;
+  const char* name = nullptr;
+  bool global = false;
+};
+
+struct ElfSection {
+  std::uint64_t address = 0;
+  std::string_view bytes;
+};
+
+class ElfFile {
+ public:
+  // Throws Error if the file cannot be opened or is not ELF.
+  explicit ElfFile(const std::string& path);
+
+  [[nodiscard]] const std::string& path() const { return path_; }
+  [[nodiscard]] int descriptor() const { return fd_.get(); }
+  [[nodiscard]] std::string_view contents() const { return contents_; }
+  [[nodiscard]] bool is_static() const { return !has_interpreter_; }
+  [[nodiscard]] bool is_x86_64() const { return is_x86_64_; }
+  // In hex; empty if it has none.
+  [[nodiscard]] std::string build_id() const;
+
+  // Empty if there is no such section, or it has no bytes in this file.
+  [[nodiscard]] ElfSection section(std::string_view name) const;
+  [[nodiscard]] std::optional<std::uint64_t> address_of_offset(std::uint64_t offset) const;
+  // From `address` to the end of its segment; empty if it is in none.
+  [[nodiscard]] std::string_view bytes_at(std::uint64_t address) const;
+  [[nodiscard]] bool is_code(std::uint64_t address) const;
+
+  template <class T>
+  [[nodiscard]] std::optional<T> read(std::uint64_t address) const {
+    const std::string_view bytes = bytes_at(address);
+    if (bytes.size() < sizeof(T)) return std::nullopt;
+    T value;
+    bytes.copy(reinterpret_cast<char*>(&value), sizeof value);
+    return value;
+  }
+
+  // The symbols of executable sections, from .symtab or else .dynsym, in no order.
+  [[nodiscard]] std::vector<ElfSymbol> code_symbols() const;
+
+ private:
+  struct Segment {
+    std::uint64_t address;
+    std::uint64_t offset;
+    std::uint64_t size;
+    bool executable;
+  };
+  [[nodiscard]] const Segment* segment_at(std::uint64_t address) const;
+
+  std::string path_;
+  Fd fd_;
+  std::unique_ptr<Elf, int (*)(Elf*)> elf_;
+  std::string_view contents_;
+  std::vector<Segment> segments_;
+  bool has_interpreter_ = false;
+  bool is_x86_64_ = false;
+};
+
+}  // namespace evtool

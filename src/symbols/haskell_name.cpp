@@ -1,0 +1,123 @@
+#include "symbols/haskell_name.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "base/escape.hpp"
+#include "base/text.hpp"
+
+namespace evtool {
+namespace {
+
+constexpr std::size_t widest_tuple = 1000;
+
+// `z<hex>U` is any character, `Z<n>T` a tuple and `Z<n>H` an unboxed one.
+bool decode_numbered(char escape, std::string_view& rest, std::string& out) {
+  const std::size_t end = rest.find_first_of(escape == 'z' ? "U" : "TH");
+  if (end == std::string_view::npos) return false;
+  const auto number = parse_integer<std::uint32_t>(rest.substr(0, end), escape == 'z' ? 16 : 10);
+  if (!number || *number > (escape == 'z' ? 0x10ffff : widest_tuple)) return false;
+  const std::string commas(escape == 'z' ? 0 : std::max(*number, 1U) - 1, ',');
+  if (escape == 'z') {
+    append_utf8(out, *number);
+  } else if (rest[end] == 'T') {
+    out += "(" + commas + ")";
+  } else {
+    out += "(#" + (*number == 1 ? " " : commas) + "#)";
+  }
+  rest.remove_prefix(end + 1);
+  return true;
+}
+
+bool is_module_name(std::string_view name) {
+  const auto parts = split(name, '.');
+  return name == ":Main" || std::ranges::all_of(parts, [](std::string_view part) {
+           return !part.empty() && (is_upper(part[0]) || (part[0] & 0x80) != 0);
+         });
+}
+
+std::string_view without_digits(std::string_view name) {
+  return name.substr(0, name.find_last_not_of("0123456789") + 1);
+}
+
+bool is_made_up(std::string_view name) {
+  constexpr std::array temporaries{"",    "sat",  "lvl", "ds", "eta", "wild",
+                                   "ipv", "fail", "$j",  "w",  "ww"};
+  return name.starts_with("$d") ||
+         std::ranges::find(temporaries, without_digits(name)) != temporaries.end();
+}
+
+}  // namespace
+
+std::optional<std::string> z_decode(std::string_view encoded) {
+  constexpr std::string_view lower_codes = "zabcdeghilmnpqrstuv";
+  constexpr std::string_view lower_meanings = "z&|^$=>#.<-!+'\\/*_%";
+  constexpr std::string_view upper_codes = "ZLRMNC";
+  constexpr std::string_view upper_meanings = "Z()[]:";
+  std::string out;
+  while (!encoded.empty()) {
+    const char c = encoded[0];
+    encoded.remove_prefix(1);
+    if (c != 'z' && c != 'Z') {
+      if (!is_digit(c) && !is_lower(c) && !is_upper(c)) return std::nullopt;
+      out += c;
+    } else if (encoded.empty()) {
+      return std::nullopt;
+    } else if (is_digit(encoded[0])) {
+      if (!decode_numbered(c, encoded, out)) return std::nullopt;
+    } else {
+      const std::size_t at = (c == 'z' ? lower_codes : upper_codes).find(encoded[0]);
+      if (at == std::string_view::npos) return std::nullopt;
+      out += (c == 'z' ? lower_meanings : upper_meanings)[at];
+      encoded.remove_prefix(1);
+    }
+  }
+  return out;
+}
+
+std::optional<HaskellSymbol> parse_haskell_symbol(std::string_view symbol) {
+  const bool internal = strip_prefix(symbol, "_");
+  if (symbol.starts_with("stg_") ||
+      !(strip_suffix(symbol, "_con_info") || strip_suffix(symbol, "_info") ||
+        strip_suffix(symbol, "_slow") || strip_suffix(symbol, "_entry"))) {
+    return std::nullopt;
+  }
+  auto parts = split(symbol, '_');
+  if (internal) parts.pop_back();  // The unique.
+  if (parts.size() != 2 && parts.size() != 3) return std::nullopt;
+  auto module = z_decode(parts[parts.size() - 2]);
+  auto binder = z_decode(parts.back());
+  if (!module || !binder || binder->empty() || !is_module_name(*module)) return std::nullopt;
+  if (*module == ":Main") module = "Main";
+  return HaskellSymbol{std::move(*module), std::move(*binder)};
+}
+
+std::string method_name(std::string_view method, std::string_view instance) {
+  return std::string(method) + " (" + std::string(instance) + ")";
+}
+
+std::string written_name(std::string_view binder) {
+  // A floated binder is named `parent_child`. Only a child that starts with `$` can be told from
+  // a name that the programmer wrote with an underscore.
+  std::string_view instance;
+  if (const std::size_t at = binder.find("_$"); at != std::string_view::npos) {
+    const std::size_t dictionary = binder.find("$f");
+    if (dictionary < at) instance = binder.substr(dictionary + 2, at - dictionary - 2);
+    binder.remove_prefix(at + 1);
+  }
+  bool is_method = false;
+  while (binder.size() > 2 && binder[0] == '$') {
+    if (strip_prefix(binder, "$dm")) return method_name(binder, "default");
+    if (strip_prefix(binder, "$f")) {
+      return "(instance " + std::string(without_digits(binder)) + ")";
+    }
+    if (std::string_view("wsWcmb").find(binder[1]) == std::string_view::npos) break;
+    is_method = is_method || binder[1] == 'c';
+    binder.remove_prefix(2);
+  }
+  strip_prefix(binder, "poly_");
+  if (is_method && !instance.empty()) return method_name(binder, instance);
+  return !is_method && is_made_up(binder) ? "" : std::string(binder);
+}
+
+}  // namespace evtool

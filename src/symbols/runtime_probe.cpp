@@ -1,0 +1,108 @@
+#include "symbols/runtime_probe.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cstring>
+
+#include "base/text.hpp"
+
+namespace evtool {
+namespace {
+
+using namespace std::string_view_literals;
+using std::uint64_t;
+
+std::size_t search(std::string_view bytes, std::string_view wanted) {
+  const void* found =
+      bytes.empty() ? nullptr : memmem(bytes.data(), bytes.size(), wanted.data(), wanted.size());
+  return found == nullptr
+             ? std::string_view::npos
+             : static_cast<std::size_t>(static_cast<const char*>(found) - bytes.data());
+}
+
+std::string_view string_at(const ElfFile& file, uint64_t address) {
+  const std::string_view bytes = file.bytes_at(address).substr(0, 32);
+  return bytes.substr(0, bytes.find('\0'));
+}
+
+bool is_version(std::string_view text) {
+  const auto parts = split(text, '.');
+  return parts.size() >= 3 && std::ranges::all_of(parts, [](auto part) {
+           return parse_integer<unsigned>(part).has_value();
+         });
+}
+
+bool is_way(std::string_view text) {
+  if (!strip_prefix(text, "rts_")) return false;
+  return std::ranges::all_of(split(text, '_'), [](std::string_view part) {
+    return part == "v" || part == "l" || part == "p" || part == "thr" || part == "dyn" ||
+           part == "debug";
+  });
+}
+
+// The linker merges equal string endings, so a value need not lie beside its label. But `+RTS
+// --info` prints them together, so the code that loads the one loads the other next to it.
+std::string value_beside(const ElfFile& file, uint64_t label, bool (*fits)(std::string_view),
+                         std::optional<uint64_t> near) {
+  constexpr uint64_t runtime_reach = 2 << 20;
+  constexpr std::size_t neighbourhood = 24;
+  ElfSection code = file.section(".text");
+  if (near && *near - code.address < code.bytes.size()) {
+    const uint64_t skipped = *near - code.address - std::min(*near - code.address, runtime_reach);
+    code = {code.address + skipped, code.bytes.substr(skipped, 2 * runtime_reach)};
+  }
+  const auto targets = [&](std::size_t at) {
+    std::int32_t operand = 0;
+    std::memcpy(&operand, code.bytes.data() + at, sizeof operand);
+    return std::array{static_cast<uint64_t>(operand),
+                      code.address + at + sizeof operand + static_cast<uint64_t>(operand)};
+  };
+  for (std::size_t at = neighbourhood; at + neighbourhood + 4 < code.bytes.size(); ++at) {
+    if (const auto [absolute, relative] = targets(at); absolute != label && relative != label)
+      continue;
+    for (std::size_t distance = 1; distance <= neighbourhood; ++distance) {
+      for (const std::size_t other : {at - distance, at + distance}) {
+        for (const uint64_t target : targets(other)) {
+          if (fits(string_at(file, target))) return std::string(string_at(file, target));
+        }
+      }
+    }
+  }
+  return "";
+}
+
+// Failing that, the string just before a label, where the compiler put it.
+std::string string_before(std::string_view data, std::size_t label,
+                          bool (*fits)(std::string_view)) {
+  if (label == std::string_view::npos || label == 0) return "";
+  const std::size_t end = data.find_last_not_of("\0 "sv, label - 1) + 1;
+  const std::size_t start = end == 0 ? 0 : data.rfind('\0', end - 1) + 1;
+  const std::string_view text = data.substr(start, end - start);
+  return fits(text) ? std::string(text) : "";
+}
+
+}  // namespace
+
+std::optional<RuntimeInfo> probe_runtime(const ElfFile& file, std::optional<uint64_t> near) {
+  const ElfSection data = file.section(".rodata");
+  const std::size_t way_label = search(data.bytes, "RTS way\0"sv);
+  if (way_label == std::string_view::npos) return std::nullopt;
+  // The runtime's strings lie together, after those of the program.
+  constexpr std::size_t strings_reach = 256 << 10;
+  const std::size_t from = way_label - std::min(way_label, strings_reach);
+  const std::string_view own = data.bytes.substr(from, 2 * strings_reach);
+  const std::size_t version_label = search(own, "GHC version\0"sv);
+  if (version_label == std::string_view::npos || !contains(own, "GHC RTS")) return std::nullopt;
+
+  RuntimeInfo info;
+  info.can_log = contains(own, "GHC-%s %s\0"sv);
+  info.way = string_before(data.bytes, way_label, is_way);
+  info.version = string_before(own, search(own, "(GHC version %s for %s)"), is_version);
+  if (!file.is_x86_64()) return info;
+  if (info.way.empty()) info.way = value_beside(file, data.address + way_label, is_way, near);
+  if (info.version.empty())
+    info.version = value_beside(file, data.address + from + version_label, is_version, near);
+  return info;
+}
+
+}  // namespace evtool

@@ -1,0 +1,17 @@
+// What a binary's read-only data says of the GHC runtime in it. Stripping does not remove this.
+#pragma once
+
+#include "symbols/elf_file.hpp"
+
+namespace evtool {
+
+struct RuntimeInfo {
+  std::string version;  // Such as 9.6.6; empty if it cannot be found.
+  std::string way;      // Such as rts_thr.
+  bool can_log = false;
+};
+
+// Nothing if the file holds no runtime. `near` is some address in the runtime's code, if known.
+std::optional<RuntimeInfo> probe_runtime(const ElfFile& file, std::optional<std::uint64_t> near);
+
+}  // namespace evtool

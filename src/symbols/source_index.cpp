@@ -1,0 +1,164 @@
+#include "symbols/source_index.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "base/text.hpp"
+#include "symbols/haskell_name.hpp"
+
+namespace evtool {
+namespace {
+
+using Tokens = std::vector<std::string_view>;
+
+bool is_word(char c) {
+  return is_lower(c) || is_upper(c) || is_digit(c) || c == '_' || c == '\'' || (c & 0x80) != 0;
+}
+bool is_operator(char c) {
+  return std::string_view("!#$%&*+./<=>?@\\^|-~:").find(c) != std::string_view::npos;
+}
+bool is_variable(std::string_view token) {
+  return token != "_" && (is_lower(token[0]) || token[0] == '_' || (token[0] & 0x80) != 0);
+}
+
+std::size_t token_size(std::string_view text) {
+  const auto run = [&](auto belongs) {
+    return static_cast<std::size_t>(std::ranges::find_if_not(text, belongs) - text.begin());
+  };
+  if (text[0] == '\'' && text.size() > 2) {
+    const std::size_t close = text.find('\'', text[1] == '\\' ? 3 : 2);
+    if (close == 2 || (text[1] == '\\' && close < 8)) return close + 1;
+  }
+  if (is_word(text[0])) return std::min(text.find_first_not_of('#', run(is_word)), text.size());
+  if (is_operator(text[0])) return run(is_operator);
+  if (text[0] != '"') return 1;
+  std::size_t at = 1;
+  while (at < text.size() && text[at] != '"') at += text[at] == '\\' ? 2 : 1;
+  return std::min(at + 1, text.size());
+}
+
+// The line's tokens outside comments. `depth` carries open block comments to the next line.
+Tokens tokens_of(std::string_view line, int& depth) {
+  Tokens tokens;
+  while (!line.empty()) {
+    std::size_t size = 1;
+    if (line.starts_with("{-") || (depth > 0 && line.starts_with("-}"))) {
+      depth += line[0] == '{' ? 1 : -1;
+      size = 2;
+    } else if (depth == 0 && line[0] != ' ' && line[0] != '\t' && line[0] != '\r') {
+      size = token_size(line);
+      const std::string_view token = line.substr(0, size);
+      if (size >= 2 && token.find_first_not_of('-') == std::string_view::npos) break;
+      tokens.push_back(token);
+    }
+    line.remove_prefix(size);
+  }
+  return tokens;
+}
+
+// The function that a signature or an equation is about.
+std::string defined_name(const Tokens& tokens) {
+  constexpr std::array keywords{"import",  "data",    "newtype", "type",     "deriving",
+                                "foreign", "default", "infix",   "infixl",   "infixr",
+                                "pattern", "module",  "class",   "instance", "where"};
+  if (std::ranges::find(keywords, tokens[0]) != keywords.end()) return "";
+  if (tokens.size() > 2 && tokens[0] == "(" && is_operator(tokens[1][0]) && tokens[2] == ")")
+    return std::string(tokens[1]);
+  int nesting = 0;
+  for (std::size_t i = 0; i < tokens.size(); ++i) {
+    const std::string_view token = tokens[i];
+    nesting += contains("([{", token) ? 1 : contains(")]}", token) ? -1 : 0;
+    if (nesting != 0 || i == 0) continue;
+    if (token == "=" || token == "|" || token == "::") break;
+    if (token == "`" && i + 1 < tokens.size()) return std::string(tokens[i + 1]);
+    const bool is_pattern_mark = (token == "!" || token == "~" || token[0] == '@') &&
+                                 i + 1 < tokens.size() && token.end() == tokens[i + 1].begin();
+    if (is_operator(token[0]) && token[0] != ':' && token != "." && !is_pattern_mark)
+      return std::string(token);
+  }
+  return is_variable(tokens[0]) ? std::string(tokens[0]) : "";
+}
+
+// As GHC names a dictionary: the class and the type constructors of the head, run together.
+std::string instance_name(const Tokens& head) {
+  std::string name;
+  for (std::size_t i = 1; i < head.size() && head[i] != "where"; ++i) {
+    const bool is_qualifier = i + 1 < head.size() && head[i + 1] == ".";
+    if (head[i] == "=>") name.clear();
+    if (is_upper(head[i][0]) && !is_qualifier) name += head[i];
+    if (head[i] == "[") name += "List";
+  }
+  return name;
+}
+
+// In a literate file only bird tracks and code blocks count.
+std::string_view code_of(std::string_view line, bool& in_block) {
+  if (line.starts_with("\\end{code}")) in_block = false;
+  if (in_block || strip_prefix(line, "> ")) return line;
+  in_block = line.starts_with("\\begin{code}");
+  return {};
+}
+
+}  // namespace
+
+SourceIndex::SourceIndex(std::string_view text, bool literate) {
+  int comment_depth = 0;
+  bool in_block = false;
+  Tokens head;  // Of the class or instance that is open.
+  bool in_body = false;
+  std::size_t method_column = 0;
+  std::uint32_t number = 0;
+  for (std::string_view line : split(text, '\n')) {
+    ++number;
+    if (literate) line = code_of(line, in_block);
+    if (line.starts_with('#')) continue;
+    const Tokens tokens = tokens_of(line, comment_depth);
+    if (tokens.empty()) continue;
+    const auto column = static_cast<std::size_t>(tokens[0].data() - line.data());
+    if (column == 0) {
+      head.clear();
+      in_body = false;
+      method_column = 0;
+      start(number, defined_name(tokens));
+      if (tokens[0] == "module" && tokens.size() > 1) {
+        const std::string_view rest =
+            line.substr(static_cast<std::size_t>(tokens[1].data() - line.data()));
+        module_ = rest.substr(0, rest.find_first_of(" \t\r("));
+      }
+    }
+    if (in_body && (method_column == 0 || column == method_column)) {
+      method_column = column;
+      const std::string method = defined_name(tokens);
+      start(number, method.empty() ? ""
+                                   : method_name(method, head[0] == "class" ? "default"
+                                                                            : instance_name(head)));
+    } else if (!in_body && (!head.empty() ||
+                            (column == 0 && (tokens[0] == "instance" || tokens[0] == "class")))) {
+      head.insert(head.end(), tokens.begin(), tokens.end());
+      in_body = tokens.back() == "where";
+    }
+    if (!declarations_.empty()) declarations_.back().last_line = number;
+  }
+}
+
+void SourceIndex::start(std::uint32_t line, std::string name) {
+  if (!declarations_.empty() && !name.empty() && declarations_.back().name == name) return;
+  declarations_.push_back({line, line, std::move(name)});
+}
+
+const SourceIndex::Declaration* SourceIndex::find(std::uint32_t line) const {
+  const auto after = std::ranges::upper_bound(declarations_, line, {}, &Declaration::first_line);
+  return after == declarations_.begin() || line > after[-1].last_line ? nullptr : &after[-1];
+}
+
+std::string_view SourceIndex::function_at(std::uint32_t line) const {
+  const Declaration* found = find(line);
+  return found != nullptr ? std::string_view(found->name) : std::string_view();
+}
+
+std::pair<std::uint32_t, std::uint32_t> SourceIndex::extent_at(std::uint32_t line) const {
+  const Declaration* found = find(line);
+  return found != nullptr ? std::pair(found->first_line, found->last_line) : std::pair(line, line);
+}
+
+}  // namespace evtool

@@ -1,0 +1,57 @@
+// Names the addresses of one binary, from the best of DWARF, source, IPE and ELF symbols.
+#pragma once
+
+#include <map>
+
+#include "symbols/dwarf.hpp"
+#include "symbols/procedures.hpp"
+#include "symbols/source_index.hpp"
+#include "symbols/symbol_table.hpp"
+
+namespace evtool {
+
+struct Resolved {
+  std::string function;      // As the programmer wrote it. Empty if unknown: never a neighbour's.
+  std::string raw_name;      // Workers and specialisations apart.
+  std::string inlined_into;  // The function whose procedure holds this code, if another.
+  std::string group;         // A label for code that has no name.
+  std::string module;
+  std::string file;
+  std::uint32_t line = 0;
+  std::uint32_t column = 0;
+  std::uint64_t procedure = 0;  // Where a Haskell procedure starts, if known.
+};
+
+// What an IPE event says of an info table.
+struct Provenance {
+  std::string label;
+  std::string module;
+  std::string location;
+};
+
+class Symbolizer {
+ public:
+  Symbolizer(std::shared_ptr<const ElfFile> binary, const std::vector<std::string>& debug_dirs);
+
+  // A Haskell return address is looked up as it is: the byte before it is its info table's.
+  Resolved resolve(std::uint64_t address);
+  // Fills in what DWARF did not give.
+  static void improve(Resolved& resolved, const Provenance& provenance);
+
+ private:
+  void name_from_symbol(Resolved& resolved, const ElfSymbol& symbol) const;
+  void name_from_dwarf(Resolved& resolved, const DebugPlace& place);
+  void name_from_source(Resolved& resolved);
+  void name_without_symbol(Resolved& resolved, std::uint64_t address) const;
+  const SourceIndex* source(const std::string& path);
+
+  std::shared_ptr<const ElfFile> binary_;
+  std::unique_ptr<ElfFile> debug_file_;
+  SymbolTable symbols_;
+  DebugInfo dwarf_;
+  ProcedureFinder procedures_;
+  bool may_be_haskell_;
+  std::map<std::string, std::optional<SourceIndex>> sources_;
+};
+
+}  // namespace evtool
