@@ -39,4 +39,5 @@ import('pkgconfig').generate(
   library,
   description: 'Reads and writes GHC eventlogs',
   requires: ['fmt', 'zlib', 'libzstd'],
+  libraries: threads,
 )

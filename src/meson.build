@@ -30,6 +30,7 @@ library = static_library(
     'base/plain_text.cpp',
     'base/socket.cpp',
     'base/units.cpp',
+    'eventlog/block_digest.cpp',
     'eventlog/event_printer.cpp',
     'eventlog/events.cpp',
     'eventlog/frame_table.cpp',
@@ -37,18 +38,19 @@ library = static_library(
     'eventlog/header.cpp',
     'eventlog/header_parser.cpp',
     'eventlog/layout.cpp',
+    'eventlog/pass.cpp',
     'eventlog/renumberer.cpp',
     'eventlog/time_order.cpp',
     'eventlog/writer.cpp',
   ),
   include_directories: includes,
-  dependencies: [fmt, zlib, zstd],
+  dependencies: [fmt, zlib, zstd, threads],
   install: true,
 )
 library_dep = declare_dependency(
   link_with: library,
   include_directories: includes,
-  dependencies: [fmt, zlib, zstd],
+  dependencies: [fmt, zlib, zstd, threads],
 )
 
 core = static_library(
@@ -122,9 +124,9 @@ core = static_library(
     'record/tracee.cpp',
     'record/tree_watch.cpp',
   ),
-  dependencies: [library_dep, dwarf, elf, threads],
+  dependencies: [library_dep, dwarf, elf],
 )
-core_dep = declare_dependency(link_with: core, dependencies: [library_dep, dwarf, elf, threads])
+core_dep = declare_dependency(link_with: core, dependencies: [library_dep, dwarf, elf])
 
 # It runs inside other people's programs, so it links libc alone and is never instrumented.
 agent_dir = get_option('libdir') / 'evtool'

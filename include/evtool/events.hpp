@@ -110,6 +110,8 @@ bool dispatch(const RawEvent& raw, Handler& handler) {
   return call == nullptr || call(raw, handler);
 }
 
+bool is_well_formed(Kind kind, std::string_view payload);
+
 // The header entry that the newest writer gives to events of this kind.
 EventType declaration(Kind kind);
 

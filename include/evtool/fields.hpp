@@ -89,15 +89,15 @@ struct TypeList {};
 
 // Shapes that many events share.
 struct NoFields {
-  static void fields(auto& /*e*/, auto&& /*f*/) {}
+  static constexpr void fields(auto& /*e*/, auto&& /*f*/) {}
 };
 struct ThreadField {
   ThreadId thread;
-  static void fields(auto& e, auto&& f) { f("thread", e.thread); }
+  static constexpr void fields(auto& e, auto&& f) { f("thread", e.thread); }
 };
 struct TextField {
   Text text;
-  static void fields(auto& e, auto&& f) { f("text", e.text); }
+  static constexpr void fields(auto& e, auto&& f) { f("text", e.text); }
 };
 
 }  // namespace evtool

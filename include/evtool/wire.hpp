@@ -100,7 +100,11 @@ class WireReader {
 
   template <class T>
   void read(std::optional<T>& tail) {
-    if (!rest_.empty()) tail = get<T>();
+    WireReader attempt = *this;
+    const T value = attempt.get<T>();
+    if (!attempt.ok()) return;
+    tail = value;
+    *this = attempt;
   }
 
  private:

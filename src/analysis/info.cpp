@@ -7,67 +7,39 @@
 #include "analysis/validator.hpp"
 #include "base/escape.hpp"
 #include "base/text.hpp"
+#include "eventlog/wire_size.hpp"
 
 namespace evtool {
 namespace {
 
-// Whether a payload decodes. Of a fixed-size type only one need be tried.
-bool decodes(const RawEvent& event) {
-  using Check = bool (*)(std::string_view);
-  static constexpr auto checks =
-      table_by_kind(Check{}, []<class E>(std::type_identity<E>) -> Check {
-        return [](std::string_view payload) { return decode<E>(payload).has_value(); };
-      });
-  return event.kind == unknown_kind || checks[event.kind](event.payload);
-}
-
-class TypeCounts {
- public:
-  explicit TypeCounts(Interval window) : window_(window) {
-    for (Kind kind = 1; kind < event_infos.size(); ++kind) {
-      const bool fixed = declaration(kind).size != variable_size;
-      trust_[kind] = fixed || kind == kind_of<UserMsg> || kind == kind_of<UserMarker>;
-    }
-  }
-
-  void see(const RawEvent& event) {
-    if (!window_.contains(event.time_ns)) return;
-    Count& count = counts_[event.kind];
-    if (!count.proven) [[unlikely]] {
-      if (!check(event)) return;
-    }
-    ++count.events;
-  }
-
-  [[nodiscard]] u64 count(Kind kind) const { return counts_[kind].events; }
-
-  Diagnostics malformed;
-
- private:
-  struct Count {
-    u64 events = 0;
-    bool proven = false;
-  };
-
-  bool check(const RawEvent& event) {
-    if (decodes(event)) {
-      counts_[event.kind].proven = trust_[event.kind];
-      return true;
-    }
-    ++counts_[unknown_kind].events;
-    malformed.add(event.offset, malformed_message(event));
-    return false;
-  }
-
-  Interval window_;
-  std::array<Count, event_infos.size()> counts_{};
-  std::array<bool, event_infos.size()> trust_{};
+// Has every event decoded that could be malformed, so that the log notes those that are. Text
+// cannot be, and a fixed size was checked with the header.
+struct PayloadCheck {
+  template <class E>
+  requires(!std::is_base_of_v<TextField, E> && (declared_size<E>() == variable_size || requires {
+    E::wire_size;
+  })) void on(const RawEvent& /*raw*/, const E& /*e*/) {}
 };
 
-Table type_table(const TypeCounts& tally) {
+EventCounts count_events(Log& log) {
+  EventCounts all;
+  if (log.window() == Interval{}) {
+    for (const auto& entry : log.census()) all.add(entry.second);
+    return all;
+  }
+  const Diagnostics found = log.diagnostics();
+  Watcher counter{[&](const RawEvent& event) {
+    if (log.window().contains(event.time_ns)) all.add(event);
+  }};
+  log.scan(counter);
+  log.add_problems(found);
+  return all;
+}
+
+Table type_table(const EventCounts& counts) {
   std::map<std::string_view, u64> by_name;
   for (Kind kind = 0; kind < event_infos.size(); ++kind) {
-    if (tally.count(kind) != 0) by_name[event_infos[kind].name] += tally.count(kind);
+    if (counts.by_kind[kind] != 0) by_name[event_infos[kind].name] += counts.by_kind[kind];
   }
   Table table{"by_type",
               "Events",
@@ -122,9 +94,9 @@ Cell utc_time(std::optional<u64> unix_ns) {
   return std::string(text.data(), std::strftime(text.data(), text.size(), "%FT%TZ", &parts));
 }
 
-std::string suggestions(const TypeCounts& tally) {
+std::string suggestions(const EventCounts& counts) {
   const auto has = [&]<class... Es>(TypeList<Es...>) {
-    return (tally.count(kind_of<Es>) + ...) != 0;
+    return (counts.by_kind[kind_of<Es>] + ...) != 0;
   };
   std::vector<std::string_view> commands;
   if (has(TypeList<Sample, ProfSampleCostCentre, DebugSamples, InstrPtrSample>{}))
@@ -148,27 +120,21 @@ struct Sampler {
   std::string description;
 };
 
-// One handler, so that the hot loop makes one table look-up for each event.
-struct Overview : Survey, Sampler {
-  using Sampler::on;
-  using Survey::on;
-};
-
 }  // namespace
 
 Report info_report(Log& log, bool validate) {
   log.select(Scope::all_processes);
-  if (validate) log.keep();
-  Overview survey;
-  TypeCounts tally(log.window());
-  log.scan(survey, tally);
-  survey.finish();
-  log.add_problems(tally.malformed);
+  if (validate || log.window() != Interval{}) log.keep();
+  Survey survey;
+  Sampler sampler;
+  PayloadCheck check;
+  log.scan(survey, sampler, check);
+  survey.finish(log.census());
+  const EventCounts counts = count_events(log);
   if (validate) check_sense(log);
   const Diagnostics& diagnostics = log.diagnostics();
 
-  u64 events = 0;
-  for (Kind kind = 0; kind < event_infos.size(); ++kind) events += tally.count(kind);
+  const u64 events = counts.total();
   std::string rts;
   for (const auto& [number, process] : survey.processes) {
     if (rts.empty()) rts = process.rts;
@@ -190,7 +156,7 @@ Report info_report(Log& log, bool validate) {
       {"command", "Command", Unit::none, text_or_null(command_line(survey.command))},
       {"rts", "Runtime", Unit::none, text_or_null(rts), "the log has no RTS_IDENTIFIER event"},
       {"started", "Started", Unit::none, utc_time(survey.start_unix_ns)},
-      {"sampling", "Sampling", Unit::none, text_or_null(survey.description)},
+      {"sampling", "Sampling", Unit::none, text_or_null(sampler.description)},
       {"events", "Events", Unit::count, events},
       {"size_bytes", "Size", Unit::bytes, log.size()},
       {"duration_ns", "Duration", Unit::ns, known_if(events != 0, log.extent().length())},
@@ -205,9 +171,9 @@ Report info_report(Log& log, bool validate) {
   problems.form = TableForm::prose;
   for (const Problem& problem : diagnostics.problems)
     problems.rows.push_back({problem.offset, problem.message});
-  report.tables = {type_table(tally), process_table(survey), std::move(problems)};
+  report.tables = {type_table(counts), process_table(survey), std::move(problems)};
   report.has_data = events != 0;
-  if (report.has_data) report.notes.push_back(suggestions(tally));
+  if (report.has_data) report.notes.push_back(suggestions(counts));
   log.annotate(report);
   return report;
 }

@@ -45,7 +45,7 @@ const Survey& Log::survey() {
     const std::vector<u32> chosen = std::exchange(chosen_, {});
     Survey survey;
     scan(survey);
-    survey.finish();
+    survey.finish(census_);
     chosen_ = chosen;
     return survey_.emplace(std::move(survey));
   }
@@ -119,17 +119,31 @@ void Log::choose_window() {
 }
 
 void Log::follow(std::function<void()> idle, const std::function<void(const RawEvent&)>& visit) {
-  Framer framer(input_.follow(std::move(idle)));
-  read_through(framer, visit);
-  end_pass(framer);
+  FilePass pass(input_, input_.follow(std::move(idle)));
+  Watcher watcher{visit};
+  read_through(pass, watcher);
+  end_pass(pass);
+}
+
+// From the first event to the last. In an excerpt, earlier definitions do not count.
+Interval Log::whole_extent() const {
+  EventCounts all;
+  for (const auto& [process, counts] : census_) {
+    if (process != 0 || chosen_.empty()) all.add(counts);
+  }
+  return {std::min(std::max(all.first_ns, excerpt_ns_), all.last_ns), all.last_ns};
 }
 
 Interval Log::extent() const {
-  const Interval clipped = extent_.get().clip(window_);
+  const Interval clipped = whole_extent().clip(window_);
   return {clipped.start_ns, std::max(clipped.start_ns, clipped.end_ns)};
 }
 
-void Log::add_loss(const RawEvent& event) {
+void Log::take_own(const RawEvent& event) {
+  if (event.kind == kind_of<Excerpt>) {
+    excerpt_ns_ = std::max(excerpt_ns_, event.time_ns);
+    return;
+  }
   const auto lost = decode<Loss>(event.payload);
   if (!lost) return;
   loss_.samples.value += lost->samples;
@@ -166,7 +180,9 @@ void Log::note_late(u64 count) {
              counted(count, "time")));
 }
 
-void Log::end_pass(Framer& framer) {
+void Log::end_pass(FilePass& pass) {
+  Framer& framer = pass.framer();
+  input_.report_progress(framer.offset());
   diagnostics_ = framer.diagnostics();
   add_problems(malformed_);
   size_ = framer.offset();
@@ -178,7 +194,7 @@ void Log::annotate(Report& report) const {
   report.complete = report.complete && diagnostics_.complete();
   if (!choice_note_.empty()) report.notes.push_back(choice_note_);
   if (window_ != Interval{}) {
-    const Interval whole = extent_.get();
+    const Interval whole = whole_extent();
     report.notes.push_back(
         whole.touches(window_)
             ? fmt::format("Only {} to {} is covered.", human_time(extent().start_ns),

@@ -3,8 +3,9 @@
 
 #include "analysis/survey.hpp"
 #include "base/input.hpp"
+#include "eventlog/pass.hpp"
 #include "eventlog/time_order.hpp"
-#include "model/report.hpp"
+#include "model/interval.hpp"
 
 namespace evtool {
 
@@ -34,24 +35,22 @@ class Log {
   // `see` if it has one. Handlers apply `window()` themselves, as most need state from before it.
   template <class... Handlers>
   void scan(Handlers&... handlers) {
-    Framer framer(input_.stream());
-    read_through(framer, [&](const RawEvent& event) { deliver(event, handlers...); });
-    end_pass(framer);
+    FilePass pass(input_, false);
+    read_through(pass, handlers...);
+    end_pass(pass);
   }
 
   // `early` gets a pass in file order first.
   template <class Early, class... Handlers>
   void scan_in_time_order(Early& early, Handlers&... handlers) {
     keep();
-    Framer framer(input_.stream());
-    TimeOrder order(input_, framer);
-    read_through(framer, [&](const RawEvent& event) {
-      deliver(event, early);
-      order.add(event);
-    });
+    FilePass pass(input_, true);
+    read_through(pass, early);
+    std::erase_if(pass.stretches,
+                  [&](const Stretch& stretch) { return !is_chosen(stretch.process); });
+    TimeOrder order(input_, std::move(pass.stretches));
     order.for_each([&](const RawEvent& event) { deliver(event, handlers...); });
-    input_.report_progress(framer.offset());
-    end_pass(framer);
+    end_pass(pass);
     if (order.late() != 0) note_late(order.late());
   }
 
@@ -63,7 +62,8 @@ class Log {
 
   // These describe the last pass, or the first half of one in time order.
   [[nodiscard]] Interval extent() const;
-  [[nodiscard]] bool is_excerpt() const { return extent_.is_excerpt(); }
+  [[nodiscard]] bool is_excerpt() const { return excerpt_ns_ != 0; }
+  [[nodiscard]] const Census& census() const { return census_; }
   [[nodiscard]] const Diagnostics& diagnostics() const { return diagnostics_; }
   [[nodiscard]] const std::vector<Header>& headers() const { return headers_; }
   [[nodiscard]] u64 size() const { return size_; }
@@ -75,20 +75,32 @@ class Log {
   void annotate(Report& report) const;
 
  private:
-  template <class Visit>
-  void read_through(Framer& framer, Visit&& visit) {
-    Extent extent;
+  template <class Handler>
+  static KindSet kinds_wanted_by() {
+    constexpr bool sees_all = requires(Handler & handler, const RawEvent& event) {
+      handler.see(event);
+    };
+    static constexpr auto handled =
+        table_by_kind(false, []<class E>(std::type_identity<E>) { return Handles<Handler, E>; });
+    KindSet kinds;
+    for (std::size_t kind = 0; kind < handled.size(); ++kind)
+      kinds[kind] = sees_all || handled[kind];
+    return kinds;
+  }
+
+  template <class... Handlers>
+  void read_through(FilePass& pass, Handlers&... handlers) {
     loss_ = {};
     malformed_ = {};
-    const bool narrowed = !chosen_.empty();
-    framer.for_each([&](const RawEvent& event) {
-      if (narrowed && event.process != 0 && !is_chosen(event.process)) return;
-      if (!narrowed || event.process != 0 || event.kind == kind_of<Excerpt>) extent.see(event);
-      if (event.kind == kind_of<Loss>) [[unlikely]]
-        add_loss(event);
-      visit(event);
+    const KindSet own = KindSet().set(kind_of<Loss>).set(kind_of<Excerpt>);
+    pass.run((kinds_wanted_by<Handlers>() | ... | own), [&](const RawEvent& event) {
+      if (!is_chosen(event.process)) return;
+      if (event.kind == kind_of<Loss> || event.kind == kind_of<Excerpt>) [[unlikely]]
+        take_own(event);
+      deliver(event, handlers...);
     });
-    extent_ = extent;
+    census_ = std::move(pass.census);
+    std::erase_if(census_, [&](const auto& entry) { return !is_chosen(entry.first); });
   }
 
   template <class... Handlers>
@@ -102,14 +114,16 @@ class Log {
   }
 
   [[nodiscard]] bool is_chosen(u32 process) const {
-    return std::binary_search(chosen_.begin(), chosen_.end(), process);
+    return chosen_.empty() || process == 0 ||
+           std::binary_search(chosen_.begin(), chosen_.end(), process);
   }
   void choose_processes(Scope scope);
   void choose_window();
-  void add_loss(const RawEvent& event);
+  void take_own(const RawEvent& event);
+  [[nodiscard]] Interval whole_extent() const;
   void note_malformed(const RawEvent& event);
   void note_late(u64 count);
-  void end_pass(Framer& framer);
+  void end_pass(FilePass& pass);
 
   Input input_;
   Selection selection_;
@@ -117,7 +131,8 @@ class Log {
   std::vector<u32> chosen_;  // Empty for all.
   std::string choice_note_;
   Interval window_;
-  Extent extent_;
+  Census census_;
+  u64 excerpt_ns_ = 0;
   Diagnostics diagnostics_;
   Diagnostics malformed_;
   std::vector<Header> headers_;

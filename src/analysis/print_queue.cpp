@@ -4,7 +4,7 @@
 
 namespace evtool {
 
-void PrintQueue::Batch::print(const PrintContext& context) {
+void PrintQueue::Batch::run() {
   const char* payload = payloads.view().data();
   for (RawEvent& event : events) {
     event.payload = {payload, event.payload.size()};
@@ -13,7 +13,8 @@ void PrintQueue::Batch::print(const PrintContext& context) {
   }
 }
 
-std::unique_ptr<PrintQueue::Batch> PrintQueue::write(std::unique_ptr<Batch> batch) {
+std::unique_ptr<PrintQueue::Batch> PrintQueue::write_oldest() {
+  auto batch = pipeline_.take();
   sink_.write(batch->text.view());
   for (const RawEvent& event : batch->malformed)
     malformed.add(event.offset, malformed_message(event));
@@ -24,26 +25,14 @@ std::unique_ptr<PrintQueue::Batch> PrintQueue::write(std::unique_ptr<Batch> batc
   return batch;
 }
 
-std::unique_ptr<PrintQueue::Batch> PrintQueue::write_oldest() {
-  Job job = std::move(jobs_.front());
-  jobs_.pop_front();
-  job.done.get();
-  return write(std::move(job.batch));
-}
-
 void PrintQueue::submit() {
-  constexpr std::size_t most_jobs = 4;
-  // With both policies, a batch is formatted here if no thread can be started.
-  auto done = std::async(std::launch::async | std::launch::deferred, &Batch::print, batch_.get(),
-                         std::cref(context_));
-  jobs_.push_back({std::move(batch_), std::move(done)});
-  batch_ = jobs_.size() < most_jobs ? std::make_unique<Batch>() : write_oldest();
+  pipeline_.submit(std::move(batch_));
+  batch_ = pipeline_.full() ? write_oldest() : std::make_unique<Batch>(context_);
 }
 
 void PrintQueue::flush() {
-  while (!jobs_.empty()) write_oldest();
-  batch_->print(context_);
-  batch_ = write(std::move(batch_));
+  pipeline_.submit(std::move(batch_));
+  while (!pipeline_.empty()) batch_ = write_oldest();
 }
 
 }  // namespace evtool

@@ -2,8 +2,7 @@
 // reading and sorting do, and batches are independent.
 #pragma once
 
-#include <deque>
-#include <future>
+#include "base/pipeline.hpp"
 
 #include "eventlog/event_printer.hpp"
 #include "evtool/reader.hpp"
@@ -28,29 +27,27 @@ class PrintQueue {
   Diagnostics malformed;
 
  private:
-  static constexpr std::size_t batch_events = 16384;
+  static constexpr std::size_t batch_events = 4096;
   static constexpr std::size_t batch_bytes = std::size_t{256} << 10;
 
   struct Batch {
-    void print(const PrintContext& context);
+    explicit Batch(const PrintContext& with) : context(with) {}
+    void run();
 
+    const PrintContext& context;
     std::vector<RawEvent> events;
     Buffer payloads;
     Buffer text;
     std::vector<RawEvent> malformed;
   };
-  struct Job {
-    std::unique_ptr<Batch> batch;
-    std::future<void> done;  // Destroyed first, which waits for the thread.
-  };
   void submit();
-  std::unique_ptr<Batch> write(std::unique_ptr<Batch> batch);
+
   std::unique_ptr<Batch> write_oldest();
 
   const PrintContext& context_;
   ByteSink& sink_;
-  std::unique_ptr<Batch> batch_ = std::make_unique<Batch>();
-  std::deque<Job> jobs_;
+  std::unique_ptr<Batch> batch_ = std::make_unique<Batch>(context_);
+  Pipeline<Batch> pipeline_;
 };
 
 }  // namespace evtool

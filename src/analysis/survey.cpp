@@ -41,8 +41,11 @@ void Survey::on(const RawEvent& /*raw*/, const Recording& e) {
   command.assign(e.command.begin(), e.command.end());
 }
 
-void Survey::finish() {
-  current_ = nullptr;
+void Survey::finish(const Census& census) {
+  for (const auto& [number, counts] : census) {
+    processes[number].events = counts.total();
+    processes[number].samples = counts.by_kind[kind_of<Sample>];
+  }
   const auto unnumbered = processes.find(0);
   if (unnumbered == processes.end()) return;
   if (format || processes.size() > 1) processes.erase(unnumbered);

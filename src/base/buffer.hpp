@@ -20,16 +20,6 @@ class Buffer {
     std::memcpy(room(text.size()), text.data(), text.size());
     size_ += text.size();
   }
-  void put_decimal(std::uint64_t value) {
-    if (value < 10) {
-      put(static_cast<char>('0' + value));
-    } else {
-      put_long_decimal(value);
-    }
-  }
-  // Nanoseconds as seconds with nine decimals.
-  void put_seconds(std::uint64_t ns);
-  void put_address(std::uint64_t value);
   void put_hex(std::string_view bytes);
 
   [[nodiscard]] std::string_view view() const { return {data_.get(), size_}; }
@@ -37,14 +27,16 @@ class Buffer {
   [[nodiscard]] std::size_t size() const { return size_; }
   void truncate(std::size_t size) { size_ = size; }
 
- private:
+  // For writing directly: at least `more` bytes at the end, and then where the writing stopped.
   char* room(std::size_t more) {
     if (more > capacity_ - size_) [[unlikely]]
       grow(more);
     return data_.get() + size_;
   }
+  void extend_to(const char* end) { size_ = static_cast<std::size_t>(end - data_.get()); }
+
+ private:
   void grow(std::size_t more);
-  void put_long_decimal(std::uint64_t value);
 
   std::unique_ptr<char[]> data_;
   std::size_t size_ = 0;

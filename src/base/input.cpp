@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <array>
 #include <cerrno>
 #include <vector>
 
@@ -79,7 +80,7 @@ Fd open_named(const std::string& name) {
     throw Error("stdin is a terminal; pipe a log in, or name a file");
   }
   Fd fd(name == "-" ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
-                    : open(name.c_str(), O_RDONLY | O_CLOEXEC));
+                    : ::open(name.c_str(), O_RDONLY | O_CLOEXEC));
   if (!fd) throw_errno("cannot open " + name);
   return fd;
 }
@@ -94,6 +95,9 @@ Input::Input(const std::string& name, Progress progress)
   if (fstat(fd_->get(), &status) == 0 && S_ISREG(status.st_mode) &&
       lseek(fd_->get(), 0, SEEK_CUR) == 0) {
     size_ = status.st_size;
+    std::array<char, compression_magic_size> magic{};
+    seekable_ = evtool::read_at(fd_->get(), magic, 0, name_) == magic.size() &&
+                !is_compressed({magic.data(), magic.size()});
   }
 }
 
@@ -115,7 +119,13 @@ std::unique_ptr<ByteSource> Input::stream() {
 }
 
 std::unique_ptr<ByteSource> Input::follow(std::function<void()> idle) {
+  return open(0, std::move(idle));
+}
+std::unique_ptr<ByteSource> Input::stream_from(std::uint64_t offset) { return open(offset, {}); }
+
+std::unique_ptr<ByteSource> Input::open(std::uint64_t offset, std::function<void()> idle) {
   auto source = std::make_unique<FdSource>();
+  source->position = offset;
   source->fd = fd_;
   source->label = name_;
   source->size = size_;
@@ -129,19 +139,16 @@ std::unique_ptr<ByteSource> Input::follow(std::function<void()> idle) {
 void Input::make_seekable() {
   if (seekable_) return;
   std::vector<char> buffer(1 << 18);
-  const std::span magic(buffer.data(), compression_magic_size);
-  if (!size_ || is_compressed({magic.data(), evtool::read_at(fd_->get(), magic, 0, name_)})) {
-    const auto source = stream();
-    auto spool = std::make_shared<Fd>(temporary_file());
-    std::uint64_t total = 0;
-    while (const std::size_t got = source->read(buffer)) {
-      write_all(spool->get(), {buffer.data(), got}, "a working copy of " + name_ + " in TMPDIR");
-      total += got;
-    }
-    fault_ = source->fault();
-    fd_ = std::move(spool);
-    size_ = total;
+  const auto source = stream();
+  auto spool = std::make_shared<Fd>(temporary_file());
+  std::uint64_t total = 0;
+  while (const std::size_t got = source->read(buffer)) {
+    write_all(spool->get(), {buffer.data(), got}, "a working copy of " + name_ + " in TMPDIR");
+    total += got;
   }
+  fault_ = source->fault();
+  fd_ = std::move(spool);
+  size_ = total;
   seekable_ = true;
 }
 

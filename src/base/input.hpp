@@ -32,10 +32,16 @@ class Input {
 
   // Spools a pipe, socket or compressed file to a temporary file.
   void make_seekable();
-  // Needs `make_seekable`. Throws if the bytes are no longer there.
+  // Whether it is seekable already, as an uncompressed file is. The next three need that.
+  [[nodiscard]] bool is_plain_file() const { return seekable_; }
+  [[nodiscard]] std::uint64_t size() const { return size_.value_or(0); }
+  std::unique_ptr<ByteSource> stream_from(std::uint64_t offset);
+  // Throws if the bytes are no longer there. Any thread may call it.
   void read_at(std::span<char> buffer, std::uint64_t offset) const;
 
  private:
+  std::unique_ptr<ByteSource> open(std::uint64_t offset, std::function<void()> idle);
+
   std::string name_;
   Progress progress_;
   std::shared_ptr<Fd> fd_;

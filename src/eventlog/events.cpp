@@ -3,40 +3,11 @@
 #include <bit>
 
 #include "eventlog/layout.hpp"
+#include "eventlog/wire_size.hpp"
 #include "evtool/writer.hpp"
 
 namespace evtool {
 namespace {
-
-// Adds up the sizes of an event's fields, tails included.
-struct SizeOf {
-  template <std::unsigned_integral Int>
-  void add(const Int& /*field*/) {
-    size += sizeof(Int);
-  }
-  template <class Int, Role R>
-  void add(const Number<Int, R, Width::fixed>& /*field*/) {
-    size += sizeof(Int);
-  }
-  template <class T>
-  void add(const std::optional<T>& /*field*/) {
-    add(T{});
-  }
-  void add(const auto& /*field*/) { variable = true; }
-
-  std::size_t size = 0;
-  bool variable = false;
-};
-
-template <class E>
-u16 declared_size() {
-  const E event{};
-  SizeOf total;
-  E::fields(event, [&](auto, const auto& field) { total.add(field); });
-  if (total.variable || E::info.id >= first_recording_id) return variable_size;
-  if constexpr (requires { E::wire_size; }) total.size = E::wire_size;
-  return static_cast<u16>(total.size);
-}
 
 template <class... Es>
 void declare_all(Header& header, TypeList<Es...> /*list*/) {
@@ -45,14 +16,21 @@ void declare_all(Header& header, TypeList<Es...> /*list*/) {
 
 }  // namespace
 
+bool is_well_formed(Kind kind, std::string_view payload) {
+  using Check = bool (*)(std::string_view);
+  static constexpr auto checks =
+      table_by_kind(Check{}, []<class E>(std::type_identity<E>) -> Check {
+        return [](std::string_view bytes) { return decode<E>(bytes).has_value(); };
+      });
+  return kind == unknown_kind || checks.at(kind)(payload);
+}
+
 EventType declaration(Kind kind) {
-  using Size = u16 (*)();
-  static constexpr auto sizes =
-      table_by_kind(Size{[] { return variable_size; }},
-                    []<class E>(std::type_identity<E>) -> Size { return declared_size<E>; });
+  static constexpr auto sizes = table_by_kind(
+      variable_size, []<class E>(std::type_identity<E>) { return declared_size<E>(); });
   const EventInfo& info = event_infos.at(kind);
   const std::string prefix = info.id >= first_recording_id ? "evtool " : "";
-  return {info.id, sizes[kind](), prefix + std::string(info.name), ""};
+  return {info.id, sizes[kind], prefix + std::string(info.name), ""};
 }
 
 Header standard_header() {

@@ -10,10 +10,6 @@ namespace evtool {
 namespace {
 
 constexpr std::size_t most_distinct_headers = 16;
-// No writer puts an event this long after its block's end, so such a time is garbage.
-constexpr u64 block_time_slack_ns = 3600'000'000'000;
-// Keeps sums and differences of times far from overflow. It is 146 years.
-constexpr u64 latest_possible_ns = u64{1} << 62;
 constexpr u16 header_magic_id = 0x6864;
 
 void check_format(const RawEvent& recording, const std::string& name) {
@@ -28,6 +24,11 @@ void check_format(const RawEvent& recording, const std::string& name) {
 
 Framer::Framer(std::unique_ptr<ByteSource> source) : window_(std::move(source)) {
   layout_ = &layouts_.emplace_back(read_first_header(window_, diagnostics_));
+  leave_block();
+}
+
+void Framer::resume_at(std::unique_ptr<ByteSource> source, u64 offset) {
+  window_ = Window(std::move(source), offset);
   leave_block();
 }
 
@@ -106,13 +107,11 @@ void Framer::enter_block() {
   }
   leave_block();
   cap_ = marker.cap;
-  // A writer that died before it closed the block leaves the size and end time at 0.
+
   if (marker.size >= event_prefix + (*layout_)[block_marker_id].size) {
     block_end_ = window_.offset() + marker.size;
   }
-  if (marker.end_ns != 0 && marker.end_ns < latest_possible_ns - block_time_slack_ns) {
-    latest_ns_ = marker.end_ns + block_time_slack_ns;
-  }
+  latest_ns_ = marker.latest_plausible_ns();
 }
 
 void Framer::leave_block() {

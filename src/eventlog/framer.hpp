@@ -16,6 +16,8 @@ class Framer {
   explicit Framer(std::unique_ptr<ByteSource> source);
 
   bool next(RawEvent& event);
+  // Goes on between two blocks further on, where `source` begins.
+  void resume_at(std::unique_ptr<ByteSource> source, u64 offset);
 
   // As `next` in a loop, but ordinary events in the middle of a block take a short path.
   template <class Visit>

@@ -50,6 +50,10 @@ Layout::Layout(Header header) : header_(std::move(header)) {
     Slot& slot = slots_[type.id];
     slot.size = type.size;
     slot.kind = kind_for(header_, type);
+    // A type that is declared too short for its fields is some other event.
+    if (type.size != variable_size &&
+        !is_well_formed(slot.kind, std::string(std::min<std::size_t>(type.size, 256), '\0')))
+      slot.kind = unknown_kind;
     if (type.id == block_marker_id || type.id == block_process_id) {
       slot.form = Form::framing;
     } else if (type.size != variable_size) {

@@ -26,6 +26,11 @@ inline EventType block_process_type() {
   return {block_process_id, variable_size, "evtool block_process", ""};
 }
 
+// No writer puts an event this long after its block's end, so such a time is garbage.
+inline constexpr u64 block_time_slack_ns = 3600'000'000'000;
+// Keeps sums and differences of times far from overflow. It is 146 years.
+inline constexpr u64 latest_possible_ns = u64{1} << 62;
+
 struct BlockMarker {
   // `at` must hold `block_marker_size` bytes.
   explicit BlockMarker(const char* at)
@@ -33,6 +38,13 @@ struct BlockMarker {
         size(load_be<u32>(at + 10)),
         end_ns(load_be<u64>(at + 14)),
         cap(load_be<u16>(at + 22)) {}
+  // A writer that died before it closed the block leaves the size and end time at 0.
+  [[nodiscard]] u64 latest_plausible_ns() const {
+    return end_ns != 0 && end_ns < latest_possible_ns - block_time_slack_ns
+               ? end_ns + block_time_slack_ns
+               : latest_possible_ns;
+  }
+
   u64 start_ns;
   u32 size;  // From the marker's first byte.
   u64 end_ns;
@@ -55,6 +67,9 @@ class Layout {
   [[nodiscard]] const Slot* slots() const { return slots_.data(); }
   // Only valid for a declared id.
   [[nodiscard]] const Slot& operator[](u16 id) const { return slots_[id]; }
+  [[nodiscard]] std::size_t prefix_of(u16 id) const {
+    return event_prefix + (slots_[id].size == variable_size ? 2 : 0);
+  }
   [[nodiscard]] std::size_t id_limit() const { return slots_.size(); }
   [[nodiscard]] bool declares(u16 id) const {
     return id < slots_.size() && slots_[id].form != Form::undeclared;

@@ -14,7 +14,8 @@ class Window {
  public:
   static constexpr std::size_t capacity = std::size_t{256} << 10;
 
-  explicit Window(std::unique_ptr<ByteSource> source) : source_(std::move(source)) {}
+  explicit Window(std::unique_ptr<ByteSource> source, u64 offset = 0)
+      : source_(std::move(source)), base_(offset) {}
 
   [[nodiscard]] ByteSource& source() const { return *source_; }
   [[nodiscard]] std::string_view bytes() const { return {data_.get() + begin_, end_ - begin_}; }

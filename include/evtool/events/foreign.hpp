@@ -8,15 +8,15 @@ namespace evtool {
 
 struct EdenProcessField {
   u32 eden_process{};
-  static void fields(auto& e, auto&& f) { f("eden_process", e.eden_process); }
+  static constexpr void fields(auto& e, auto&& f) { f("eden_process", e.eden_process); }
 };
 struct ConjunctionField {
   Address conjunction;
-  static void fields(auto& e, auto&& f) { f("conjunction", e.conjunction); }
+  static constexpr void fields(auto& e, auto&& f) { f("conjunction", e.conjunction); }
 };
 struct FutureField {
   Address future;
-  static void fields(auto& e, auto&& f) { f("future", e.future); }
+  static constexpr void fields(auto& e, auto&& f) { f("future", e.future); }
 };
 
 struct Version : TextField {
@@ -41,7 +41,7 @@ struct AssignThreadToProcess {
   static constexpr EventInfo info{64, "assign_thread_to_process"};
   ThreadId thread;
   u32 eden_process{};
-  static void fields(auto& e, auto&& f) {
+  static constexpr void fields(auto& e, auto&& f) {
     f("thread", e.thread);
     f("eden_process", e.eden_process);
   }
@@ -51,7 +51,7 @@ struct CreateMachine {
   static constexpr EventInfo info{65, "create_machine", is_definition};
   u16 machine{};
   u64 real_time{};
-  static void fields(auto& e, auto&& f) {
+  static constexpr void fields(auto& e, auto&& f) {
     f("machine", e.machine);
     f("real_time", e.real_time);
   }
@@ -59,7 +59,7 @@ struct CreateMachine {
 struct KillMachine {
   static constexpr EventInfo info{66, "kill_machine"};
   u16 machine{};
-  static void fields(auto& e, auto&& f) { f("machine", e.machine); }
+  static constexpr void fields(auto& e, auto&& f) { f("machine", e.machine); }
 };
 struct SendMessage {
   static constexpr EventInfo info{67, "send_message"};
@@ -69,7 +69,7 @@ struct SendMessage {
   u16 receiver_machine{};
   u32 receiver_process{};
   u32 receiver_port{};
-  static void fields(auto& e, auto&& f) {
+  static constexpr void fields(auto& e, auto&& f) {
     f("tag", e.tag);
     f("sender_process", e.sender_process);
     f("sender_thread", e.sender_thread);
@@ -87,7 +87,7 @@ struct ReceiveMessage {
   u32 sender_process{};
   u32 sender_thread{};
   u32 bytes{};
-  static void fields(auto& e, auto&& f) {
+  static constexpr void fields(auto& e, auto&& f) {
     f("tag", e.tag);
     f("receiver_process", e.receiver_process);
     f("receiver_port", e.receiver_port);
@@ -104,7 +104,7 @@ struct SendReceiveLocalMessage {
   ThreadId sender_thread;
   u32 receiver_process{};
   u32 receiver_port{};
-  static void fields(auto& e, auto&& f) {
+  static constexpr void fields(auto& e, auto&& f) {
     f("tag", e.tag);
     f("sender_process", e.sender_process);
     f("sender_thread", e.sender_thread);
@@ -117,7 +117,7 @@ struct InternString {
   static constexpr EventInfo info{42, "intern_string", is_definition};
   Text text;
   u32 string_id{};
-  static void fields(auto& e, auto&& f) {
+  static constexpr void fields(auto& e, auto&& f) {
     f("text", e.text);
     f("string_id", e.string_id);
   }
@@ -130,7 +130,7 @@ struct MerStartParConjunction {
   static constexpr EventInfo info{100, "mer_start_par_conjunction"};
   Address conjunction;
   u32 string_id{};
-  static void fields(auto& e, auto&& f) {
+  static constexpr void fields(auto& e, auto&& f) {
     f("conjunction", e.conjunction);
     f("string_id", e.string_id);
   }
@@ -145,7 +145,7 @@ struct MerCreateSpark {
   static constexpr EventInfo info{103, "mer_create_spark"};
   Address conjunction;
   u32 spark{};
-  static void fields(auto& e, auto&& f) {
+  static constexpr void fields(auto& e, auto&& f) {
     f("conjunction", e.conjunction);
     f("spark", e.spark);
   }
@@ -154,7 +154,7 @@ struct MerFutCreate {
   static constexpr EventInfo info{104, "mer_fut_create"};
   Address future;
   u32 string_id{};
-  static void fields(auto& e, auto&& f) {
+  static constexpr void fields(auto& e, auto&& f) {
     f("future", e.future);
     f("string_id", e.string_id);
   }
@@ -191,7 +191,7 @@ struct PerfName {
   static constexpr EventInfo info{140, "perf_name", is_definition};
   u32 counter{};
   Text text;
-  static void fields(auto& e, auto&& f) {
+  static constexpr void fields(auto& e, auto&& f) {
     f("counter", e.counter);
     f("text", e.text);
   }
@@ -201,7 +201,7 @@ struct PerfCounter {
   u32 counter{};
   u64 os_thread{};
   u64 period{};
-  static void fields(auto& e, auto&& f) {
+  static constexpr void fields(auto& e, auto&& f) {
     f("counter", e.counter);
     f("os_thread", e.os_thread);
     f("period", e.period);
@@ -211,7 +211,7 @@ struct PerfTracepoint {
   static constexpr EventInfo info{142, "perf_tracepoint"};
   u32 counter{};
   u64 os_thread{};
-  static void fields(auto& e, auto&& f) {
+  static constexpr void fields(auto& e, auto&& f) {
     f("counter", e.counter);
     f("os_thread", e.os_thread);
   }

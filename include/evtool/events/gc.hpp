@@ -12,7 +12,7 @@ namespace evtool {
 struct HeapBytesFields {
   CapsetId capset;
   u64 bytes{};
-  static void fields(auto& e, auto&& f) {
+  static constexpr void fields(auto& e, auto&& f) {
     f("capset", e.capset);
     f("bytes", e.bytes);
   }
@@ -58,7 +58,7 @@ struct HeapInfoGhc {
   u64 alloc_area_bytes{};
   u64 megablock_bytes{};
   u64 block_bytes{};
-  static void fields(auto& e, auto&& f) {
+  static constexpr void fields(auto& e, auto&& f) {
     f("capset", e.capset);
     f("generations", e.generations);
     f("max_heap_bytes", e.max_heap_bytes);
@@ -78,7 +78,7 @@ struct GcStatsGhc {
   u64 par_max_copied_bytes{};
   u64 par_total_copied_bytes{};
   std::optional<u64> par_balanced_copied_bytes;
-  static void fields(auto& e, auto&& f) {
+  static constexpr void fields(auto& e, auto&& f) {
     f("capset", e.capset);
     f("generation", e.generation);
     f("copied_bytes", e.copied_bytes);
@@ -99,7 +99,7 @@ struct MemReturn {
   u32 current_megablocks{};
   u32 needed_megablocks{};
   u32 returned_megablocks{};
-  static void fields(auto& e, auto&& f) {
+  static constexpr void fields(auto& e, auto&& f) {
     f("capset", e.capset);
     f("current_megablocks", e.current_megablocks);
     f("needed_megablocks", e.needed_megablocks);
@@ -116,7 +116,7 @@ struct ConcMarkBegin : NoFields {
 struct ConcMarkEnd {
   static constexpr EventInfo info{201, "conc_mark_end"};
   u32 marked_objects{};
-  static void fields(auto& e, auto&& f) { f("marked_objects", e.marked_objects); }
+  static constexpr void fields(auto& e, auto&& f) { f("marked_objects", e.marked_objects); }
 };
 struct ConcSyncBegin : NoFields {
   static constexpr EventInfo info{202, "conc_sync_begin"};
@@ -139,7 +139,7 @@ struct NonmovingHeapCensus {
   u32 active_segments{};
   u32 filled_segments{};
   u32 live_blocks{};
-  static void fields(auto& e, auto&& f) {
+  static constexpr void fields(auto& e, auto&& f) {
     f("block_bytes", e.block_bytes);
     f("active_segments", e.active_segments);
     f("filled_segments", e.filled_segments);
@@ -168,7 +168,7 @@ struct NonmovingPrunedSegments {
   static constexpr EventInfo info{208, "nonmoving_pruned_segments"};
   u32 pruned_segments{};
   u32 free_segments{};
-  static void fields(auto& e, auto&& f) {
+  static constexpr void fields(auto& e, auto&& f) {
     f("pruned_segments", e.pruned_segments);
     f("free_segments", e.free_segments);
   }

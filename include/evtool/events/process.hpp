@@ -8,12 +8,12 @@ namespace evtool {
 
 struct CapabilityField {
   CapNo capability;
-  static void fields(auto& e, auto&& f) { f("capability", e.capability); }
+  static constexpr void fields(auto& e, auto&& f) { f("capability", e.capability); }
 };
 struct CapsetCapFields {
   CapsetId capset;
   CapNo capability;
-  static void fields(auto& e, auto&& f) {
+  static constexpr void fields(auto& e, auto&& f) {
     f("capset", e.capset);
     f("capability", e.capability);
   }
@@ -21,7 +21,7 @@ struct CapsetCapFields {
 struct CapsetPidFields {
   CapsetId capset;
   u32 pid{};
-  static void fields(auto& e, auto&& f) {
+  static constexpr void fields(auto& e, auto&& f) {
     f("capset", e.capset);
     f("pid", e.pid);
   }
@@ -33,13 +33,13 @@ struct Shutdown : NoFields {
 struct Startup {
   static constexpr EventInfo info{17, "startup", is_definition};
   u16 capabilities{};
-  static void fields(auto& e, auto&& f) { f("capabilities", e.capabilities); }
+  static constexpr void fields(auto& e, auto&& f) { f("capabilities", e.capabilities); }
 };
 struct CapsetCreate {
   static constexpr EventInfo info{25, "capset_create", is_definition};
   CapsetId capset;
   u16 capset_type{};
-  static void fields(auto& e, auto&& f) {
+  static constexpr void fields(auto& e, auto&& f) {
     f("capset", e.capset);
     f("capset_type", e.capset_type);
   }
@@ -47,7 +47,7 @@ struct CapsetCreate {
 struct CapsetDelete {
   static constexpr EventInfo info{26, "capset_delete"};
   CapsetId capset;
-  static void fields(auto& e, auto&& f) { f("capset", e.capset); }
+  static constexpr void fields(auto& e, auto&& f) { f("capset", e.capset); }
 };
 struct CapsetAssignCap : CapsetCapFields {
   static constexpr EventInfo info{27, "capset_assign_cap", is_definition};
@@ -59,7 +59,7 @@ struct RtsIdentifier {
   static constexpr EventInfo info{29, "rts_identifier", is_definition};
   CapsetId capset;
   Text text;
-  static void fields(auto& e, auto&& f) {
+  static constexpr void fields(auto& e, auto&& f) {
     f("capset", e.capset);
     f("text", e.text);
   }
@@ -68,7 +68,7 @@ struct ProgramArgs {
   static constexpr EventInfo info{30, "program_args", is_definition};
   CapsetId capset;
   List<CString, Count::rest> args;
-  static void fields(auto& e, auto&& f) {
+  static constexpr void fields(auto& e, auto&& f) {
     f("capset", e.capset);
     f("args", e.args);
   }
@@ -77,7 +77,7 @@ struct ProgramEnv {
   static constexpr EventInfo info{31, "program_env", is_definition};
   CapsetId capset;
   List<CString, Count::rest> env;
-  static void fields(auto& e, auto&& f) {
+  static constexpr void fields(auto& e, auto&& f) {
     f("capset", e.capset);
     f("env", e.env);
   }
@@ -93,7 +93,7 @@ struct WallClockTime {
   CapsetId capset;
   u64 seconds{};
   u32 nanoseconds{};
-  static void fields(auto& e, auto&& f) {
+  static constexpr void fields(auto& e, auto&& f) {
     f("capset", e.capset);
     f("seconds", e.seconds);
     f("nanoseconds", e.nanoseconds);

@@ -10,7 +10,7 @@ using Breakdown = Number<u32, Role::breakdown>;
 using CostCentreStack = List<u32, Count::one_byte>;  // Innermost first, without MAIN.
 struct EraField {
   u64 era{};
-  static void fields(auto& e, auto&& f) { f("era", e.era); }
+  static constexpr void fields(auto& e, auto&& f) { f("era", e.era); }
 };
 
 struct HeapProfBegin {
@@ -25,7 +25,7 @@ struct HeapProfBegin {
   CString cost_centre_stack_filter;
   CString retainer_filter;
   CString biography_filter;
-  static void fields(auto& e, auto&& f) {
+  static constexpr void fields(auto& e, auto&& f) {
     f("profile", e.profile);
     f("period_ns", e.period_ns);
     f("breakdown", e.breakdown);
@@ -45,7 +45,7 @@ struct HeapProfCostCentre {
   CString module;
   CString location;
   u8 flags{};
-  static void fields(auto& e, auto&& f) {
+  static constexpr void fields(auto& e, auto&& f) {
     f("cost_centre", e.cost_centre);
     f("label", e.label);
     f("module", e.module);
@@ -61,7 +61,7 @@ struct HeapProfSampleCostCentre {
   u8 profile{};
   u64 bytes{};
   CostCentreStack stack;
-  static void fields(auto& e, auto&& f) {
+  static constexpr void fields(auto& e, auto&& f) {
     f("profile", e.profile);
     f("bytes", e.bytes);
     f("stack", e.stack);
@@ -72,7 +72,7 @@ struct HeapProfSampleString {
   u8 profile{};
   u64 bytes{};
   CString label;
-  static void fields(auto& e, auto&& f) {
+  static constexpr void fields(auto& e, auto&& f) {
     f("profile", e.profile);
     f("bytes", e.bytes);
     f("label", e.label);
@@ -86,7 +86,7 @@ struct HeapBioProfSampleBegin {
   static constexpr EventInfo info{166, "heap_bio_prof_sample_begin"};
   u64 era{};
   Number<u64, Role::timestamp> sample_time_ns;
-  static void fields(auto& e, auto&& f) {
+  static constexpr void fields(auto& e, auto&& f) {
     f("era", e.era);
     f("sample_time_ns", e.sample_time_ns);
   }
@@ -96,7 +96,7 @@ struct ProfSampleCostCentre {
   Number<u32, Role::cap> capability;
   u64 tick{};
   CostCentreStack stack;
-  static void fields(auto& e, auto&& f) {
+  static constexpr void fields(auto& e, auto&& f) {
     f("capability", e.capability);
     f("tick", e.tick);
     f("stack", e.stack);
@@ -105,7 +105,7 @@ struct ProfSampleCostCentre {
 struct ProfBegin {
   static constexpr EventInfo info{168, "prof_begin", is_definition};
   u64 tick_ns{};
-  static void fields(auto& e, auto&& f) { f("tick_ns", e.tick_ns); }
+  static constexpr void fields(auto& e, auto&& f) { f("tick_ns", e.tick_ns); }
 };
 // `info_table` is the start of the table: 16 bytes (32 if profiled) before the code.
 struct Ipe {
@@ -117,7 +117,7 @@ struct Ipe {
   CString label;
   CString module;
   CString location;
-  static void fields(auto& e, auto&& f) {
+  static constexpr void fields(auto& e, auto&& f) {
     f("info_table", e.info_table);
     f("table_name", e.table_name);
     f("closure_type", e.closure_type);
@@ -136,7 +136,7 @@ struct TickyCounterDef {
   CString name;
   std::optional<Address> info_table;
   std::optional<CString> json;
-  static void fields(auto& e, auto&& f) {
+  static constexpr void fields(auto& e, auto&& f) {
     f("counter", e.counter);
     f("arity", e.arity);
     f("kinds", e.kinds);
@@ -152,7 +152,7 @@ struct TickyCounterSample {
   u64 entries{};
   u64 allocs{};
   u64 allocd{};
-  static void fields(auto& e, auto&& f) {
+  static constexpr void fields(auto& e, auto&& f) {
     f("counter", e.counter);
     f("entries", e.entries);
     f("allocs", e.allocs);

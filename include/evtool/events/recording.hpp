@@ -39,7 +39,7 @@ struct Recording {
   CString evtool_version;
   u64 start_unix_ns{};
   List<CString, Count::varint> command;
-  static void fields(auto& e, auto&& f) {
+  static constexpr void fields(auto& e, auto&& f) {
     f("format", e.format);
     f("evtool_version", e.evtool_version);
     f("start_unix_ns", e.start_unix_ns);
@@ -55,7 +55,7 @@ struct Process {
   CString executable;
   CString ghc;
   CString way;
-  static void fields(auto& e, auto&& f) {
+  static constexpr void fields(auto& e, auto&& f) {
     f("pid", e.pid);
     f("parent_pid", e.parent_pid);
     f("name", e.name);
@@ -71,7 +71,7 @@ struct ProcessExit {
   u8 status_known{};
   u8 exit_code{};
   u8 signal{};
-  static void fields(auto& e, auto&& f) {
+  static constexpr void fields(auto& e, auto&& f) {
     f("pid", e.pid);
     f("status_known", e.status_known);
     f("exit_code", e.exit_code);
@@ -84,7 +84,7 @@ struct Sampling {
   CString method;
   CString event;
   u64 period{};
-  static void fields(auto& e, auto&& f) {
+  static constexpr void fields(auto& e, auto&& f) {
     f("method", e.method);
     f("event", e.event);
     f("period", e.period);
@@ -95,7 +95,7 @@ struct Loss {
   Varint samples;
   Varint collections;
   Varint event_bytes;
-  static void fields(auto& e, auto&& f) {
+  static constexpr void fields(auto& e, auto&& f) {
     f("samples", e.samples);
     f("collections", e.collections);
     f("event_bytes", e.event_bytes);
@@ -112,7 +112,7 @@ struct Binary {
   BinaryId binary;
   CString build_id;
   CString path;
-  static void fields(auto& e, auto&& f) {
+  static constexpr void fields(auto& e, auto&& f) {
     f("binary", e.binary);
     f("build_id", e.build_id);
     f("path", e.path);
@@ -124,7 +124,7 @@ struct Frame {
   FrameId frame;
   BinaryId binary;
   Number<u64, Role::address, Width::varint> address;
-  static void fields(auto& e, auto&& f) {
+  static constexpr void fields(auto& e, auto&& f) {
     f("frame", e.frame);
     f("binary", e.binary);
     f("address", e.address);
@@ -137,7 +137,7 @@ struct Stack {
   StackId stack;
   StackId parent;
   List<FrameId, Count::varint> frames;
-  static void fields(auto& e, auto&& f) {
+  static constexpr void fields(auto& e, auto&& f) {
     f("stack", e.stack);
     f("parent", e.parent);
     f("frames", e.frames);
@@ -147,7 +147,7 @@ struct StringDef {
   static constexpr EventInfo info{1013, "string", is_definition};
   StringId string;
   CString text;
-  static void fields(auto& e, auto&& f) {
+  static constexpr void fields(auto& e, auto&& f) {
     f("string", e.string);
     f("text", e.text);
   }
@@ -163,7 +163,7 @@ struct Symbol {
   StringId file;
   Varint line;
   Varint column;
-  static void fields(auto& e, auto&& f) {
+  static constexpr void fields(auto& e, auto&& f) {
     f("frame", e.frame);
     f("naming", e.naming);
     f("function", e.function);
@@ -186,7 +186,7 @@ struct Sample {
   Number<u8, Role::stack_state> stack_state;
   FrameId frame;
   StackId stack;
-  static void fields(auto& e, auto&& f) {
+  static constexpr void fields(auto& e, auto&& f) {
     f("pid", e.pid);
     f("os_thread", e.os_thread);
     f("thread", e.thread);
@@ -218,7 +218,7 @@ struct GcDetails {
   u64 nonmoving_cpu_ns{};
   u64 nonmoving_elapsed_ns{};
   std::optional<u64> block_fragmentation_bytes;
-  static void fields(auto& e, auto&& f) {
+  static constexpr void fields(auto& e, auto&& f) {
     f("generation", e.generation);
     f("threads", e.threads);
     f("allocated_bytes", e.allocated_bytes);

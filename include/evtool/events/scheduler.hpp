@@ -26,7 +26,7 @@ struct StopThread {
   ThreadId thread;
   StopStatus status;
   std::optional<u32> extra;
-  static void fields(auto& e, auto&& f) {
+  static constexpr void fields(auto& e, auto&& f) {
     f("thread", e.thread);
     f("status", e.status);
     f("extra", e.extra);
@@ -63,7 +63,7 @@ struct MigrateThread {
   static constexpr EventInfo info{4, "migrate_thread"};
   ThreadId thread;
   CapNo new_cap;
-  static void fields(auto& e, auto&& f) {
+  static constexpr void fields(auto& e, auto&& f) {
     f("thread", e.thread);
     f("new_cap", e.new_cap);
   }
@@ -72,7 +72,7 @@ struct ThreadWakeup {
   static constexpr EventInfo info{8, "thread_wakeup"};
   ThreadId thread;
   CapNo other_cap;
-  static void fields(auto& e, auto&& f) {
+  static constexpr void fields(auto& e, auto&& f) {
     f("thread", e.thread);
     f("other_cap", e.other_cap);
   }
@@ -81,7 +81,7 @@ struct ThreadLabel {
   static constexpr EventInfo info{44, "thread_label", is_definition};
   ThreadId thread;
   Text text;
-  static void fields(auto& e, auto&& f) {
+  static constexpr void fields(auto& e, auto&& f) {
     f("thread", e.thread);
     f("text", e.text);
   }
@@ -94,7 +94,7 @@ struct StealSpark {
   static constexpr EventInfo info{6, "steal_spark"};
   ThreadId thread;
   CapNo victim_cap;
-  static void fields(auto& e, auto&& f) {
+  static constexpr void fields(auto& e, auto&& f) {
     f("thread", e.thread);
     f("victim_cap", e.victim_cap);
   }
@@ -106,7 +106,7 @@ struct SparkToThread {
   static constexpr EventInfo info{14, "spark_to_thread"};
   ThreadId thread;
   ThreadId spark_thread;
-  static void fields(auto& e, auto&& f) {
+  static constexpr void fields(auto& e, auto&& f) {
     f("thread", e.thread);
     f("spark_thread", e.spark_thread);
   }
@@ -124,7 +124,7 @@ struct SparkCounters {
   u64 gcd{};
   u64 fizzled{};
   u64 remaining{};
-  static void fields(auto& e, auto&& f) {
+  static constexpr void fields(auto& e, auto&& f) {
     f("created", e.created);
     f("dud", e.dud);
     f("overflowed", e.overflowed);
@@ -149,7 +149,7 @@ struct SparkRun : NoFields {
 struct SparkSteal {
   static constexpr EventInfo info{39, "spark_steal"};
   CapNo victim_cap;
-  static void fields(auto& e, auto&& f) { f("victim_cap", e.victim_cap); }
+  static constexpr void fields(auto& e, auto&& f) { f("victim_cap", e.victim_cap); }
 };
 struct SparkFizzle : NoFields {
   static constexpr EventInfo info{40, "spark_fizzle"};
@@ -163,7 +163,7 @@ struct TaskCreate {
   Address task;
   CapNo task_cap;
   u64 os_thread{};
-  static void fields(auto& e, auto&& f) {
+  static constexpr void fields(auto& e, auto&& f) {
     f("task", e.task);
     f("task_cap", e.task_cap);
     f("os_thread", e.os_thread);
@@ -174,7 +174,7 @@ struct TaskMigrate {
   Address task;
   CapNo task_cap;
   CapNo new_cap;
-  static void fields(auto& e, auto&& f) {
+  static constexpr void fields(auto& e, auto&& f) {
     f("task", e.task);
     f("task_cap", e.task_cap);
     f("new_cap", e.new_cap);
@@ -183,7 +183,7 @@ struct TaskMigrate {
 struct TaskDelete {
   static constexpr EventInfo info{57, "task_delete"};
   Address task;
-  static void fields(auto& e, auto&& f) { f("task", e.task); }
+  static constexpr void fields(auto& e, auto&& f) { f("task", e.task); }
 };
 
 struct LogMsg : TextField {
@@ -202,7 +202,7 @@ struct HackBugT9003 : NoFields {
 struct UserBinaryMsg {
   static constexpr EventInfo info{181, "user_binary_msg"};
   Bytes payload;
-  static void fields(auto& e, auto&& f) { f("payload", e.payload); }
+  static constexpr void fields(auto& e, auto&& f) { f("payload", e.payload); }
 };
 
 using SchedulerEvents =

@@ -19,7 +19,7 @@ struct DebugModule : WortmannEvent {
   static constexpr EventInfo info{200, "debug_module", is_definition};
   CString package;
   CString file;
-  static void fields(auto& e, auto&& f) {
+  static constexpr void fields(auto& e, auto&& f) {
     f("package", e.package);
     f("file", e.file);
   }
@@ -29,7 +29,7 @@ struct DebugProcedure : WortmannEvent {
   u16 procedure{};
   u16 parent{};
   CString label;
-  static void fields(auto& e, auto&& f) {
+  static constexpr void fields(auto& e, auto&& f) {
     f("procedure", e.procedure);
     f("parent", e.parent);
     f("label", e.label);
@@ -43,7 +43,7 @@ struct DebugSource : WortmannEvent {
   u16 end_column{};
   CString file;
   CString name;
-  static void fields(auto& e, auto&& f) {
+  static constexpr void fields(auto& e, auto&& f) {
     f("line", e.line);
     f("column", e.column);
     f("end_line", e.end_line);
@@ -57,7 +57,7 @@ struct DebugCore : WortmannEvent {
   static constexpr EventInfo info{203, "debug_core", is_definition};
   CString binder;
   Bytes core;
-  static void fields(auto& e, auto&& f) {
+  static constexpr void fields(auto& e, auto&& f) {
     f("binder", e.binder);
     f("core", e.core);
   }
@@ -66,7 +66,7 @@ struct DebugPtrRange : WortmannEvent {
   static constexpr EventInfo info{204, "debug_ptr_range", is_definition};
   Address low;
   Address high;
-  static void fields(auto& e, auto&& f) {
+  static constexpr void fields(auto& e, auto&& f) {
     f("low", e.low);
     f("high", e.high);
   }
@@ -80,7 +80,7 @@ struct DebugSamples {
   u8 sample_source{};
   List<Address, Count::rest> addresses;
   List<u64, Count::rest> weights;
-  static void fields(auto& e, auto&& f) {
+  static constexpr void fields(auto& e, auto&& f) {
     f("capability", e.capability);
     f("sample_kind", e.sample_kind);
     f("sample_source", e.sample_source);
@@ -99,7 +99,7 @@ struct InstrPtrSample {
   CapNo capability;
   u16 sample_kind{};
   List<Address, Count::rest> addresses;
-  static void fields(auto& e, auto&& f) {
+  static constexpr void fields(auto& e, auto&& f) {
     f("capability", e.capability);
     f("sample_kind", e.sample_kind);
     f("addresses", e.addresses);

@@ -206,19 +206,27 @@ std::string contention(const Scheduler& scheduler) {
   return finding;
 }
 
-struct FirstPass : Marks, Counters {
-  explicit FirstPass(Interval window) : Marks(Marks::user_spans), Counters(window) {}
-  using Counters::on;
-  using Marks::on;
+// One handler, so that the hot loop makes one table look-up for each event.
+struct Follower {
+  template <class E>
+  requires Handles<Scheduler, E> || std::is_same_v<E, UserMsg>
+  void on(const RawEvent& raw, const E& e) {
+    if constexpr (Handles<Scheduler, E>) scheduler.on(raw, e);
+    if constexpr (Handles<Marks, E>) marks.on(raw, e);
+  }
+  Scheduler& scheduler;
+  Marks& marks;
 };
 
 }  // namespace
 
 Report threads_report(Log& log, std::size_t steps) {
   log.select(Scope::heaviest_process);
-  FirstPass first(log.window());
+  Counters counters(log.window());
+  Marks marks(Marks::user_spans);
   Scheduler scheduler([&] { return log.extent(); }, steps);
-  log.scan_in_time_order(first, scheduler);
+  Follower follower{scheduler, marks};
+  log.scan_in_time_order(counters, follower);
   scheduler.finish();
   ThreadTimes all;
   for (const auto& [name, times] : scheduler.groups) all.add(times);
@@ -234,8 +242,8 @@ Report threads_report(Log& log, std::size_t steps) {
   if (!scheduled) capabilities.rows.clear();
   report.tables = {thread_table(scheduler, all), std::move(capabilities),
                    group_table(scheduler),       blocked_table(all),
-                   delay_table(scheduler),       span_table(first, extent, report),
-                   first.ticky_table()};
+                   delay_table(scheduler),       span_table(marks, extent, report),
+                   counters.ticky_table()};
   const double whole_ns = static_cast<double>(extent.length()) * static_cast<double>(caps.count);
   const double running = ratio(caps.running_ns, whole_ns);
   const double collecting = ratio(caps.gc_ns, whole_ns);
@@ -250,7 +258,7 @@ Report threads_report(Log& log, std::size_t steps) {
       {"max_delay_ns", "Longest wait to run", Unit::ns, known_if(scheduled, all.max_delay_ns)},
       {"migrations", "Migrations", Unit::count, known_if(scheduled, all.migrations)},
   };
-  first.add_metrics(report.metrics);
+  counters.add_metrics(report.metrics);
   report.has_data =
       scheduled || !report.table("spans")->rows.empty() || !report.table("ticky")->rows.empty();
   if (scheduled) {

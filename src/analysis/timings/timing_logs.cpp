@@ -7,19 +7,15 @@
 namespace evtool {
 namespace {
 
-// Per process: what tells its modules from those of the same name in another, and when it ended.
+// Per process: what tells its modules from those of the same name in another, and how many cores it
+// had.
 struct Compilers {
   struct Compiler {
     std::string package;
-    u64 end_ns = 0;
+
     u32 capabilities = 0;
   };
 
-  void see(const RawEvent& raw) {
-    if (current == nullptr || raw.process != current_number)
-      current = &all[current_number = raw.process];
-    current->end_ns = std::max(current->end_ns, raw.time_ns);
-  }
   void on(const RawEvent& raw, const CapCreate& /*e*/) { ++all[raw.process].capabilities; }
   void on(const RawEvent& raw, const ProgramArgs& e) {
     for (const std::string_view flag : {"-this-unit-id", "-package-name", "-odir", "-outputdir"}) {
@@ -37,8 +33,6 @@ struct Compilers {
   }
 
   std::map<u32, Compiler> all;
-  Compiler* current = nullptr;
-  u32 current_number = 0;
 };
 
 }  // namespace
@@ -64,7 +58,8 @@ void read_timing_logs(std::span<Log> logs, Ledger& ledger) {
     ledger.marks.begin_log(process_base, shift_ns);
     Compilers compilers;
     log.scan(ledger.marks, compilers);
-    for (const auto& [number, compiler] : compilers.all) {
+    for (const auto& [number, counts] : log.census()) {
+      const Compilers::Compiler& compiler = compilers.all[number];
       const u32 process = process_base + number;
       const std::string fallback = several       ? std::string(base_name(log.name()))
                                    : number != 0 ? fmt::format("process {}", number)
@@ -72,7 +67,7 @@ void read_timing_logs(std::span<Log> logs, Ledger& ledger) {
       ledger.packages[process] =
           ledger.marks.names.intern(compiler.package.empty() ? fallback : compiler.package);
       ledger.capabilities = std::max(ledger.capabilities, compiler.capabilities);
-      latest_ns = std::max(latest_ns, ends_ns[process] = compiler.end_ns + shift_ns);
+      latest_ns = std::max(latest_ns, ends_ns[process] = counts.last_ns + shift_ns);
     }
     if (!ends_ns.empty()) process_base = ends_ns.rbegin()->first + 1;
   }

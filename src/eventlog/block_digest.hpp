@@ -1,0 +1,55 @@
+// Frames a run of whole blocks by itself, so that several runs can be framed at once. It takes
+// only blocks that are plainly sound, and leaves all else to the Framer.
+#pragma once
+
+#include <bitset>
+
+#include "base/buffer.hpp"
+#include "base/input.hpp"
+#include "eventlog/census.hpp"
+
+namespace evtool {
+
+using KindSet = std::bitset<event_infos.size()>;
+
+class BlockDigest {
+ public:
+  // Both must outlive the digest.
+  BlockDigest(const Input& input, const Layout& layout, const KindSet& wanted);
+
+  void run();
+
+  // Set these before `run`, which moves `end` back to the first block that it cannot take.
+  u64 start = 0;
+  u64 end = 0;
+
+  std::vector<RawEvent> events;  // The wanted ones. Their payloads last until the next run.
+  Census census;
+  std::vector<Stretch> stretches;
+
+ private:
+  // For skipping an event with an id below 256, as nearly all have.
+  struct Step {
+    u32 size = 0;  // Of the whole event, less a variable payload; 0 to take the general path.
+    bool variable = false;
+
+    Kind kind = unknown_kind;
+  };
+  struct Block;
+  bool take_block(u64& offset);
+  bool take_stretch(Block& block);
+  bool take_unusual(Block& block, Stretch& stretch, std::string_view bytes);
+  // The bytes from `offset` to `limit`, or as many of them as any stretch can have.
+  std::string_view view(u64 offset, u64 limit);
+
+  const Input& input_;
+  const Layout& layout_;
+  KindSet wanted_;
+  std::array<Step, 256> steps_{};
+  std::vector<char> window_;  // Small enough to stay in the core's own cache.
+  u64 window_start_ = 0;
+  u64 window_end_ = 0;
+  Buffer payloads_;
+};
+
+}  // namespace evtool

@@ -1,0 +1,57 @@
+// One pass over a log in file order. A reader that wants only some kinds of event from a plain
+// file gets its blocks framed on several cores.
+#pragma once
+
+#include <functional>
+
+#include "eventlog/block_digest.hpp"
+#include "eventlog/framer.hpp"
+
+namespace evtool {
+
+class FilePass {
+ public:
+  // `input` must outlive the pass.
+  FilePass(Input& input, bool list_stretches)
+      : input_(input), framer_(input.stream()), lists_stretches_(list_stretches) {}
+  // For a stream that can only be followed.
+  FilePass(Input& input, std::unique_ptr<ByteSource> source)
+      : input_(input), framer_(std::move(source)), lists_stretches_(false) {}
+
+  // Visits at least the events of `wanted` kinds.
+  template <class Visit>
+  void run(const KindSet& wanted, Visit&& visit) {
+    // Handing most events from thread to thread would cost more than framing them here.
+    if (!wanted[kind_of<RunThread>] && input_.is_plain_file()) {
+      digest_blocks(wanted, [&](std::span<const RawEvent> events) {
+        for (const RawEvent& event : events) visit(event);
+      });
+    }
+    EventCounts* counts = nullptr;
+    u32 process = 0;
+    framer_.for_each([&](const RawEvent& event) {
+      if (counts == nullptr || event.process != process) [[unlikely]]
+        counts = &census[process = event.process];
+      counts->add(event);
+      if (lists_stretches_) extend_stretches(event);
+      visit(event);
+    });
+  }
+
+  [[nodiscard]] Framer& framer() { return framer_; }
+
+  Census census;
+  std::vector<Stretch> stretches;  // In file order. Their layouts live as long as the pass.
+
+ private:
+  // Goes as far as the blocks are sound, and moves the framer there.
+  void digest_blocks(const KindSet& wanted,
+                     const std::function<void(std::span<const RawEvent>)>& visit);
+  void extend_stretches(const RawEvent& event);
+
+  Input& input_;
+  Framer framer_;
+  bool lists_stretches_;
+};
+
+}  // namespace evtool
