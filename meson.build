@@ -24,6 +24,10 @@ add_project_arguments(
   language: 'cpp',
 )
 
+if get_option('fuzz')
+  add_project_arguments('-fsanitize=fuzzer-no-link', language: 'cpp')
+endif
+
 subdir('src')
 
 evtool = executable(
@@ -41,3 +45,5 @@ import('pkgconfig').generate(
   requires: ['fmt', 'zlib', 'libzstd'],
   libraries: threads,
 )
+
+subdir('test')

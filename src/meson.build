@@ -135,6 +135,7 @@ agent = shared_module(
   files(
     'agent/agent.cpp',
     'agent/event_capture.cpp',
+    'agent/interpose.cpp',
     'agent/link.cpp',
     'agent/own_memory.cpp',
     'agent/rts_config.cpp',

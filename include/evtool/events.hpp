@@ -88,20 +88,37 @@ concept Handles = requires(Handler& handler, const RawEvent& raw, const E& event
   handler.on(raw, event);
 };
 
+namespace detail {
+
+template <class E, class Handler>
+[[gnu::always_inline]] inline bool deliver(const RawEvent& raw, Handler& handler) {
+  if constexpr (Handles<Handler, E>) {
+    WireReader in(raw.payload);
+    E event{};
+    read_event(in, event);
+    if (!in.ok()) return false;
+    handler.on(raw, std::as_const(event));
+  }
+  return true;
+}
+
+}  // namespace detail
+
 // Calls `handler.on(raw, event)` if it has an overload for this event, and decodes nothing
 // otherwise. Returns false if the payload is malformed.
 template <class Handler>
-bool dispatch(const RawEvent& raw, Handler& handler) {
+[[gnu::always_inline]] inline bool dispatch(const RawEvent& raw, Handler& handler) {
+  // These are most of a large log, so they are spared the indirect call.
+  if constexpr (Handles<Handler, RunThread>) {
+    if (raw.kind == kind_of<RunThread>) return detail::deliver<RunThread>(raw, handler);
+    if (raw.kind == kind_of<StopThread>) return detail::deliver<StopThread>(raw, handler);
+    if (raw.kind == kind_of<ThreadWakeup>) return detail::deliver<ThreadWakeup>(raw, handler);
+  }
   using Call = bool (*)(const RawEvent&, Handler&);
   static constexpr auto calls = table_by_kind(Call{}, []<class E>(std::type_identity<E>) -> Call {
     if constexpr (Handles<Handler, E>) {
-      return [](const RawEvent& known, Handler& target) {
-        WireReader in(known.payload);
-        E event{};
-        read_event(in, event);
-        if (in.ok()) target.on(known, std::as_const(event));
-        return in.ok();
-      };
+      return
+          [](const RawEvent& known, Handler& target) { return detail::deliver<E>(known, target); };
     } else {
       return nullptr;
     }

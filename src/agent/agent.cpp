@@ -17,7 +17,6 @@
 namespace evtool::agent {
 namespace {
 
-Next<char*(const char*)> next_getenv("getenv");
 uint64_t loaded_ns = 0;
 std::atomic<bool> runtime_seen{false};
 uint32_t details_size = 0;
@@ -100,7 +99,7 @@ char* meet_runtime(uint64_t caller, char* users_flags) {
 
 // Hides the flags that the recorder put in front for a static ancestor.
 char* without_static_flags(char* flags) {
-  const char* ours = next_getenv.get()(static_flags_variable);
+  const char* ours = next().getenv(static_flags_variable);
   if (flags == nullptr || ours == nullptr || std::strncmp(flags, ours, std::strlen(ours)) != 0)
     return flags;
   flags += std::strlen(ours);
@@ -110,10 +109,9 @@ char* without_static_flags(char* flags) {
 __attribute__((constructor)) void on_load() {
   const int saved_errno = errno;
   loaded_ns = read_clock(CLOCK_MONOTONIC);
-  const bool wanted =
-      getauxval(AT_SECURE) == 0 && find_recorder(next_getenv.get()(socket_variable));
+  const bool wanted = getauxval(AT_SECURE) == 0 && find_recorder(next().getenv(socket_variable));
   runtime_seen = !wanted;
-  if (wanted && next_getenv.get()(timers_variable) != nullptr) attach(0);
+  if (wanted && next().getenv(timers_variable) != nullptr) attach(0);
   errno = saved_errno;
 }
 
@@ -124,7 +122,7 @@ using namespace evtool::agent;
 
 // NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): libc's is a reserved name.
 EVTOOL_EXPORT char* getenv(const char* name) noexcept {
-  char* value = next_getenv.get()(name);
+  char* value = next().getenv(name);
   if (std::strcmp(name, "GHCRTS") != 0) return value;
   value = without_static_flags(value);
   if (loaded_ns == 0 || runtime_seen.exchange(true)) return value;

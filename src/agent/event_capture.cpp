@@ -31,10 +31,6 @@ struct Region {
 std::array<Region, 64> regions;
 std::atomic<std::size_t> region_count{0};
 
-Next<void*(std::size_t)> next_malloc("malloc");
-Next<void*(void*, std::size_t)> next_realloc("realloc");
-Next<void(void*)> next_free("free");
-
 bool is_ours(const void* pointer) {
   for (std::size_t i = region_count.load(std::memory_order_acquire); i > 0; --i) {
     if (reinterpret_cast<uint64_t>(pointer) - regions[i - 1].low < regions[i - 1].size) return true;
@@ -164,16 +160,16 @@ EVTOOL_EXPORT void* malloc(std::size_t size) noexcept {
   if (size == rts_buffer_size && buffers_expected > 0) {
     if (void* buffer = take_buffer()) return buffer;
   }
-  return next_malloc.get()(size);
+  return next().malloc(size);
 }
 
 EVTOOL_EXPORT void free(void* pointer) noexcept {
-  if (pointer != nullptr && !is_ours(pointer)) next_free.get()(pointer);
+  if (pointer != nullptr && !is_ours(pointer)) next().free(pointer);
 }
 
 EVTOOL_EXPORT void* realloc(void* pointer, std::size_t size) noexcept {
   if (is_ours(pointer)) {
-    void* moved = next_malloc.get()(size);
+    void* moved = next().malloc(size);
     return moved != nullptr ? std::memcpy(moved, pointer, std::min(size, rts_buffer_size))
                             : nullptr;
   }
@@ -183,6 +179,6 @@ EVTOOL_EXPORT void* realloc(void* pointer, std::size_t size) noexcept {
     const std::size_t with_global = size / buffer_description_size + 1;
     buffers_expected = with_global - std::min<std::size_t>(with_global, channel()->buffers_used);
   }
-  return next_realloc.get()(pointer, size);
+  return next().realloc(pointer, size);
 }
 // NOLINTEND(readability-inconsistent-declaration-parameter-name)

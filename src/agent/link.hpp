@@ -1,15 +1,10 @@
 // The agent's end of the connection to the recorder.
 #pragma once
 
-#include <dlfcn.h>
-
 #include <ctime>
 
+#include "agent/interpose.hpp"
 #include "agent/protocol.hpp"
-
-#define EVTOOL_EXPORT extern "C" __attribute__((visibility("default")))
-// Other models of thread-local storage allocate on first use, which a signal handler must not.
-#define EVTOOL_THREAD_LOCAL thread_local __attribute__((tls_model("initial-exec")))
 
 namespace evtool::agent {
 
@@ -35,24 +30,5 @@ inline uint64_t read_clock(clockid_t clock) {
   clock_gettime(clock, &now);
   return static_cast<uint64_t>(now.tv_sec) * 1'000'000'000 + static_cast<uint64_t>(now.tv_nsec);
 }
-
-// The definition that ours hides, looked up on first use.
-template <class Function>
-class Next {
- public:
-  explicit constexpr Next(const char* name) : name_(name) {}
-  Function* get() {
-    Function* found = function_.load(std::memory_order_relaxed);
-    if (found == nullptr) {
-      found = reinterpret_cast<Function*>(dlsym(RTLD_NEXT, name_));
-      function_.store(found, std::memory_order_relaxed);
-    }
-    return found;
-  }
-
- private:
-  const char* name_;
-  std::atomic<Function*> function_{nullptr};
-};
 
 }  // namespace evtool::agent

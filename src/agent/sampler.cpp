@@ -31,10 +31,6 @@ uint64_t timer_period_ns = 0;
 pthread_key_t thread_exit_key;
 struct sigaction programs_action {};  // What the program believes our signal does.
 
-Next<int(int, const struct sigaction*, struct sigaction*)> next_sigaction("sigaction");
-Next<int(pthread_t*, const pthread_attr_t*, void* (*)(void*), void*)> next_pthread_create(
-    "pthread_create");
-
 // Outside Haskell and its calls, only a thread's name says whose it is.
 Doing role_by_name() {
   if (this_thread.facts.is_main) return Doing::runtime;
@@ -152,7 +148,7 @@ void start_sampling(const Reply& plan) {
     action.sa_sigaction = on_signal;
     action.sa_flags = SA_SIGINFO | SA_RESTART;
     if (pthread_key_create(&thread_exit_key, leave_thread) != 0 ||
-        next_sigaction.get()(sample_signal, &action, &programs_action) != 0)
+        next().sigaction(sample_signal, &action, &programs_action) != 0)
       return;
     installed = true;
   }
@@ -176,9 +172,9 @@ using namespace evtool::agent;
 EVTOOL_EXPORT int pthread_create(pthread_t* thread, const pthread_attr_t* attributes,
                                  void* (*function)(void*), void* argument) noexcept {
   auto* start = active ? static_cast<ThreadStart*>(std::malloc(sizeof(ThreadStart))) : nullptr;
-  if (start == nullptr) return next_pthread_create.get()(thread, attributes, function, argument);
+  if (start == nullptr) return next().pthread_create(thread, attributes, function, argument);
   *start = {function, argument};
-  const int error = next_pthread_create.get()(thread, attributes, run_thread, start);
+  const int error = next().pthread_create(thread, attributes, run_thread, start);
   if (error != 0) std::free(start);
   return error;
 }
@@ -187,7 +183,7 @@ EVTOOL_EXPORT int pthread_create(pthread_t* thread, const pthread_attr_t* attrib
 // NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name)
 EVTOOL_EXPORT int sigaction(int signal, const struct sigaction* action,
                             struct sigaction* old) noexcept {
-  if (signal != sample_signal || !installed) return next_sigaction.get()(signal, action, old);
+  if (signal != sample_signal || !installed) return next().sigaction(signal, action, old);
   const struct sigaction before = programs_action;
   if (action != nullptr) programs_action = *action;
   if (old != nullptr) *old = before;

@@ -118,13 +118,14 @@ class StackWalker {
   // Whether the slot above StgRun's frame holds the return address of a call to StgRun.
   bool is_haskell_depth(Word machine_sp) {
     constexpr Word call_opcode = 0xe8;
-    constexpr Word reserve_frame = 0xec8148 | stg_run_frame << 24;  // sub $frame, %rsp
+    constexpr Word stg_run_prologue =
+        0x48'e08948'30ec8348;  // sub $48, %rsp; mov %rsp, %rax; sub ...
     const Word return_address = load(machine_sp + stg_run_frame);
     if (!memory_.is_code(return_address)) return false;
     const Word call = load(return_address - 5);
     const Word target = return_address + sign_extend(call >> 8);
     return (call & 0xff) == call_opcode && memory_.is_code(target) &&
-           (load(target) & 0xff'ffff'ffff'ffff) == reserve_frame;
+           load(target) == stg_run_prologue;
   }
 
   // The slot of the return address into Haskell, or 0. The code there pops the call's padding.

@@ -93,7 +93,8 @@ class Log {
     loss_ = {};
     malformed_ = {};
     const KindSet own = KindSet().set(kind_of<Loss>).set(kind_of<Excerpt>);
-    pass.run((kinds_wanted_by<Handlers>() | ... | own), [&](const RawEvent& event) {
+    pass.run((kinds_wanted_by<Handlers>() | ... | own), [&](const RawEvent& event) __attribute__((
+                                                            always_inline)) {
       if (!is_chosen(event.process)) return;
       if (event.kind == kind_of<Loss> || event.kind == kind_of<Excerpt>) [[unlikely]]
         take_own(event);
@@ -104,8 +105,8 @@ class Log {
   }
 
   template <class... Handlers>
-  void deliver(const RawEvent& event, Handlers&... handlers) {
-    [[maybe_unused]] const auto to = [&](auto& handler) {
+  [[gnu::always_inline]] void deliver(const RawEvent& event, Handlers&... handlers) {
+    [[maybe_unused]] const auto to = [&](auto& handler) __attribute__((always_inline)) {
       if constexpr (requires { handler.see(event); }) handler.see(event);
       return dispatch(event, handler);
     };

@@ -107,7 +107,7 @@ std::string likely_cause(std::string_view head) {
     return "it is in a pre-release format from 2009 that no GHC shipped";
   }
   // Id 10 and size 10 occur in every header, so a text-mode copy always changes one.
-  if (contains(head, "\0\r\n"sv) || contains(head, "etb\0\0\r\0\0\0\0\0"sv)) {
+  if (contains(head, "\0\r\n"sv)) {
     return "line-end translation is the likely cause; copy the file again in binary mode (with "
            "Git, mark *.eventlog as binary in .gitattributes)";
   }

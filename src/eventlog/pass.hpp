@@ -29,7 +29,7 @@ class FilePass {
     }
     EventCounts* counts = nullptr;
     u32 process = 0;
-    framer_.for_each([&](const RawEvent& event) {
+    framer_.for_each([&](const RawEvent& event) __attribute__((always_inline)) {
       if (counts == nullptr || event.process != process) [[unlikely]]
         counts = &census[process = event.process];
       counts->add(event);

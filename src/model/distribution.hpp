@@ -9,6 +9,8 @@
 #include <map>
 #include <vector>
 
+#include "base/interner.hpp"
+
 namespace evtool {
 
 class Distribution {
@@ -30,7 +32,7 @@ class Distribution {
 
   // By nearest rank.
   [[nodiscard]] std::uint64_t percentile(std::uint64_t percent) const {
-    auto counts = buckets_;
+    std::map<std::uint64_t, std::uint64_t> counts(buckets_.begin(), buckets_.end());
     for (const std::uint64_t held : exact_) ++counts[held];
     const std::uint64_t rank = (count_ * percent + 99) / 100;
     std::uint64_t seen = 0;
@@ -51,7 +53,7 @@ class Distribution {
   }
 
   std::vector<std::uint64_t> exact_;
-  std::map<std::uint64_t, std::uint64_t> buckets_;
+  IntMap<std::uint64_t> buckets_;
   std::uint64_t count_ = 0;
   std::uint64_t sum_ = 0;
   std::uint64_t max_ = 0;

@@ -47,8 +47,13 @@ class Steps {
     step = std::fmax(step, static_cast<double>(value));
   }
 
-  // Adds to each step `level` times the part of it that `span` covers.
-  void cover(Interval span, double level = 1) {
+  // Adds to each step the part of it that `span` covers.
+  void cover(Interval span) {
+    // Spans mostly come in time order and are short, so most fall inside the last one's step.
+    if (span.start_ns >= recent_.start_ns && span.end_ns < recent_.end_ns) {
+      values_[recent_index_] += static_cast<double>(span.length()) * per_ns_;
+      return;
+    }
     span = extent_.clip(span);
     if (span.length() == 0) return;
     const double from = static_cast<double>(span.start_ns - extent_.start_ns) / step_ns_;
@@ -56,7 +61,11 @@ class Steps {
     for (std::size_t i = index(span.start_ns); i <= index(span.end_ns); ++i) {
       const auto edge = static_cast<double>(i);
       const double part = std::max(0.0, std::min(to, edge + 1) - std::max(from, edge));
-      values_[i] = (std::isnan(values_[i]) ? 0 : values_[i]) + level * part;
+      values_[i] = (std::isnan(values_[i]) ? 0 : values_[i]) + part;
+      recent_index_ = i;
+      recent_ =
+          extent_.clip({extent_.start_ns + static_cast<std::uint64_t>(std::ceil(edge * step_ns_)),
+                        extent_.start_ns + static_cast<std::uint64_t>((edge + 1) * step_ns_)});
     }
   }
 
@@ -78,7 +87,10 @@ class Steps {
  private:
   Interval extent_;
   double step_ns_;
+  double per_ns_ = 1 / step_ns_;
   Shape values_;
+  Interval recent_{0, 0};
+  std::size_t recent_index_ = 0;
 };
 
 inline Series make_series(std::string key, std::string label, Unit unit, Interval extent,

@@ -151,6 +151,10 @@ const SourceIndex::Declaration* SourceIndex::find(std::uint32_t line) const {
   return after == declarations_.begin() || line > after[-1].last_line ? nullptr : &after[-1];
 }
 
+bool SourceIndex::declares(std::string_view name) const {
+  return !name.empty() && std::ranges::count(declarations_, name, &Declaration::name) != 0;
+}
+
 std::string_view SourceIndex::function_at(std::uint32_t line) const {
   const Declaration* found = find(line);
   return found != nullptr ? std::string_view(found->name) : std::string_view();

@@ -16,6 +16,7 @@ class SourceIndex {
   [[nodiscard]] const std::string& module() const { return module_; }
   // Empty where the line is not in a function or method that can be named with certainty.
   [[nodiscard]] std::string_view function_at(std::uint32_t line) const;
+  [[nodiscard]] bool declares(std::string_view name) const;
   // The first and last line of the declaration that holds `line`.
   [[nodiscard]] std::pair<std::uint32_t, std::uint32_t> extent_at(std::uint32_t line) const;
 

@@ -21,14 +21,15 @@ struct Facts {
   [[nodiscard]] u64 max_live() const { return gc.live.peak.bytes; }
 };
 
-// The last collection is usually the one at exit, when little is live, so one fall is allowed.
+// Growth at nearly every major collection, until the run's last two: one as the leaked data is at
+// last used, and one at exit. The non-moving collector counts some garbage as live.
 std::optional<Advice> leak(const Facts& f) {
   const LiveTrend& live = f.gc.live;
-  const bool peaks_last = live.peak.time_ns >= live.before_last.time_ns;
-  const u64 falls_allowed = live.last.bytes < live.peak.bytes ? 1 : 0;
-  const bool late = f.gc.extent.overlap({0, live.peak.time_ns}) >= f.gc.extent.length() / 3;
-  if (live.rises < 3 || live.falls > falls_allowed || live.rises + 2 < live.count || !peaks_last ||
-      !late || live.peak.bytes < 32 * mib || live.peak.bytes / 4 < live.first.bytes) {
+  const bool steady = live.rises_to_peak >= 3 && live.rises_to_peak + 2 >= live.count_to_peak;
+  const bool lasting = live.count - live.count_to_peak <= 2 &&
+                       f.gc.extent.overlap({0, live.peak.time_ns}) >= f.gc.extent.length() / 4;
+  if (!steady || !lasting || live.peak.bytes < (f.run.nonmoving() ? 128 : 32) * mib ||
+      live.peak.bytes / 4 < live.first.bytes) {
     return std::nullopt;
   }
   return Advice{
@@ -66,11 +67,12 @@ std::optional<Advice> old_generation_factor(const Facts& f) {
       f.max_live() < 4 * mib || f.old.pauses.sum() < f.gc.all.pauses.sum() / 3) {
     return std::nullopt;
   }
-  // With the default factor of 2 the heap peaks at about three times the live data.
+  // The heap peaks at about three times the live data with the default factor, and up to six
+  // with 4.
   const u64 nurseries =
       f.run.settings ? f.run.settings->alloc_area_bytes * std::max(f.run.capabilities, 1U) : 0;
   if (ratio(f.gc.max_heap_bytes.value_or(0), 4 * f.max_live() + nurseries) > 1) return std::nullopt;
-  const u64 cost = 2 * f.max_live();
+  const u64 cost = 6 * f.max_live() + nurseries - f.gc.max_heap_bytes.value_or(0);
   return Advice{
       "old_generation", "-F4",
       fmt::format("{} took {} and copied {}, with at most {} live.",

@@ -16,16 +16,12 @@ GcCollector::GcCollector(Log& log) : window_(log.window()) {
   std::ranges::stable_sort(markers, {}, &Marker::time_ns);
   is_excerpt_ = log.is_excerpt();
   from_hook_ = hooked_.size() != 0 && (log.loss().collections == 0 || logged_.size() == 0);
-  if (from_hook_) {
-    for_each([&](const Collection& gc) {
-      allocated_ = allocated_.value_or(0) + gc.allocated_bytes.value_or(0);
-    });
-    return;
-  }
   allocations_.for_each([&](const Allocation& allocation) {
-    if (!window_.contains(allocation.time_ns) || (allocation.is_first && is_excerpt_)) return;
-    allocated_ = allocated_.value_or(0) + allocation.bytes;
+    if (window_.contains(allocation.time_ns) && !(allocation.is_first && is_excerpt_))
+      accumulate(allocated_, allocation.bytes);
   });
+  // The threaded RTS allocates a little after its last collection, which only its events show.
+  allocated_ = std::max(allocated_, hooked_allocated_);
 }
 
 void GcCollector::on(const RawEvent& raw, const GcDetails& e) {
@@ -44,6 +40,8 @@ void GcCollector::on(const RawEvent& raw, const GcDetails& e) {
                 .cpu_ns = e.cpu_ns,
                 .sync_ns = e.sync_elapsed_ns});
   oldest_hooked_ = std::max(oldest_hooked_, e.generation);
+  if (window_.contains(raw.time_ns - std::min(raw.time_ns, e.elapsed_ns)))
+    accumulate(hooked_allocated_, e.allocated_bytes);
 }
 
 void GcCollector::on(const RawEvent& /*raw*/, const Process& e) {

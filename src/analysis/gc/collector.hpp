@@ -136,6 +136,7 @@ class GcCollector {
   ExternalSort<Stop> syncs_;
   ExternalSort<Allocation> allocations_;
   std::optional<u64> allocated_;
+  std::optional<u64> hooked_allocated_;
   u32 oldest_hooked_ = 0;
   bool from_hook_ = false;
   bool is_excerpt_ = false;

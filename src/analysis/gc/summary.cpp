@@ -19,7 +19,6 @@ void GcTotals::add(const Collection& gc) {
 }
 
 void Utilisation::add(Interval pause) {
-  if (!recent_.empty()) pause.start_ns = std::max(pause.start_ns, recent_.back().end_ns);
   if (pause.length() == 0) return;
   recent_.push_back(pause);
   recent_ns_ += pause.length();
@@ -34,11 +33,13 @@ void LiveTrend::add(u64 time_ns, u64 bytes) {
     first = {time_ns, bytes};
   } else {
     rises += ratio(bytes, last.bytes) > 1.05 ? 1 : 0;
-    falls += ratio(bytes, last.bytes) < 0.95 ? 1 : 0;
   }
   sum += bytes;
-  before_last = std::exchange(last, {time_ns, bytes});
-  if (bytes >= peak.bytes) peak = last;
+  last = {time_ns, bytes};
+  if (bytes < peak.bytes) return;
+  peak = last;
+  rises_to_peak = rises;
+  count_to_peak = count;
 }
 
 GcSummary::GcSummary(GcCollector& collector, Interval covered, std::size_t steps)
@@ -56,9 +57,13 @@ GcSummary::GcSummary(GcCollector& collector, Interval covered, std::size_t steps
   collector.for_each_sync([&](Interval pause) { stops.push({pause}); });
   for (u64 window_ns = 1'000'000; window_ns <= 1'000'000'000; window_ns *= 10)
     utilisation.emplace_back(window_ns);
+  u64 stopped_until_ns = 0;
   stops.for_each([&](const Stop& stop) {
-    for (Utilisation& window : utilisation) window.add(stop.pause);
-    gc_steps.cover(stop.pause);
+    // A sync can overlap a collection.
+    const Interval fresh{std::max(stop.pause.start_ns, stopped_until_ns), stop.pause.end_ns};
+    stopped_until_ns = std::max(stopped_until_ns, fresh.end_ns);
+    for (Utilisation& window : utilisation) window.add(fresh);
+    gc_steps.cover(fresh);
     pause_steps.raise_to(stop.pause.start_ns, stop.pause.length());
   });
 }

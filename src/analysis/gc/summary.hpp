@@ -23,7 +23,8 @@ struct GcTotals {
 class Utilisation {
  public:
   explicit Utilisation(u64 window_ns) : window_ns_(window_ns) {}
-  // In time order. The worst window can always be slid until it ends where a pause does.
+  // In time order and without overlap. The worst window can always be slid until it ends where a
+  // pause does.
   void add(Interval pause);
   [[nodiscard]] u64 window_ns() const { return window_ns_; }
   [[nodiscard]] double minimum() const { return 1 - ratio(worst_ns_, window_ns_); }
@@ -50,9 +51,9 @@ struct LiveTrend {
   u64 count = 0;
   u64 sum = 0;
   u64 rises = 0;  // By a twentieth or more.
-  u64 falls = 0;
+  u64 rises_to_peak = 0;
+  u64 count_to_peak = 0;
   Reading first;
-  Reading before_last;
   Reading last;
   Reading peak;
 };

@@ -116,7 +116,7 @@ Table band_table(const std::shared_ptr<Heap>& heap, const Shapes& shapes, bool b
   Table table{"bands",
               by_area ? "Bands by area" : "Bands by peak",
               {{"peak_bytes", "peak", Unit::bytes},
-               {"peak_ns", "at", Unit::ns},
+               {"peak_ns", "", Unit::ns, data_only},
                {"last_bytes", "at the end", Unit::bytes, adds_up},
                {"area_byte_seconds", "", Unit::none, data_only},
                {"area_share", "area", Unit::fraction, adds_up},

@@ -71,39 +71,54 @@ std::optional<fs::path> find_core(fs::path source, std::string module,
   return std::nullopt;
 }
 
-// Whether a line that starts a top-level binding is one of `name`, or of its workers.
-bool binds(std::string_view line, std::string_view module, std::string_view name) {
-  std::string_view binder = line.substr(0, line.find(' '));
-  if (strip_prefix(binder, "(")) strip_suffix(binder, ")");
-  strip_prefix(binder, std::string(module) + ".");
-  const auto is_it = [&](std::string_view text) {
-    const std::string written = written_name(text);
-    std::string_view rest = written;
-    return strip_prefix(rest, name) && std::ranges::all_of(rest, is_digit);
-  };
-  // A binder that is not exported ends in its unique.
-  return is_it(binder) || (binder.rfind("_r") != std::string_view::npos &&
-                           is_it(binder.substr(0, binder.rfind("_r"))));
-}
-
-Lines core_of(const fs::path& dump, const Profile::Function& function) {
-  std::string_view name = function.name;
-  strip_prefix(name, function.module + ".");
+struct Binding {
+  std::string binder;  // As the dump spells it.
+  std::string name;    // As the programmer would.
   Lines lines;
-  bool inside = false;
-  int open_brackets = 0;  // Of the binder's IdInfo, which is long and says nothing of speed.
+};
+
+std::vector<Binding> read_bindings(const fs::path& dump, const std::string& module) {
+  std::vector<Binding> bindings;
+  bool in_id_info = false;  // A binder's IdInfo is long and says nothing of speed.
   for_each_line(*open_source(dump), [&](std::string_view line) {
-    if (line.starts_with('[') || open_brackets > 0) {
-      open_brackets = line.ends_with(']') && !line.starts_with("  ")
-                          ? 0
-                          : open_brackets + static_cast<int>(std::ranges::count(line, '[') -
-                                                             std::ranges::count(line, ']'));
+    if (line.starts_with('[') || (in_id_info && line.starts_with(' '))) {
+      in_id_info = !line.ends_with(']');
       return;
     }
-    if (!line.empty() && line[0] != ' ' && line[0] != '\t')
-      inside = binds(line, function.module, name);
-    if (inside && !line.empty()) lines.emplace_back(line);
+    in_id_info = false;
+    if (line.empty() || line.starts_with("-- ") || line == "Rec {" || line == "end Rec }") return;
+    const std::string_view binder = line.substr(0, line.find(' '));
+    if (!binder.empty() && (bindings.empty() || bindings.back().binder != binder)) {
+      std::string_view bare = binder;
+      if (strip_prefix(bare, "(")) strip_suffix(bare, ")");
+      // One that is not exported ends in its unique.
+      const std::size_t unique = bare.rfind("_r");
+      if (!strip_prefix(bare, module + ".") && unique < bare.size() - 2 &&
+          bare.size() - unique <= 7 && !is_lower(bare[unique + 2]))
+        bare = bare.substr(0, unique);
+      bindings.push_back({std::string(binder), written_name(bare), {}});
+    }
+    if (!bindings.empty()) bindings.back().lines.emplace_back(line);
   });
+  return bindings;
+}
+
+// The function's own bindings, and the local ones that were floated out of them.
+Lines core_of(const fs::path& dump, const Profile::Function& function, const SourceIndex& source) {
+  std::string_view name = function.name;
+  strip_prefix(name, function.module + ".");
+  const auto bindings = read_bindings(dump, function.module);
+  std::string chosen_text;
+  Lines lines;
+  // A dump has each binding before its users.
+  for (auto at = bindings.rbegin(); at != bindings.rend(); ++at) {
+    const bool is_floated =
+        !source.declares(at->name) &&
+        (contains(chosen_text, at->binder + " ") || contains(chosen_text, at->binder + ")"));
+    if (at->name != name && !is_floated) continue;
+    chosen_text += join(at->lines, " ") + " ";
+    lines.insert(lines.begin(), at->lines.begin(), at->lines.end());
+  }
   return lines;
 }
 
@@ -152,7 +167,7 @@ Table annotate(const Profile& profile, Profile::Id id, const std::vector<std::st
     first = index.extent_at(first).first;
     last = index.extent_at(last).second;
     const auto dump = find_core(path.value_or(function.file), function.module, source_dirs);
-    if (dump) core = core_of(*dump, function);
+    if (dump) core = core_of(*dump, function, index);
     if (!dump)
       notes.emplace_back(
           "To see its Core too, compile with -ddump-simpl -ddump-to-file -dsuppress-all.");

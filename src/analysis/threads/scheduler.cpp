@@ -23,13 +23,15 @@ u64 ThreadTimes::blocked_total_ns() const {
   return std::accumulate(blocked_ns.begin(), blocked_ns.end(), u64{0});
 }
 
+Scheduler::Thread& Scheduler::find_thread(u32 id) { return threads[id]; }
+
 void Scheduler::begin() {
   extent_ = ask_extent_();
   busy.emplace(extent_, steps_);
 }
 
 // Times are clamped to the extent first, so a state outside it lasts no time.
-void Scheduler::enter(Thread& thread, State state, u64 time_ns) {
+[[gnu::always_inline]] inline void Scheduler::enter(Thread& thread, State state, u64 time_ns) {
   const Interval whole = extent();
   const u64 now_ns = std::clamp(time_ns, whole.start_ns, whole.end_ns);
   const Interval spent{thread.since_ns, now_ns};
@@ -53,6 +55,10 @@ void Scheduler::enter(Thread& thread, State state, u64 time_ns) {
   thread.state = state;
   thread.since_ns = now_ns;
   thread.gc_then_ns = gc_now_ns;
+}
+
+void Scheduler::on(const RawEvent& raw, const CreateThread& e) {
+  enter(thread(e.thread), State::runnable, raw.time_ns);
 }
 
 void Scheduler::on(const RawEvent& raw, const RunThread& e) {

@@ -59,9 +59,7 @@ class Scheduler {
   Scheduler(std::function<Interval()> extent, std::size_t steps)
       : ask_extent_(std::move(extent)), steps_(steps) {}
 
-  void on(const RawEvent& raw, const CreateThread& e) {
-    enter(thread(e.thread), State::runnable, raw.time_ns);
-  }
+  void on(const RawEvent& raw, const CreateThread& e);
   void on(const RawEvent& raw, const RunThread& e);
   void on(const RawEvent& raw, const StopThread& e);
   void on(const RawEvent& raw, const ThreadRunnable& e) { wake(e.thread, raw.time_ns); }
@@ -95,11 +93,12 @@ class Scheduler {
 
  private:
   void begin();
-  Thread& thread(u32 id) {
+  Thread& find_thread(u32 id);
+  [[gnu::always_inline]] Thread& thread(u32 id) {
     auto& [cached_id, cached] = recent_[id % recent_.size()];
     if (cached == nullptr || cached_id != id) [[unlikely]] {
       cached_id = id;
-      cached = &threads[id];
+      cached = &find_thread(id);
     }
     return *cached;
   }

@@ -1,0 +1,125 @@
+#include <random>
+
+#include "agent/fake_runtime.hpp"
+#include "catch.hpp"
+
+using namespace evtool;
+using namespace evtool::agent;
+
+namespace {
+
+using Words = std::vector<Word>;
+constexpr Word far_ip = FakeRuntime::data - 8;
+
+Words frames(const Walk& walk) {
+  return {walk.frames.begin(), walk.frames.begin() + static_cast<std::ptrdiff_t>(walk.depth)};
+}
+Walk in_haskell(FakeRuntime& process, Word ip = far_ip) {
+  return process.walk({ip, FakeRuntime::machine_sp, process.sp, FakeRuntime::base});
+}
+
+}  // namespace
+
+TEST_CASE("every kind of frame is walked, across chunks") {
+  FakeRuntime process;
+  const Word small = process.info(rts::ret_small, 2);
+  const Word big = process.info(rts::ret_big, 8);
+  process.put(big + 8, 3);
+  const Word fun = process.info(rts::ret_fun, 0);
+  const Word bytecode = process.info(rts::ret_bco, 0);
+  const Word bco = FakeRuntime::data + 0xa00;
+  process.put(bco + 40, 1);
+  Words outer;
+  Words expected{small, big, fun, bytecode};
+  for (const auto type : {rts::update_frame, rts::catch_frame, rts::atomically_frame,
+                          rts::catch_retry_frame, rts::catch_stm_frame, rts::annotation_frame}) {
+    outer.insert(outer.end(), {expected.emplace_back(process.info(type, 1)), 7});
+  }
+  outer.push_back(process.info(rts::stop_frame, 0));
+  const Word older = process.push_chunk(outer);
+  process.push_chunk({small, 1, 2, big, 1, 2, 3, fun, 1, 9, 9, bytecode, bco, 5,
+                      process.info(rts::underflow_frame, 1), older});
+
+  const Walk walk = in_haskell(process);
+  CHECK(walk.doing == Doing::haskell);
+  CHECK(walk.state == StackState::complete);
+  CHECK(walk.haskell_thread == 42);
+  CHECK(walk.capability == 3);
+  CHECK(frames(walk) == expected);
+}
+
+TEST_CASE("the walk starts past arguments, stale words and the running code's own frame") {
+  FakeRuntime process;
+  const Word caller = process.info(rts::ret_small, 1);
+  const Word stop = process.info(rts::stop_frame, 0);
+  const Word stale = process.info(rts::ret_small, 2);
+  const Word own = process.info(rts::ret_small, 0);
+  const Word callee = process.info(rts::first_function, 0);
+
+  process.push_chunk({5, stale, 6, caller, 0, stop});
+  CHECK(frames(in_haskell(process)) == Words{caller});
+  process.push_chunk({own, caller, 0, stop});
+  CHECK(frames(in_haskell(process, own + 10)) == Words{caller});
+  CHECK(frames(in_haskell(process, callee + 10)) == Words{own, caller});
+}
+
+TEST_CASE("a deep stack is cut, and one that does not end properly is incomplete") {
+  FakeRuntime process;
+  const Words pair{process.info(rts::ret_small, 0), process.info(rts::ret_small, 0)};
+  Words words;
+  for (int i = 0; i < 3000; ++i) words.insert(words.end(), pair.begin(), pair.end());
+  words.push_back(process.info(rts::stop_frame, 0));
+  process.push_chunk(words);
+  CHECK(in_haskell(process).state == StackState::cut);
+
+  process.push_chunk({pair[0], pair[1], 0});
+  const Walk broken = in_haskell(process);
+  CHECK(broken.state == StackState::incomplete);
+  CHECK(broken.depth == 0);
+}
+
+TEST_CASE("in C, the caller and the saved registers come from the machine stack") {
+  FakeRuntime process;
+  const Word caller = process.info(rts::ret_small, 0);
+  const Word after_call = FakeRuntime::data - 0x100;
+  process.push_chunk({caller, process.info(rts::stop_frame, 0)});
+  process.put(after_call, 0x08c48348);
+  process.put(FakeRuntime::machine_sp - 16, after_call);
+  process.put(FakeRuntime::machine_sp - 24, process.sp);
+  process.put(FakeRuntime::machine_sp - 32, FakeRuntime::base);
+  const Registers in_c{far_ip, FakeRuntime::machine_sp - 4000, 0, 0};
+
+  const Walk unsafe = process.walk(in_c);
+  CHECK(unsafe.doing == Doing::c_call);
+  CHECK(frames(unsafe) == Words{after_call - 1, caller});
+
+  // In a safe call another thread may own the capability and move the stack.
+  process.put(FakeRuntime::task, FakeRuntime::self + 1);
+  const Walk safe = process.walk(in_c);
+  CHECK(safe.doing == Doing::foreign);
+  CHECK(safe.depth == 0);
+}
+
+TEST_CASE("whatever memory holds, a walk is short") {
+  std::mt19937_64 random(1);
+  for (int round = 0; round < 2000; ++round) {
+    FakeRuntime process;
+    const Word underflow = process.info(rts::underflow_frame, 1);
+    const Words pool{process.info(rts::ret_small, 0),
+                     process.info(rts::ret_fun, 0),
+                     process.info(rts::ret_big, 0),
+                     process.info(rts::ret_bco, 0),
+                     ~Word{2},
+                     0};
+    Words words(1 + random() % 300);
+    for (Word& word : words) word = pool[random() % (round % 2 == 0 ? 1 : pool.size())];
+    words.insert(words.end(), {underflow, 0x20000});  // The chunk is its own successor.
+    process.push_chunk(words);
+    for (int hit = 0; hit < round % 5; ++hit)
+      process.put(FakeRuntime::data + random() % 0xa00, random());
+    const Walk walk = process.walk(
+        {random(), FakeRuntime::machine_sp - random() % 3 * 800, process.sp, FakeRuntime::base});
+    REQUIRE((walk.depth <= most_frames && walk.state != StackState::complete &&
+             process.reads < 150'000));
+  }
+}

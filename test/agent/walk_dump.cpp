@@ -1,0 +1,44 @@
+// Preloaded into a Haskell program, this prints for each sample the instruction pointer, the
+// walker's first caller and the words at Sp, so that a test can ask .debug_frame for the truth.
+#include <sys/time.h>
+#include <ucontext.h>
+#include <unistd.h>
+
+#include "agent/own_memory.hpp"
+#include "agent/stack_walker.hpp"
+
+namespace {
+
+using namespace evtool::agent;
+
+void dump([[maybe_unused]] int signal, [[maybe_unused]] siginfo_t* info,
+          [[maybe_unused]] void* context) {
+#if defined(__x86_64__)
+  const auto value = [&](int name) {
+    return static_cast<Word>(static_cast<ucontext_t*>(context)->uc_mcontext.gregs[name]);
+  };
+  OwnMemory memory;
+  ThreadFacts thread{.is_main = true};
+  Walk walk;
+  StackWalker(memory, thread, walk)
+      .walk({value(REG_RIP), value(REG_RSP), value(REG_RBP), value(REG_R13)});
+  if (walk.doing != Doing::haskell) return;
+  constexpr Word words_below = 16;
+  std::array<Word, 2 + 128> record{value(REG_RIP), walk.depth > 0 ? walk.frames[0] : 0};
+  for (Word i = 2; i < record.size(); ++i)
+    memory.read(value(REG_RBP) + (i - 2 - words_below) * word_size, record[i]);
+  if (write(STDERR_FILENO, record.data(), sizeof record) < 0) _exit(1);
+#endif
+}
+
+__attribute__((constructor)) void start() {
+  note_segments();
+  struct sigaction action {};
+  action.sa_sigaction = dump;
+  action.sa_flags = SA_SIGINFO | SA_RESTART;
+  sigaction(SIGPROF, &action, nullptr);
+  const itimerval every_tick{{0, 1000}, {0, 1000}};
+  setitimer(ITIMER_PROF, &every_tick, nullptr);
+}
+
+}  // namespace

@@ -1,0 +1,93 @@
+"""gc-report against the RTS's own statistics, and its advice against real runs."""
+import pytest
+
+from support import (LOGS, assert_gc_equals, evtool, haskell, named, own_logs, record, report,
+                     rts_statistics, truth_of)
+
+MIB = 1 << 20
+
+
+@pytest.mark.parametrize("path", [p for p in own_logs() if truth_of(p, "rts-*")], ids=lambda path: path.name)
+def test_stored_logs_equal_the_rts(path):
+    gc, truth = report("gc-report", path, "--collections"), rts_statistics(truth_of(path, "rts-*"))
+    assert (gc["source"], gc["gc_cpu_ns"]) == ("eventlog", None)
+    assert_gc_equals(gc, truth)
+    each = gc["collection_list"]
+    assert sum(c["pause_ns"] for c in each) == gc["gc_elapsed_ns"] == sum(b["total_ns"] for b in gc["pause_histogram"])
+    assert sum(c["copied_bytes"] for c in each) == gc["copied_bytes"]
+    assert gc["longest_pauses"][0]["pause_ns"] == gc["max_pause_ns"] == max(c["pause_ns"] for c in each)
+    assert sum(i["collections"] for i in gc["intervals"]) in (0, gc["collections"])
+    assert gc["max_slop_bytes"] < gc["max_heap_bytes"]
+    if "GC_wall_seconds" in truth:
+        assert gc["gc_elapsed_ns"] / 1e9 == pytest.approx(truth["GC_wall_seconds"], abs=2e-6)
+        assert (gc["max_slop_bytes"], gc["max_heap_bytes"]) == (truth["max_slop_bytes"], truth["max_mem_in_use_bytes"])
+        assert gc["mean_live_bytes"] == truth["average_bytes_used"]
+        assert (gc["work_balance"] or 0) == pytest.approx(truth.get("work_balance", 0), abs=1e-6)
+        for g in gc["generations"]:
+            assert g["max_pause_ns"] / 1e9 == pytest.approx(truth[f"gen_{g['generation']}_max_pause_seconds"], abs=2e-6)
+
+
+def test_nonmoving_syncs_count_once():
+    path = LOGS / "gc-nonmoving-N2-mr-ghc9.6.6.eventlog"
+    sync, truth = named(report("gc-report", path)["nonmoving"])["sync"], rts_statistics(truth_of(path, "rts-*"))
+    assert sync["total_ns"] / 1e9 == pytest.approx(truth["nonmoving_sync_wall_seconds"], rel=0.01)
+    assert sync["max_ns"] / 1e9 == pytest.approx(truth["nonmoving_sync_max_pause_seconds"], rel=0.01)
+
+
+def test_windows_add_up():
+    path = LOGS / "gc-par-N2-ghc9.0.2.eventlog"
+    before, after, whole = (report("gc-report", path, *flags) for flags in [["--to", "200ms"], ["--from", "200ms"], []])
+    for key in ["collections", "allocated_bytes", "copied_bytes", "elapsed_ns"]:
+        assert 0 < before[key] == whole[key] - after[key]
+
+
+def measure(*args, rts="", program="GcLoad", flags=("-threaded",)):
+    record(haskell(program, *flags), *args, flags=["--rts", rts])
+    gc = report("gc-report", "out.eventlog")
+    return gc, named(gc["advice"], "rule")
+
+
+def test_advice_larger_allocation_area():
+    before, advice = measure(1, 1000000, 50000, rts="-A4m")
+    after, later = measure(1, 1000000, 50000, rts=advice["allocation_area"]["flag"])
+    assert after["copied_bytes"] < before["copied_bytes"] / 3 and "-A64m" not in str(later)
+    assert 0 < after["max_heap_bytes"] - before["max_heap_bytes"] < 1.5 * advice["allocation_area"]["memory_cost_bytes"]
+
+
+def test_advice_old_generation_factor():
+    before, advice = measure(1, 600000, 200000, rts="-A1m -F1.3")
+    after, later = measure(1, 600000, 200000, rts="-A1m " + advice["old_generation"]["flag"])
+    assert after["generations"][1]["copied_bytes"] < before["generations"][1]["copied_bytes"] / 2
+    assert after["max_heap_bytes"] - before["max_heap_bytes"] <= advice["old_generation"]["memory_cost_bytes"]
+
+
+def test_advice_nonmoving_for_long_pauses():
+    before, advice = measure(1, 1200000, 1200001, rts="-A4m")
+    after, later = measure(1, 1200000, 1200001, rts="-A4m " + advice["long_pauses"]["flag"])
+    assert after["generations"][1]["copied_bytes"] < before["generations"][1]["copied_bytes"] / 4
+    assert "long_pauses" not in later and "-threaded" not in advice["long_pauses"]["action"]
+
+
+def test_advice_sequential_collection():
+    before, advice = measure(rts="-N2 -A1m", program="Mean", flags=("-threaded", "-DLEAK"))
+    after, later = measure(rts="-N2 -A1m " + advice["parallel_gc"]["flag"], program="Mean", flags=("-threaded", "-DLEAK"))
+    assert before["parallel_copied_bytes"] > 100 * MIB and after["parallel_copied_bytes"] == 0
+
+
+def test_advice_leak_leads_to_the_band():
+    gc, advice = measure(program="Mean", flags=("-DLEAK",))
+    assert "leak" in gc["verdict"]
+    measure(rts=advice["leak"]["flag"] + " -i0.002", program="Mean", flags=("-DLEAK",))
+    heap = report("heap", "out.eventlog")
+    assert heap["bands"][0]["name"].startswith("THUNK") and heap["bands"][0]["peak_bytes"] > 50 * MIB
+    fixed, advice = measure(program="Mean", flags=())
+    assert not advice and fixed["max_live_bytes"] < MIB
+    assert "leak" not in measure(1, 1000000, 50000)[1]
+
+
+def test_cheap_gc_gets_no_advice_and_few_majors_get_a_warning():
+    gc, advice = measure(program="Sparks", flags=("-threaded",), rts="-A4m")
+    assert gc["verdict"].startswith("GC is not your problem") and not advice
+    assert gc["max_live_reliable"] is False and "-G1" in evtool("gc-report", "out.eventlog").stdout
+    followed, _ = measure(program="Sparks", flags=("-threaded",), rts="-A4m -G1")
+    assert followed["max_live_reliable"] and followed["major_collections"] == followed["collections"]

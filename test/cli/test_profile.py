@@ -1,0 +1,232 @@
+"""Stacks and names of real programs with known answers, and other profilers' samples."""
+import bisect
+import os
+import re
+import shutil
+import struct
+from pathlib import Path
+
+import pytest
+
+from logs import VARIABLE, block, fixed, log, strings, variable
+from support import (BUILD, LOGS, PROGRAMS, ROOT, events, evtool, haskell, known, named, record,
+                     report, run)
+
+LOG = "out.eventlog"
+
+
+def profile(*flags):
+    result = report("profile", LOG, *flags)
+    return result, named(result["functions"])
+
+
+def assert_split(functions):
+    heavy, light = functions["Main.heavy"]["total"], functions["Main.light"]["total"]
+    assert heavy + light > 500 and heavy / (heavy + light) == pytest.approx(0.75, abs=0.03)
+
+
+def assert_stacks_found(result):
+    assert result["complete_stacks"] >= 0.99 * result["haskell_samples"] > 100
+
+
+def test_split_in_every_view():
+    record(haskell("Split", "-g", "-ddump-simpl", "-ddump-to-file"), flags=["-F", "4999"])
+    result, functions = profile("--tree", "--lines", "--modules", "--callers", "leaf", "--callees", "driver")
+    hottest = result["functions"][0]
+    assert (hottest["name"], hottest["module"], Path(hottest["file"]).name) == ("Main.leaf", "Main", "Split.hs")
+    assert hottest["line"] in (6, 7) and result["lines"][0]["name"] == "Split.hs:7"
+    assert_split(functions)
+    assert_stacks_found(result)
+    assert [row["name"] for row in result["callers"][:2]] == [row["name"] for row in result["callees"][:2]] == ["Main.heavy", "Main.light"]
+    assert result["modules"][0]["name"] == "Main"
+    for table in ["functions", "modules", "lines", "tree"]:
+        assert sum(row["self"] for row in result[table]) == result["samples"]
+    assert not any(name.startswith("stg_upd") for name, f in functions.items() if f["total"] > f["self"])
+    assert "stg_catch_frame" in profile("--all-frames")[1]
+    assert "Main.$wheavy" in profile("--raw-names")[1]
+    assert profile("--focus", "light")[0]["samples"] == functions["Main.light"]["total"]
+    assert "Main.heavy" not in profile("--ignore", "heavy")[1]
+    source = profile("--annotate", "leaf")[0]["source"]
+    assert "k `rem` 7" in max(source, key=lambda row: row["self"] or 0)["text"]
+    assert any("remInt#" in (row["core"] or "") for row in source)
+    assert os.path.getsize(LOG) < 12000 + 40 * result["samples"]
+
+
+def test_annotate_finds_moved_source_and_says_how_to_get_core():
+    Path("old").mkdir()
+    shutil.copy(PROGRAMS / "Split.hs", "old")
+    run("ghc", "-O", "-g", "Split.hs", "-o", "../split", cwd="old")
+    record("./split")
+    os.rename("old", "new")
+    assert "-d DIR" in evtool("profile", LOG, "--annotate", "leaf").stdout
+    text = evtool("profile", LOG, "--annotate", "leaf", "-d", "new").stdout
+    assert "k `rem` 7" in text and "-ddump-simpl" in text
+    evtool("profile", LOG, "--annotate", "absent", status=2)
+
+
+@pytest.mark.parametrize("mode, between", [
+    ("lazy", "Main.viaThunks"), ("exceptions", "Main.viaHandler"), ("stm", "Main.viaStm"), ("chunks", "Main.descend"),
+    ("wide", "Main.wide"), ("integer", "Main.bignum"), ("unsafe", "Main.viaUnsafe"),
+])
+@pytest.mark.parametrize("way", [(), ("-threaded",)], ids=["single", "threaded"])
+def test_known_answers(mode, between, way):
+    # Small chunks make a moderate recursion span many of them.
+    record(known("-g", *way), mode, flags=["-F", "4999", "--rts", "-kc4k -kb256"])
+    result, functions = profile("--no-gc")
+    assert_split(functions)
+    assert_stacks_found(result)
+    assert result["cut_stacks"] == 0
+    if mode != "exceptions":
+        assert functions[between]["total"] > 0.9 * result["haskell_samples"]
+    if mode == "unsafe":
+        assert result["functions"][0]["name"] == "c_spin"
+
+
+@pytest.mark.parametrize("flags", [(), ("-dynamic",), ("-dynamic", "-threaded"), ("-prof",), ("-prof", "-threaded")], ids=" ".join)
+def test_ways_of_building(flags):
+    record(known(*flags), "plain", flags=["-F", "4999"])
+    result, functions = profile()
+    assert_split(functions)
+    assert_stacks_found(result)
+    assert report("gc-report", LOG)["source"] == "hook"
+    # Without DWARF the loop may have no name, but it never has a wrong one.
+    assert re.fullmatch(r"Main\.(leaf|go\d*)|<local 0x\w+ in Main>", result["functions"][0]["name"])
+
+
+def test_stripped_program():
+    run("strip", known("-g"), "-o", "bare")
+    record("./bare", "plain", flags=["-F", "4999"])
+    result, functions = profile()
+    assert_stacks_found(result)
+    assert result["functions"][0]["name"].startswith("<local") and "-g" in " ".join(result["notes"])
+    assert any(f["total_share"] == pytest.approx(0.75, abs=0.04) for f in result["functions"])
+    assert report("gc-report", LOG)["source"] == "hook"
+
+
+@pytest.mark.modern_ghc
+@pytest.mark.parametrize("flag", ["-finfo-table-map", "-fexpose-internal-symbols", "-g3"])
+def test_other_sources_of_names(flag):
+    record(haskell("Split", flag))
+    expected = {"-fexpose-internal-symbols": "Main.go"}.get(flag, "Main.leaf")
+    assert profile()[0]["functions"][0]["name"] == expected
+
+
+def test_inlined_code_has_the_name_that_was_written():
+    record(haskell("WordFreq", "-g"))
+    result, functions = profile("--no-gc", "--lines")
+    assert functions["Main.isPrime'"]["self"] > 0.1 * result["haskell_samples"]
+    owners = {"Main.wordOf": range(11, 17), "Main.frequencies": range(18, 21), "Main.isPrime'": range(22, 24),
+              "Main.countPrimes": range(25, 28), "Main.main": range(29, 34)}
+    assert all(row["line"] in owners[row["function"]] for row in result["lines"] if row["name"].startswith("WordFreq.hs"))
+    assert any(name.startswith("Data.Map.Internal.balance") or name.startswith("GHC.Classes.compare") for name in functions)
+
+
+def test_deep_recursion_is_cut():
+    record(known("-g"), "deep", 150)
+    result, functions = profile("--no-gc")
+    assert_stacks_found(result)
+    assert functions["[cut stack]"]["total"] == result["cut_stacks"] > result["haskell_samples"] / 2
+    assert functions["Main.descend"]["total"] <= result["samples"]
+
+
+@pytest.mark.parametrize("way", [(), ("-threaded",)], ids=["single", "threaded"])
+def test_safe_calls_have_their_own_root(way):
+    record(known("-g", *way), "safe")
+    result, functions = profile()
+    assert functions["[foreign]"]["total"] >= functions["c_spin"]["self"] > 0.8 * result["samples"]
+
+
+def test_threads_and_capabilities():
+    record(known("-g", "-threaded"), "threads", flags=["-F", "4999", "--rts", "-N2"])
+    assert_split(profile()[1])
+    assert "Main.light" not in profile("--thread", "first")[1] and "Main.heavy" not in profile("--thread", "second")[1]
+    ids = {e["text"]: e["thread"] for e in events(LOG, "--type", "thread_label")}
+    assert {(e["thread"], e["cap"]) for e in events(LOG, "--type", "sample", "--grep", "Main.leaf")} == {(ids["first"], 0), (ids["second"], 1)}
+
+
+def test_gc_span_and_time_filters():
+    record(haskell("GcLoad", "-threaded"), 2, 150000, 50000, flags=["--rts", "-N2"])
+    result, functions = profile()
+    assert functions["[GC]"]["total"] == result["gc_samples"] >= functions["evacuate"]["self"] * 0.99
+    assert profile("--no-gc")[0]["samples"] == result["samples"] - result["gc_samples"]
+    one = profile("--span", "churn 1", "--no-gc")[0]["haskell_samples"]
+    assert 0.2 * result["haskell_samples"] < one < 0.8 * result["haskell_samples"]
+    assert sum(profile(end, "100ms")[0]["samples"] for end in ["--from", "--to"]) == result["samples"]
+
+
+@pytest.mark.parametrize("name", ["pandoc", "shellcheck", "ghc"])
+def test_real_programs_have_stacks_and_the_same_output(name):
+    Path("doc.md").write_text("# Title\n\nSome *text* with a [link](x) and `code`.\n\n- a\n- b\n\n" * 1500)
+    Path("script.sh").write_text("#!/bin/bash\n" + (ROOT / "scripts/lib/setup.sh").read_text() * 12)
+    command = {"pandoc": ["pandoc", "doc.md"], "shellcheck": ["sh", "-c", "shellcheck script.sh; true"],
+               "ghc": ["sh", "-c", 'ghc -O -S -ddump-simpl -outputdir "$(mktemp -dp .)" "$0" -o out.s', PROGRAMS / "Known.hs"]}[name]
+    assert record(*command, flags=["-F", "2999"]).stdout == run(*command).stdout != ""
+    assert_stacks_found(profile()[0])
+    assert report("gc-report", LOG)["source"] == "hook"
+
+
+@pytest.mark.parametrize("name, args", [("GcLoad", [1, 1500000, 3000]), ("WordFreq", []), ("Known", ["chunks"])])
+def test_first_caller_agrees_with_debug_frame(name, args):
+    program = known("-g") if name == "Known" else haskell(name, "-g")
+    rows = []
+    for entry in run("readelf", "--debug-dump=frames-interp", program).stdout.split(".debug_frame")[1].split("pc=")[1:]:
+        start, end = (int(edge, 16) for edge in re.match(r"(\w+)\.\.(\w+)", entry).groups())
+        steps = [(start, 0)] + [(int(at, 16), int(offset)) for at, offset in re.findall(r"^(\w{16}) rbp([+-]\d+)", entry, re.M)]
+        # In GHC 9.0 the stated range is only the first block, but the rows go on.
+        rows += [(at, max(end, steps[-1][0] + 1), offset) for at, offset in steps if at >= start]
+    rows.sort(key=lambda row: row[0])
+    starts = [row[0] for row in rows]
+    dump = run(program, *args, env={"LD_PRELOAD": BUILD / "test/libwalk-dump.so"}, text=False).stderr
+    verdicts = []
+    for ip, first_caller, *words in struct.iter_unpack("130Q", dump):
+        start, end, offset = rows[bisect.bisect(starts, ip) - 1]
+        if start <= ip < end:
+            verdicts.append(words[16 + offset // 8] == first_caller)
+    assert len(verdicts) > 50 and verdicts.count(False) <= len(verdicts) // 100 + 1
+
+
+def test_cost_centres_equal_the_prof_file():
+    path = LOGS / "timeprof-ghc9.6.6.eventlog"
+    ticks = int(re.search(r"\((\d+) ticks", path.with_suffix(".prof").read_text())[1])
+    result = report("profile", path)
+    assert (result["source"], result["samples"], result["cpu_ns"]) == ("cost-centres", ticks, ticks * 10**6)
+    assert (result["functions"][0]["name"], result["functions"][0]["line"]) == ("Main.churn.step", 14)
+    assert report("profile", path, "--with-gc")["samples"] == report("info", path)["by_type"]["prof_sample_cost_centre"]
+
+
+@pytest.mark.parametrize("old", [True, False], ids=["0.2", "0.3"])
+@pytest.mark.parametrize("with_locations", [True, False])
+def test_stack_profiler(old, with_locations):
+    def post(layout, *values, tail=b""):
+        return variable(181, 5, struct.pack(">" + layout, *values) + tail)
+
+    def sample(*outermost_first):
+        first, *rest = outermost_first[::-1] if old else outermost_first
+        return post("HIIH", 0xFFCB, 0, 1, 1, tail=first) + post("HIIH", 0xFFCA, 0, 1, len(rest), tail=b"".join(rest))
+
+    main, work, note = struct.pack(">BQ", 1, 16), struct.pack(">BQ", 1, 32), struct.pack(">BQ", 2, 0)
+    body = [variable(169, 1, struct.pack(">Q", key) + strings("t", "53", "", name, "Main", "M.hs:3:1")) for key, name in [(16, "main"), (32, "work")]]
+    body += [sample(main, work), sample(main, work), sample(main, note), post("H", 0x1234)]
+    body += [post("HQH", 0xFFCC, i, len(text), tail=text) for i, text in enumerate([b"note", b"called", b"C.hs"])]
+    if with_locations:
+        body += [post("HQIIQQ", 0xFFCD, 0, 9, 1, 1, 2) if old else post("HQIIQ", 0xFFCD, 0, 9, 1, 2)]
+        body += [sample(main, struct.pack(">BQ", 3, 0) if old else struct.pack(">BQQ", 3, 1, 0))]
+    functions = named(report("profile", log(block(0, *body), more={169: VARIABLE, 181: VARIABLE}))["functions"])
+    assert {name: f["self"] for name, f in functions.items()} == {"Main.main": 0, "Main.work": 2, "note": 1, **({"called": 1} if with_locations else {})}
+    assert not with_locations or (functions["called"]["file"], functions["called"]["line"]) == ("C.hs", 9)
+
+
+@pytest.mark.parametrize("description, samples", [
+    (b"Instruction pointer sample", struct.pack(">HH5Q", 0, 0, 0x1010, 0x1010, 0x1010, 0x1020, 0x9000)),
+    (b"Debug samples", struct.pack(">HBB" "BQB" "BB" "BI", 0, 0, 0, 0xF1, 0x1010, 3, 0x00, 0x10, 0x40, 0x7FE0)),
+], ids=["plain", "delta"])
+def test_wortmann_branch(description, samples):
+    body = [variable(200, 1, strings("main", "A.hs")),
+            variable(201, 1, struct.pack(">HH", 1, 0xFFFF) + strings("Main_fib_info")),
+            variable(202, 1, struct.pack(">4H", 4, 1, 5, 9) + strings("A.hs", "fib")),
+            variable(203, 1, strings("fib", "") + b"\0x\0"), fixed(204, 1, "QQ", 0x1000, 0x1020),
+            variable(201, 1, struct.pack(">HH", 2, 1) + strings("c1_info")), fixed(204, 1, "QQ", 0x1020, 0x1030),
+            variable(205, 9, samples)]
+    path = log(block(0xFFFF, *body), more={**dict.fromkeys(range(200, 206), VARIABLE), 204: 16}, descriptions={200: b"Debug module", 205: description})
+    assert [e["type"] for e in events(path)][:3] == ["debug_module", "debug_procedure", "debug_source"]
+    assert [(f["name"], f["line"], f["self"]) for f in report("profile", path)["functions"]] == [("Main.fib", 4, 4), ("<unknown>", None, 1)]

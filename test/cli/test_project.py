@@ -1,0 +1,51 @@
+"""The project's own structure, and what it installs."""
+import os
+import re
+from pathlib import Path
+
+import pytest
+
+from support import BUILD, EXAMPLES, LOGS, ROOT, messages, own_logs, report, run
+
+
+def test_layers_point_one_way():
+    rows = re.findall(r"^\| `(\w+)` \|[^|]*\|([^|]*)\|$", (ROOT / "docs/architecture.md").read_text(), re.M)
+    allowed = {layer: {layer, *re.findall(r"`([\w/.]+)`", uses)} for layer, uses in rows}
+    for source in (ROOT / "src").rglob("*.[ch]pp"):
+        layer = source.relative_to(ROOT / "src").parts[0]
+        for included in re.findall(r'#include "(.*)"', source.read_text()):
+            used = included.split("/")[0]
+            if used == "evtool":
+                used = "base" if included in ("evtool/error.hpp", "evtool/stream.hpp") else "eventlog"
+            assert {used, included} & allowed[layer], f"{source} includes {included}"
+    for header in (ROOT / "include").rglob("*.hpp"):
+        assert all(name.startswith("evtool/") for name in re.findall(r'#include "(.*)"', header.read_text()))
+
+
+def test_the_agent_needs_only_libc_and_exports_only_what_it_interposes():
+    agent = BUILD / "src/libevtool-agent.so"
+    assert re.findall(r"NEEDED.*\[(.*)\]", run("readelf", "-d", agent).stdout) == ["libc.so.6"]
+    exported = run("nm", "-D", "--defined-only", "-j", agent).stdout.split()
+    assert exported == ["__asan_default_options", "free", "getenv", "malloc", "pthread_create", "realloc", "sigaction"]
+
+
+@pytest.mark.unsanitized
+def test_a_program_builds_against_the_installed_library(tmp_path):
+    run("meson", "install", "-C", BUILD, "--no-rebuild", "--destdir", tmp_path)
+    [pc] = tmp_path.rglob("evtool.pc")
+    prefix = next(tmp_path.rglob("include")).parent
+    flags = run("pkg-config", f"--define-variable=prefix={prefix}", "--cflags", "--libs", pc).stdout.split()
+    run("c++", "-std=c++20", EXAMPLES / "library/keep_messages.cpp", *flags, "-o", "keep")
+    source = LOGS / "gc-par-N2-ghc9.0.2.eventlog"
+    gc = report("gc-report", source)
+    assert run("./keep", source, "out").stdout == f"{gc['collections']} collections copied {gc['copied_bytes']} bytes\n"
+    assert messages("out") == messages(source)
+    os.rename(prefix, "moved")
+    run(Path("moved/bin/evtool"), "record", "-o", "log", "shellcheck", "--version")
+    assert report("gc-report", "log")["source"] == "hook"
+
+
+@pytest.mark.parametrize("target", ["log", "text", "walker"])
+def test_fuzz_findings_stay_fixed(target):
+    findings = sorted((ROOT / "test/fuzz/findings").glob(f"{target}-*"))
+    assert run(BUILD / f"test/{target}-fuzzer", *findings, *own_logs()[:9]).stderr == ""

@@ -1,0 +1,21 @@
+// The parsers of text: symbols, Haskell source, quantities and timing dumps.
+#include "analysis/timings/timing_text.hpp"
+#include "analysis/timings/timings_report.hpp"
+#include "symbols/haskell_name.hpp"
+#include "symbols/source_index.hpp"
+#include "symbols/source_span.hpp"
+
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
+  using namespace evtool;
+  const std::string_view text(reinterpret_cast<const char*>(data), size);
+  z_decode(text);
+  if (const auto symbol = parse_haskell_symbol(text)) written_name(symbol->binder);
+  written_name(text);
+  parse_source_span(text);
+  parse_quantity(text);
+  (void)SourceIndex(text, size % 2 == 0).function_at(3);
+  const auto ledger = std::make_shared<Ledger>(true);
+  TimingText(*ledger).read(*memory_source(text), "");
+  timings_report(ledger);
+  return 0;
+}

@@ -1,0 +1,37 @@
+#include "record/rts_flags.hpp"
+
+#include "catch.hpp"
+
+using namespace evtool;
+using agent::OptionsLevel;
+
+TEST_CASE("the log is switched on only where that is harmless") {
+  const RuntimeInfo logging{"9.6.6", "rts_v", true};
+  const auto plan = [&](OptionsLevel level, std::vector<std::string> arguments,
+                        const char* extra = "") {
+    return plan_log(logging, {level, "", "", std::move(arguments)}, extra);
+  };
+  CHECK(plan(OptionsLevel::safe_only, {"p"}).added_flags == "-l");
+  CHECK_FALSE(plan(OptionsLevel::safe_only, {"p"}).needs_all_flags);
+  CHECK(plan(OptionsLevel::safe_only, {"p"}, "-hT").needs_all_flags);
+  CHECK(plan(OptionsLevel::all, {"p"}, "-hT -lf").added_flags == "-hT -lf");
+  CHECK(plan(OptionsLevel::none, {"p"}, "-hT").added_flags.empty());
+  CHECK_FALSE(plan(OptionsLevel::none, {"p"}).capture);
+  CHECK(plan_log({"9.0.2", "rts_v", false}, {}, "-lf -A8m").added_flags == "-A8m");
+
+  CHECK(plan(OptionsLevel::all, {"p", "+RTS", "-l-au", "-olx"}).users_log_path == "x");
+  CHECK(plan(OptionsLevel::all, {"p", "+RTS", "-l-au"}).added_flags.empty());
+  CHECK_FALSE(
+      plan(OptionsLevel::all, {"p", "-l", "+RTS", "-s", "-RTS", "-l", "--RTS", "+RTS", "-l"})
+          .user_wants_log);
+  CHECK_FALSE(plan(OptionsLevel::ignore, {"p", "+RTS", "-l"}).user_wants_log);
+}
+
+TEST_CASE("an unknown layout of GCDetails is refused") {
+  CHECK(gc_details_size("8.10.7") == 136);
+  CHECK(gc_details_size("9.4.8") == 136);
+  CHECK(gc_details_size("9.6.6") == 144);
+  CHECK(gc_details_size("9.14.1") == 144);
+  for (const char* unknown : {"", "8.8.4", "9.5.20220601", "9.16.1", "10.0.1", "x.y"})
+    CHECK(gc_details_size(unknown) == 0);
+}

@@ -1,0 +1,112 @@
+#include "catch.hpp"
+#include "symbols/haskell_name.hpp"
+#include "symbols/source_index.hpp"
+#include "symbols/source_span.hpp"
+#include "symbols/symbol_table.hpp"
+
+using namespace evtool;
+
+TEST_CASE("Z-decoding") {
+  CHECK(z_decode("DataziMapziInternal") == "Data.Map.Internal");
+  CHECK(z_decode("zdwzdsgo15") == "$w$sgo15");
+  CHECK(z_decode("zzZZZLZRZMZNZCzazbzczdzezgzhzizlzmznzpzqzrzsztzuzv") ==
+        "zZ()[]:&|^$=>#.<-!+'\\/*_%");
+  CHECK(z_decode("Z0TZ3TZ1HZ2H") == "()(,,)(# #)(#,#)");
+  CHECK(z_decode("cafz0e9Uz3bbU") == "caféλ");
+  for (const char* bad : {"z", "zx", "ZQ", "a_b", "z12", "z110000U", "Z99999999T", "Z3"})
+    CHECK_FALSE(z_decode(bad));
+}
+
+TEST_CASE("linker symbols give the module and the binder") {
+  CHECK(parse_haskell_symbol("base_GHCziBase_map_info") == HaskellSymbol{"GHC.Base", "map"});
+  CHECK(parse_haskell_symbol("containerszm0zi7zminplace_DataziMapziInternal_Bin_con_info") ==
+        HaskellSymbol{"Data.Map.Internal", "Bin"});
+  CHECK(parse_haskell_symbol("Main_isPrimezq_info") == HaskellSymbol{"Main", "isPrime'"});
+  CHECK(parse_haskell_symbol("ZCMain_main_info") == HaskellSymbol{"Main", "main"});
+  CHECK(parse_haskell_symbol("_Main_zdwfib_r51g_entry") == HaskellSymbol{"Main", "$wfib"});
+  for (const char* other : {"stg_upd_frame_info", "evacuate", "s51G_info", "get_cpu_info", "_info",
+                            "__entry", "Main_main_closure"})
+    CHECK_FALSE(parse_haskell_symbol(other));
+}
+
+TEST_CASE("workers and specialisations fold into their function") {
+  CHECK(written_name("$wleaf") == "leaf");
+  CHECK(written_name("$w$sinsert") == "insert");
+  CHECK(written_name("fromList_$sgo") == "go");
+  CHECK(written_name("$fShowT_$cshow") == "show (ShowT)");
+  CHECK(written_name("$w$cshowsPrec") == "showsPrec");
+  CHECK(written_name("$dmfoldr") == "foldr (default)");
+  CHECK(written_name("$fShowT2") == "(instance ShowT)");
+  for (const char* own : {"foldl1", "snake_case", "$", "$!", "<$>"})
+    CHECK(written_name(own) == own);
+  for (const char* made_up : {"lvl12", "sat", "ds1", "$dOrd"}) CHECK(written_name(made_up).empty());
+}
+
+TEST_CASE("a line of source belongs to its declaration") {
+  const SourceIndex index(R"(module A.B (f) where
+import X
+{- f = commented
+-}
+f :: Int -> Int
+f 0 = 1
+f !n = go n
+  where go = id
+
+a <+> b = a -- x `y` z
+x `on` y = '"'
+(<|>) = f
+instance (Show a) => Show (M.T a)
+  where
+  show _ = "a = b"
+  showsPrec =
+    undefined
+class C a where
+  m = 1
+Just p = Nothing
+)",
+                          false);
+  CHECK(index.module() == "A.B");
+  const std::vector<std::string_view> expected{"",
+                                               "",
+                                               "",
+                                               "",
+                                               "f",
+                                               "f",
+                                               "f",
+                                               "f",
+                                               "",
+                                               "<+>",
+                                               "on",
+                                               "<|>",
+                                               "",
+                                               "",
+                                               "show (ShowT)",
+                                               "showsPrec (ShowT)",
+                                               "showsPrec (ShowT)",
+                                               "",
+                                               "m (default)",
+                                               ""};
+  for (std::uint32_t line = 1; line <= expected.size(); ++line) {
+    CAPTURE(line);
+    CHECK(std::string(index.function_at(line)) == std::string(expected[line - 1]));
+  }
+  CHECK(index.extent_at(6) == std::pair(5U, 8U));
+  CHECK(std::string(SourceIndex("prose here\n\n> g = 1\n", true).function_at(3)) == "g");
+}
+
+TEST_CASE("source spans") {
+  CHECK(parse_source_span("src/A.hs:5:1-30").line == 5);
+  CHECK(parse_source_span("src/A.hs:(14,9)-(15,52)").column == 9);
+  CHECK(std::string(parse_source_span("C:/A.hs:5:1").file) == "C:/A.hs");
+  for (const char* none : {":", "<built-in>", ""}) CHECK(parse_source_span(none).file.empty());
+}
+
+TEST_CASE("an address outside every symbol has none") {
+  const SymbolTable table({{0x100, 0x10, "__f", true},
+                           {0x100, 0x10, "f", false},
+                           {0x108, 0, "label", false},
+                           {0x200, 8, "g", true}});
+  CHECK(std::string(table.covering(0x10f)->name) == "f");
+  for (const std::uint64_t gap : {0xffU, 0x110U, 0x1ffU, 0x208U})
+    CHECK(table.covering(gap) == nullptr);
+}
