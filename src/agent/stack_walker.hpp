@@ -196,7 +196,7 @@ class StackWalker {
     for (Word start = sp;
          chunk.holds(start) && start - sp < most_starts * word_size && steps_left_ > 0;
          start += word_size) {
-      const StackState state = follow(start, chunk, is_own_frame(load(start), code));
+      const StackState state = follow(start, chunk, code);
       if (state != StackState::none) {
         out_.state = state;
         if (state == StackState::cut && out_.depth > frames_kept_when_cut)
@@ -208,12 +208,24 @@ class StackWalker {
     return false;
   }
 
-  // After a return, the frame stays on the stack while the code that it returned to runs.
+  // A procedure's own frame is on the stack from just before a call until some time after it.
   bool is_own_frame(Word info, Word code) {
     constexpr Word longest_continuation = 4096;
-    if (code - info >= longest_continuation) return false;
-    Word layout = load(info);
-    for (Word at = info + word_size; at + word_size <= code; at += word_size) {
+    constexpr Word longest_call = 192;
+    constexpr Word move_sp = 0xc58348;  // add $n, %rbp
+    if (code >= info) return code - info < longest_continuation && is_one_procedure(info, code);
+    if (info - code >= longest_call || !is_one_procedure(code & ~(word_size - 1), info))
+      return false;
+    // If Sp has yet to move for this call, the frame is that of a recursive caller.
+    for (Word at = code; at < info; ++at) {
+      if ((load(at) & 0xffffff) == move_sp) return false;
+    }
+    return true;
+  }
+
+  bool is_one_procedure(Word from, Word to) {
+    Word layout = load(from);
+    for (Word at = from + word_size; at + word_size <= to; at += word_size) {
       const Word type = load(at);
       if (rts::starts_procedure(layout, type)) return false;
       layout = type;
@@ -241,7 +253,7 @@ class StackWalker {
   }
 
   // `none` unless the frames end exactly on their chunk's last one, or go on past the limits.
-  StackState follow(Word at, Chunk chunk, bool skip_first) {
+  StackState follow(Word at, Chunk chunk, Word code) {
     bool start_is_sound = false;
     for (std::size_t step = 0; step < most_steps && out_.depth < most_frames; ++step) {
       if (steps_left_-- <= 0) return StackState::none;
@@ -262,7 +274,7 @@ class StackWalker {
       }
       // A run of one return address is direct recursion, which one frame stands for.
       const bool repeats = out_.depth > 0 && out_.frames[out_.depth - 1] == info;
-      if (!repeats && !(skip_first && step == 0)) out_.frames[out_.depth++] = info;
+      if (!repeats && !(step == 0 && is_own_frame(info, code))) out_.frames[out_.depth++] = info;
       at += size * word_size;
     }
     return StackState::cut;

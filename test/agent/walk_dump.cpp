@@ -1,8 +1,12 @@
 // Preloaded into a Haskell program, this prints for each sample the instruction pointer, the
-// walker's first caller and the words at Sp, so that a test can ask .debug_frame for the truth.
-#include <sys/time.h>
+// walker's first three frames and the words at Sp, so that a test can ask .debug_frame for the
+// truth.
+
 #include <ucontext.h>
 #include <unistd.h>
+
+#include <algorithm>
+#include <ctime>
 
 #include "agent/own_memory.hpp"
 #include "agent/stack_walker.hpp"
@@ -24,9 +28,11 @@ void dump([[maybe_unused]] int signal, [[maybe_unused]] siginfo_t* info,
       .walk({value(REG_RIP), value(REG_RSP), value(REG_RBP), value(REG_R13)});
   if (walk.doing != Doing::haskell) return;
   constexpr Word words_below = 16;
-  std::array<Word, 2 + 128> record{value(REG_RIP), walk.depth > 0 ? walk.frames[0] : 0};
-  for (Word i = 2; i < record.size(); ++i)
-    memory.read(value(REG_RBP) + (i - 2 - words_below) * word_size, record[i]);
+  constexpr Word head = 4;
+  std::array<Word, head + 128> record{value(REG_RIP)};
+  std::copy_n(walk.frames.begin(), std::min<std::size_t>(walk.depth, head - 1), record.begin() + 1);
+  for (Word i = head; i < record.size(); ++i)
+    memory.read(value(REG_RBP) + (i - head - words_below) * word_size, record[i]);
   if (write(STDERR_FILENO, record.data(), sizeof record) < 0) _exit(1);
 #endif
 }
@@ -37,8 +43,12 @@ __attribute__((constructor)) void start() {
   action.sa_sigaction = dump;
   action.sa_flags = SA_SIGINFO | SA_RESTART;
   sigaction(SIGPROF, &action, nullptr);
-  const itimerval every_tick{{0, 1000}, {0, 1000}};
-  setitimer(ITIMER_PROF, &every_tick, nullptr);
+  sigevent event{};
+  event.sigev_notify = SIGEV_SIGNAL;
+  event.sigev_signo = SIGPROF;
+  timer_t timer{};
+  const itimerspec often{{0, 211'000}, {0, 211'000}};
+  if (timer_create(CLOCK_MONOTONIC, &event, &timer) == 0) timer_settime(timer, 0, &often, nullptr);
 }
 
 }  // namespace

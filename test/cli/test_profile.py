@@ -165,7 +165,7 @@ def test_real_programs_have_stacks_and_the_same_output(name):
     assert report("gc-report", LOG)["source"] == "hook"
 
 
-@pytest.mark.parametrize("name, args", [("GcLoad", [1, 1500000, 3000]), ("WordFreq", []), ("Known", ["chunks"])])
+@pytest.mark.parametrize("name, args", [("GcLoad", [1, 1500000, 3000]), ("WordFreq", []), ("Known", ["deep", 2000])])
 def test_first_caller_agrees_with_debug_frame(name, args):
     program = known("-g") if name == "Known" else haskell(name, "-g")
     rows = []
@@ -177,12 +177,17 @@ def test_first_caller_agrees_with_debug_frame(name, args):
     rows.sort(key=lambda row: row[0])
     starts = [row[0] for row in rows]
     dump = run(program, *args, env={"LD_PRELOAD": BUILD / "test/libwalk-dump.so"}, text=False).stderr
+    # .debug_frame counts a thunk's update frame as part of the thunk, and the walker as a frame.
+    updates = {int(address, 16) for address in re.findall(r"(\w+) . stg_\w*upd_frame_info", run("nm", program).stdout)}
     verdicts = []
-    for ip, first_caller, *words in struct.iter_unpack("130Q", dump):
+    for ip, *rest in struct.iter_unpack("132Q", dump):
         start, end, offset = rows[bisect.bisect(starts, ip) - 1]
         if start <= ip < end:
-            verdicts.append(words[16 + offset // 8] == first_caller)
-    assert len(verdicts) > 50 and verdicts.count(False) <= len(verdicts) // 100 + 1
+            frames, above_cfa = rest[:3], rest[3 + 16 + offset // 8::2]
+            ours, truth = (next((word for word in words if word not in updates), 0) for words in [frames, above_cfa])
+            verdicts.append(ours == truth)
+            
+    assert len(verdicts) > 500 and verdicts.count(True) >= 0.99 * len(verdicts)
 
 
 def test_cost_centres_equal_the_prof_file():

@@ -25,7 +25,7 @@ SINGLE = LOGS / "gc-single-ghc9.6.6.eventlog"
 def shown_by_ghc_events(path):
     text = run("ghc-events", "show", path, errors="replace").stdout.split("Events:\n")[1]
     # Event 1001 is framing to evtool, but not to ghc-events.
-    text = re.sub(r".*Unknown event type 1001\n", "", text)
+    text = re.sub(r".*evtool block_process\n", "", text)
     found = re.findall(r"^ *(\d+): (?:cap (\d+): )?", text, re.M)
     return [(int(time), int(cap) if cap else None) for time, cap in found]
 

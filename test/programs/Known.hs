@@ -102,7 +102,8 @@ main = do
   mode : more <- getArgs
   var <- newTVarIO 0
   let rounds = head (map read more ++ [400])
-      repeatedly part work = foldM (\ !a i -> (a +) <$> part work (100000 + i * 7 `rem` 1000)) 0 [1 .. rounds]
+      -- Rounds of one length could keep step with the sampler.
+      repeatedly part work = foldM (\ !a i -> (a +) <$> part work (50000 + i * 7919 `rem` 100000)) 0 [1 .. rounds]
       both = repeatedly (\work n -> (+) <$> heavy work n <*> light work n)
       onThread number label part = do
         done <- newEmptyMVar
@@ -120,5 +121,6 @@ main = do
     "integer" -> both bignum
     "unsafe" -> both viaUnsafe
     "safe" -> both viaSafe
+    "phases" -> (+) <$> repeatedly heavy plain <*> repeatedly light plain
     "threads" -> sum <$> (mapM takeMVar =<< sequence [onThread 0 "first" heavy, onThread 1 "second" light])
     _ -> fail "unknown mode"
