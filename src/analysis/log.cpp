@@ -52,6 +52,15 @@ const Survey& Log::survey() {
   return *survey_;
 }
 
+std::string Log::program_name() {
+  const Survey& all = survey();
+  if (chosen_.empty() && !all.command.empty()) return std::string(base_name(all.command[0]));
+  for (const auto& [number, process] : all.processes) {
+    if (is_chosen(number) && !process.name.empty()) return process.name;
+  }
+  return std::string(base_name(name()));
+}
+
 void Log::select(Scope scope) {
   chosen_.clear();
   choice_note_.clear();

@@ -28,6 +28,8 @@ class Log {
   // Makes the log readable more than once. Call it before the first pass.
   void keep() { input_.make_seekable(); }
   const Survey& survey();
+  // Of the chosen process or the recorded command, or failing that of the file.
+  std::string program_name();
   // Whether the header is that of a recording or a merged log. Call it before the first pass.
   bool may_have_processes();
 

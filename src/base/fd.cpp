@@ -55,6 +55,10 @@ Fd temporary_file() {
   return file;
 }
 
+void throw_too_large(const std::string& name, std::size_t limit) {
+  throw Error(name + ": larger than the limit of " + std::to_string(limit) + " bytes");
+}
+
 std::string read_file(const std::string& path, std::size_t limit) {
   const Fd file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
   if (!file) throw_errno("cannot open " + path);
@@ -63,9 +67,7 @@ std::string read_file(const std::string& path, std::size_t limit) {
   while (const ssize_t got = read(file.get(), buffer.data(), buffer.size())) {
     if (got < 0 && errno != EINTR) throw_errno("cannot read " + path);
     if (got > 0) bytes.append(buffer.data(), static_cast<std::size_t>(got));
-    if (bytes.size() > limit) {
-      throw Error(path + ": larger than the limit of " + std::to_string(limit) + " bytes");
-    }
+    if (bytes.size() > limit) throw_too_large(path, limit);
   }
   return bytes;
 }

@@ -40,6 +40,7 @@ std::size_t read_at(int fd, std::span<char> buffer, std::uint64_t offset, const 
 // A private file in $TMPDIR that has no name, so nothing is ever left behind.
 Fd temporary_file();
 
+[[noreturn]] void throw_too_large(const std::string& name, std::size_t limit);
 // Throws if the file is larger than `limit` bytes.
 std::string read_file(const std::string& path, std::size_t limit);
 

@@ -35,6 +35,14 @@ class Utf16Decoder {
   char32_t lead_ = 0;
 };
 
+std::string with_plain_endings(std::string_view bytes) {
+  std::string text;
+  for_each_line(
+      *memory_source(bytes), [&](std::string_view line) { text.append(line) += '\n'; },
+      2 * bytes.size());
+  return text;
+}
+
 }  // namespace
 
 void for_each_line(ByteSource& source, const std::function<void(std::string_view)>& visit,
@@ -67,11 +75,13 @@ void for_each_line(ByteSource& source, const std::function<void(std::string_view
 }
 
 std::string read_text_file(const std::string& path, std::size_t limit) {
-  const std::string bytes = read_file(path, limit);
-  std::string text;
-  for_each_line(
-      *memory_source(bytes), [&](std::string_view line) { text.append(line) += '\n'; }, 2 * limit);
-  return text;
+  return with_plain_endings(read_file(path, limit));
+}
+
+std::string read_text(ByteSource& source, const std::string& name, std::size_t limit) {
+  const std::string bytes = read_up_to(source, limit + 1);
+  if (bytes.size() > limit) throw_too_large(name, limit);
+  return with_plain_endings(bytes);
 }
 
 }  // namespace evtool

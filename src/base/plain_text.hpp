@@ -16,5 +16,6 @@ void for_each_line(ByteSource& source, const std::function<void(std::string_view
 
 // The same for a whole small file, with LF endings. Throws if it is larger than `limit`.
 std::string read_text_file(const std::string& path, std::size_t limit);
+std::string read_text(ByteSource& source, const std::string& name, std::size_t limit);
 
 }  // namespace evtool

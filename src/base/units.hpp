@@ -1,6 +1,7 @@
 // Quantities as people write them, in both directions.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -17,7 +18,16 @@ enum class Unit : std::uint8_t {
   bytes_per_second,
 };
 
+inline constexpr std::array<std::string_view, 6> unit_names{"none", "count",    "bytes",
+                                                            "ns",   "fraction", "bytes_per_second"};
+inline std::string_view unit_name(Unit unit) {
+  return unit_names.at(static_cast<std::size_t>(unit));
+}
+
 std::string human(double value, Unit unit);
+inline std::string human_change(double value, Unit unit) {
+  return (value > 0 ? "+" : "") + human(value, unit);
+}
 inline std::string human_bytes(auto bytes) {
   return human(static_cast<double>(bytes), Unit::bytes);
 }

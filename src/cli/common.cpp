@@ -86,11 +86,22 @@ Log open_log(const std::string& name, const Arguments& arguments) {
 
 Log open_log(const Arguments& arguments) { return open_log(log_names(arguments)[0], arguments); }
 
+// A log's header is full of zero bytes. Text has none, unless it is UTF-16 and says so.
+bool is_text(std::string_view head) {
+  return !head.empty() && !contains(head, header_magic) &&
+         !head.starts_with("version https://git-lfs") &&
+         (head.starts_with("\xff\xfe") || head.starts_with("\xfe\xff") ||
+          head.find('\0') == std::string_view::npos);
+}
+
 std::unique_ptr<OutputFile> open_output(const Arguments& arguments,
-                                        const std::vector<std::string>& inputs,
-                                        const std::string& otherwise) {
-  const std::string path = arguments.text("--output", otherwise);
-  if (path.empty()) throw UsageError("-o needs a file name");
+                                        const std::vector<std::string>& inputs) {
+  return open_output(arguments.text("--output", "-"), inputs);
+}
+
+std::unique_ptr<OutputFile> open_output(const std::string& path,
+                                        const std::vector<std::string>& inputs) {
+  if (path.empty()) throw UsageError("the output needs a file name");
   for (const std::string& input : inputs) {
     if (path != "-" && std::filesystem::is_regular_file(path) &&
         same_file(path, input == "stdin" || input == "-" ? "/dev/stdin" : input)) {
@@ -138,6 +149,7 @@ void print_report(const Report& report, const Arguments& arguments,
   const auto render = format == "json"       ? render_json
                       : format == "csv"      ? render_csv
                       : format == "markdown" ? render_markdown
+                      : format == "junit"    ? render_junit
                                              : render_text;
   Page page(*output);
   render(report, options, page);

@@ -24,11 +24,14 @@ std::vector<std::string> log_names(const Arguments& arguments);
 Selection selection_of(const Arguments& arguments);
 Log open_log(const std::string& name, const Arguments& arguments);
 Log open_log(const Arguments& arguments);
+// Whether an input that starts like this is text rather than a log.
+bool is_text(std::string_view head);
 
 // Stdout unless -o is given. Refuses to replace one of `inputs`.
 std::unique_ptr<OutputFile> open_output(const Arguments& arguments,
-                                        const std::vector<std::string>& inputs,
-                                        const std::string& otherwise = "-");
+                                        const std::vector<std::string>& inputs);
+std::unique_ptr<OutputFile> open_output(const std::string& path,
+                                        const std::vector<std::string>& inputs);
 void refuse_terminal(const OutputFile& output);
 
 // Warns of the log's problems. Returns whether it has none.

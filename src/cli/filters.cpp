@@ -38,6 +38,12 @@ Options sample_options() {
           .one_of({"innermost", "outermost"})};
 }
 
+Option source_dir_option() {
+  return Option{"--source-dir", "DIR", "Look for source and .dump-simpl files here too"}
+      .short_name('d')
+      .many();
+}
+
 ProfileOptions profile_options(const Arguments& arguments) {
   arguments.forbid_together("--no-gc", "--with-gc");
   ProfileOptions options;

@@ -11,6 +11,7 @@ Options event_options();
 EventCriteria event_criteria(const Arguments& arguments);
 
 Options sample_options();
+Option source_dir_option();
 ProfileOptions profile_options(const Arguments& arguments);
 
 }  // namespace evtool::cli

@@ -37,9 +37,7 @@ Command profile_command() {
       {"--callers", "FUNC", "Show who calls this function"},
       {"--callees", "FUNC", "Show what this function calls"},
       {"--annotate", "FUNC", "Show its source with each line's share, beside its Core"},
-      Option{"--source-dir", "DIR", "Look for source and .dump-simpl files here too"}
-          .short_name('d')
-          .many()};
+      source_dir_option()};
   return {"profile",
           "Where does the CPU time go?",
           {"evtool profile prog.eventlog", "evtool profile --tree --no-gc",

@@ -7,14 +7,6 @@
 namespace evtool::cli {
 namespace {
 
-// A log's header is full of zero bytes. Text has none, unless it is UTF-16 and says so.
-bool is_text(std::string_view head) {
-  return !head.empty() && !contains(head, header_magic) &&
-         !head.starts_with("version https://git-lfs") &&
-         (head.starts_with("\xff\xfe") || head.starts_with("\xfe\xff") ||
-          head.find('\0') == std::string_view::npos);
-}
-
 int run(const Arguments& arguments) {
   const bool list_spans = arguments.has("--spans") || arguments.text("--table") == "spans";
   const auto names = log_names(arguments);

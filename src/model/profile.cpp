@@ -45,6 +45,20 @@ std::vector<Profile::Id> Profile::path_up(Id node) const {
   return path;
 }
 
+void Profile::sort_over_time() {
+  const auto key = [](const TimedWeight& timed) { return pack(timed.step, timed.node); };
+  std::ranges::sort(over_time, {}, key);
+  std::vector<TimedWeight> joined;
+  for (const TimedWeight& timed : over_time) {
+    if (!joined.empty() && key(joined.back()) == key(timed)) {
+      joined.back().weight += timed.weight;
+    } else {
+      joined.push_back(timed);
+    }
+  }
+  over_time = std::move(joined);
+}
+
 Profile Profile::by_function() const {
   Profile merged;
   merged.source = source;

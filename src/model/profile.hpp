@@ -53,6 +53,8 @@ class Profile {
   [[nodiscard]] std::vector<Id> path_up(Id node) const;
   // The same profile without line numbers, so that each call path is one node.
   [[nodiscard]] Profile by_function() const;
+  // Puts `over_time` in order of time, with one entry for each step and node.
+  void sort_over_time();
 
   std::vector<Function> functions;
   std::vector<Location> locations;

@@ -43,8 +43,23 @@ class Cell {
   // A null adds nothing.
   Cell& operator+=(const Cell& other);
 
+  // For a column whose rows differ in their unit.
+  Cell in(Unit unit) && {
+    unit_ = unit;
+    return std::move(*this);
+  }
+  // It is shown with its sign.
+  Cell as_change() && {
+    is_change_ = true;
+    return std::move(*this);
+  }
+  [[nodiscard]] Unit unit_or(Unit of_column) const { return unit_.value_or(of_column); }
+  [[nodiscard]] bool is_change() const { return is_change_; }
+
  private:
   Value value_;
+  std::optional<Unit> unit_;
+  bool is_change_ = false;
 };
 
 // A total stays unknown until one of its parts is known.

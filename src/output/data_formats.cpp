@@ -57,11 +57,6 @@ Table summary_table(const Report& report) {
 
 }  // namespace
 
-const char* unit_name(Unit unit) {
-  constexpr std::array names{"none", "count", "bytes", "ns", "fraction", "bytes_per_second"};
-  return names.at(static_cast<std::size_t>(unit));
-}
-
 void write_cell(JsonWriter& json, const Cell& cell) {
   std::visit(
       [&]<class T>(const T& value) {

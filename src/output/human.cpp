@@ -65,7 +65,7 @@ std::string human_cell(const Cell& cell, Unit unit) {
     return std::to_string(*id);
   }
   const auto number = cell.number();
-  return number ? human(*number, unit) : "";
+  return number ? (cell.is_change() ? human_change : human)(*number, cell.unit_or(unit)) : "";
 }
 
 std::string sparkline(const Shape& shape) {

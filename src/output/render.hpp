@@ -1,4 +1,4 @@
-// One report, four renderings.
+// One report, several renderings.
 #pragma once
 
 #include <optional>
@@ -37,8 +37,9 @@ void render_text(const Report& report, const RenderOptions& options, Page& out);
 void render_markdown(const Report& report, const RenderOptions& options, Page& out);
 void render_json(const Report& report, const RenderOptions& options, Page& out);
 void render_csv(const Report& report, const RenderOptions& options, Page& out);
+// Only for the report of a gate.
+void render_junit(const Report& report, const RenderOptions& options, Page& out);
 
 void write_cell(JsonWriter& json, const Cell& cell);
-const char* unit_name(Unit unit);
 
 }  // namespace evtool

@@ -4,6 +4,7 @@
 
 #include <filesystem>
 
+#include "analysis/profile/source_files.hpp"
 #include "analysis/profile/views.hpp"
 #include "base/errors.hpp"
 #include "base/plain_text.hpp"
@@ -16,36 +17,6 @@ namespace {
 
 namespace fs = std::filesystem;
 using Lines = std::vector<std::string>;
-
-bool is_file(const fs::path& path) {
-  std::error_code ignored;
-  return fs::is_regular_file(path, ignored);
-}
-
-// A log may come from anyone, and its paths must not make us print any file we can read.
-bool is_source(const fs::path& path) {
-  constexpr std::array endings{".hs", ".lhs", ".hsc", ".chs", ".x",   ".y",  ".cmm",
-                               ".c",  ".h",   ".cc",  ".cpp", ".hpp", ".rs", ".S"};
-  return std::ranges::count(endings, path.extension()) != 0 && is_file(path);
-}
-
-// Under each folder, the longest tail of the path that exists; then the path as recorded.
-std::optional<fs::path> find_source(const fs::path& recorded,
-                                    const std::vector<std::string>& folders) {
-  const auto under = [&](const fs::path& folder) -> std::optional<fs::path> {
-    const fs::path relative = recorded.relative_path();
-    for (auto start = relative.begin(); start != relative.end(); ++start) {
-      fs::path candidate = folder;
-      for (auto part = start; part != relative.end(); ++part) candidate /= *part;
-      if (is_source(candidate)) return candidate;
-    }
-    return std::nullopt;
-  };
-  for (const std::string& folder : folders) {
-    if (auto found = under(folder)) return found;
-  }
-  return is_source(recorded) ? recorded : under(".");
-}
 
 // Beside the source, or in a build tree below the given folders or the working one.
 std::optional<fs::path> find_core(fs::path source, std::string module,

@@ -82,9 +82,7 @@ void Scheduler::on(const RawEvent& raw, const RunThread& e) {
 
 void Scheduler::on(const RawEvent& raw, const StopThread& e) {
   Thread& stopped = thread(e.thread);
-  const State next = e.status == stop::finished                               ? State::finished
-                     : e.status <= stop::yield || e.status == stop::migrating ? State::runnable
-                                                                              : State::blocked;
+  const State next = state_after(e);
   enter(stopped, next, raw.time_ns);
   stopped.status = code_name(Role::stop_status, e.status).empty() ? stop::blocked : e.status.value;
   if (next == State::blocked && extent_.contains(raw.time_ns))

@@ -55,6 +55,12 @@ class Scheduler {
     u16 cap;
   };
 
+  static State state_after(const StopThread& e) {
+    if (e.status == stop::finished) return State::finished;
+    return e.status <= stop::yield || e.status == stop::migrating ? State::runnable
+                                                                  : State::blocked;
+  }
+
   // `extent` is asked for when the first event arrives.
   Scheduler(std::function<Interval()> extent, std::size_t steps)
       : ask_extent_(std::move(extent)), steps_(steps) {}

@@ -1,0 +1,89 @@
+#include "cli/gates.hpp"
+
+#include <fmt/format.h>
+
+#include "analysis/gate/baseline.hpp"
+#include "base/plain_text.hpp"
+
+namespace evtool::cli {
+namespace {
+
+std::string flag_of(std::size_t bound) { return fmt::format("--{}", bound_names.at(bound)); }
+
+}  // namespace
+
+Options gate_options(std::size_t bounds) {
+  constexpr std::array helps{
+      "Fail if the metric is above this, such as gc.max_pause_ns=10ms",
+      "Fail if the metric is below this",
+      "Fail if it rose by more than this: an amount, or a percentage of the old value",
+      "Fail if it fell by more than this"};
+  Options options;
+  for (std::size_t bound = 0; bound < bounds; ++bound)
+    options.push_back(Option{flag_of(bound), "METRIC=VALUE", helps.at(bound)}.many());
+  return options +
+         Options{Option{"--budget", "FILE", "Read limits from this TOML file"}.many(),
+                 {"--allow-partial", "", "Judge a log that is cut short or damaged too"},
+                 {"--strict", "", "Exit with status 3 for such a log. This is the default"}} +
+         rendering_options({"junit"}) + selection_options();
+}
+
+std::vector<Limit> limits_of(const Arguments& arguments) {
+  arguments.forbid_together("--strict", "--allow-partial");
+  std::vector<Limit> limits;
+  for (const std::string& file : arguments.list("--budget")) {
+    const auto read = parse_budget(read_text_file(file, largest_budget), file);
+    limits.insert(limits.end(), read.begin(), read.end());
+  }
+  for (std::size_t bound = 0; bound < bound_names.size(); ++bound) {
+    for (const std::string& text : arguments.list(flag_of(bound)))
+      limits.push_back(parse_limit(static_cast<Bound>(bound), text));
+  }
+  return limits;
+}
+
+std::variant<Log, Metrics> open_run(const std::string& name, const Arguments& arguments) {
+  Input input(name, progress_line(name));
+  if (!is_text(input.head())) return Log(std::move(input), selection_of(arguments));
+  return parse_baseline(read_text(*input.stream(), input.name(), largest_baseline), input.name());
+}
+
+Metrics measure_run(const std::string& name, const Arguments& arguments,
+                    std::span<const std::string_view> reports) {
+  auto run = open_run(name, arguments);
+  Log* log = std::get_if<Log>(&run);
+  if (log == nullptr) return std::get<Metrics>(std::move(run));
+  Metrics metrics = measure(*log, reports);
+  warn_of_problems(log->name(), log->diagnostics());
+  return metrics;
+}
+
+int present_gate(Report report, const std::optional<Judgement>& judgement,
+                 const Arguments& arguments, std::vector<std::string> inputs) {
+  const bool allowed = arguments.has("--allow-partial");
+  const bool refused = !report.complete && !allowed;
+  const bool failed = judgement && judgement->failed != 0;
+  if (judgement) {
+    report.tables.insert(report.tables.begin(), judgement->table);
+    report.verdict = judgement->verdict;
+    report.has_data = true;
+  }
+  if (refused)
+    report.verdict =
+        "Failed: a log is partial, so its figures prove nothing. --allow-partial takes them "
+        "anyway.";
+  report.metrics.insert(report.metrics.begin(), {{"passed", "", Unit::none, !refused && !failed},
+                                                 {"partial_allowed", "", Unit::none, allowed}});
+  for (const std::string& budget : arguments.list("--budget")) inputs.push_back(budget);
+  try {
+    print_report(report, arguments, inputs);
+  } catch (const ClosedPipe&) {
+    // `| head` must not turn a failure into a pass.
+    if (!refused && !failed) throw;
+  }
+  const bool is_unseen = arguments.has("--output") || arguments.text("--format") == "csv";
+  if ((refused || failed) && is_unseen) say(report.verdict);
+  return refused ? unreadable : failed ? gate_failed : done;
+}
+
+}  // namespace evtool::cli

@@ -1,0 +1,23 @@
+// What `check`, `diff` and `report --baseline` share.
+#pragma once
+
+#include "analysis/gate/check.hpp"
+#include "cli/common.hpp"
+
+namespace evtool::cli {
+
+// Its flags for the first `bounds` kinds of limit, --budget, the rendering and the selection.
+Options gate_options(std::size_t bounds);
+std::vector<Limit> limits_of(const Arguments& arguments);
+
+// A log, or the metrics of a saved baseline.
+std::variant<Log, Metrics> open_run(const std::string& name, const Arguments& arguments);
+// Warns of a log's problems.
+Metrics measure_run(const std::string& name, const Arguments& arguments,
+                    std::span<const std::string_view> reports = measured_reports);
+
+// Adds the judgement to the report, prints it, and returns the exit status.
+int present_gate(Report report, const std::optional<Judgement>& judgement,
+                 const Arguments& arguments, std::vector<std::string> inputs);
+
+}  // namespace evtool::cli

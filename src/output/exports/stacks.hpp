@@ -1,0 +1,20 @@
+// A profile in the formats of other viewers.
+#pragma once
+
+#include "model/profile.hpp"
+#include "output/render.hpp"
+
+namespace evtool {
+
+struct RunInfo {
+  std::string name;
+  std::optional<std::uint64_t> start_unix_ns;
+  std::uint64_t duration_ns = 0;
+};
+
+void write_pprof(const Profile& profile, const RunInfo& run, Page& out);
+// Needs the profile's samples over time.
+void write_speedscope(const Profile& profile, const RunInfo& run, Page& out);
+void write_folded(const Profile& profile, Page& out);
+
+}  // namespace evtool

@@ -1,0 +1,108 @@
+#include "output/exports/trace.hpp"
+
+namespace evtool {
+namespace {
+
+using std::uint32_t;
+using std::uint64_t;
+
+// Above every pid of Linux: viewers take a tid that equals its pid for the main thread.
+uint32_t tid_of(const Track& track) { return 10'000'000 + track.index; }
+
+}  // namespace
+
+void TraceWriter::begin(Interval /*extent*/) {
+  out_.put(R"({"displayTimeUnit":"ns","traceEvents":[)");
+}
+
+void TraceWriter::finish() { out_.put("\n]}\n"); }
+
+void TraceWriter::put_number(uint64_t number) {
+  const fmt::format_int digits(number);
+  out_.put({digits.data(), digits.size()});
+}
+
+void TraceWriter::put_microseconds(uint64_t ns) {
+  put_number(ns / 1000);
+  out_.put('.');
+  for (const uint64_t place : {100, 10, 1}) out_.put(static_cast<char>('0' + ns / place % 10));
+}
+
+void TraceWriter::start_event(char phase, std::string_view category, std::string_view name,
+                              uint32_t pid, uint32_t tid, uint64_t time_ns) {
+  out_.flush_if_full();
+  out_.put(std::exchange(is_first_, false) ? "\n{\"ph\":\"" : ",\n{\"ph\":\"");
+  out_.put(phase);
+  out_.put(R"(","cat":")");
+  out_.put(category);
+  out_.put(R"(","name":)");
+  put_json_string(out_, name);
+  out_.put(",\"pid\":");
+  put_number(pid);
+  out_.put(",\"tid\":");
+  put_number(tid);
+  out_.put(",\"ts\":");
+  put_microseconds(time_ns);
+}
+
+void TraceWriter::slice(const Track& track, const Slice& slice) {
+  const auto close_event = [&] {
+    out_.put(R"(,"args":{)");
+    if (slice.alloc_bytes) out_.put(fmt::format("\"alloc_bytes\":{}", *slice.alloc_bytes));
+    if (slice.unfinished)
+      out_.put(slice.alloc_bytes ? ",\"unfinished\":true" : "\"unfinished\":true");
+    out_.put("}}");
+  };
+  if (slice.kind == Slice::Kind::span) {
+    // Only async events may overlap. Chrome's DevTools shows those of the second category.
+    ++spans_;
+    for (const char phase : {'b', 'e'}) {
+      start_event(phase, "span,blink.user_timing", slice.name, track.pid, tid_of(track),
+                  phase == 'b' ? slice.time.start_ns : slice.time.end_ns);
+      out_.put(fmt::format(R"(,"id2":{{"local":"{:#x}"}})", spans_));
+      close_event();
+    }
+    return;
+  }
+  const char* category = track.kind == Track::Kind::thread        ? "thread"
+                         : track.kind == Track::Kind::collections ? "collection"
+                         : slice.kind == Slice::Kind::gc          ? "gc"
+                         : slice.kind == Slice::Kind::pass        ? "pass"
+                                                                  : "running";
+  start_event('X', category, slice.name, track.pid, tid_of(track), slice.time.start_ns);
+  out_.put(",\"dur\":");
+  put_microseconds(slice.time.length());
+  close_event();
+}
+
+void TraceWriter::marker(uint32_t pid, uint64_t time_ns, std::string_view text) {
+  start_event('I', "marker,blink.user_timing", text, pid, pid, time_ns);
+  out_.put(R"(,"s":"p","args":{}})");
+}
+
+void TraceWriter::counter(uint32_t pid, std::string_view name, uint64_t time_ns, uint64_t bytes) {
+  start_event('C', "heap", name, pid, pid, time_ns);
+  out_.put(R"(,"args":{"bytes":)");
+  put_number(bytes);
+  out_.put("}}");
+}
+
+void TraceWriter::put_metadata(std::string_view name, uint32_t pid, uint32_t tid,
+                               std::string_view key, const Cell& value) {
+  start_event('M', "__metadata", name, pid, tid, 0);
+  out_.put(",\"args\":");
+  JsonWriter json(out_);
+  write_cell(json.open('{').key(key), value);
+  out_.put("}}");
+}
+
+void TraceWriter::name_track(const Track& track, std::string_view name) {
+  put_metadata("thread_name", track.pid, tid_of(track), "name", name);
+  put_metadata("thread_sort_index", track.pid, tid_of(track), "sort_index", named_tracks_++);
+}
+
+void TraceWriter::name_process(uint32_t pid, std::string_view name) {
+  put_metadata("process_name", pid, pid, "name", name);
+}
+
+}  // namespace evtool

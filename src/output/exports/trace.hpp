@@ -1,0 +1,37 @@
+// A timeline as the trace JSON of Chrome and Perfetto.
+#pragma once
+
+#include "model/timeline.hpp"
+#include "output/render.hpp"
+
+namespace evtool {
+
+class TraceWriter final : public TimelineSink {
+ public:
+  explicit TraceWriter(Page& out) : out_(out) {}
+
+  void begin(Interval extent) override;
+  void slice(const Track& track, const Slice& slice) override;
+  void marker(std::uint32_t pid, std::uint64_t time_ns, std::string_view text) override;
+  void counter(std::uint32_t pid, std::string_view name, std::uint64_t time_ns,
+               std::uint64_t bytes) override;
+  void name_track(const Track& track, std::string_view name) override;
+  void name_process(std::uint32_t pid, std::string_view name) override;
+  void finish();
+
+ private:
+  // Leaves the event's object open.
+  void start_event(char phase, std::string_view category, std::string_view name, std::uint32_t pid,
+                   std::uint32_t tid, std::uint64_t time_ns);
+  void put_number(std::uint64_t number);
+  void put_microseconds(std::uint64_t ns);
+  void put_metadata(std::string_view name, std::uint32_t pid, std::uint32_t tid,
+                    std::string_view key, const Cell& value);
+
+  Page& out_;
+  bool is_first_ = true;
+  std::uint64_t spans_ = 0;
+  std::uint64_t named_tracks_ = 0;
+};
+
+}  // namespace evtool

@@ -1,0 +1,70 @@
+// The summary of verdicts, and a section for each report.
+import { element, section } from "./dom.js";
+import { tableView } from "./tables.js";
+
+/** @typedef {import("./types.js").Report} Report */
+
+// Each report's title, and the tables that start open, in their order.
+const OUTLINES = new Map([
+  ["diff", { title: "Changes", open: ["repeatable", "profile", "noisy"] }],
+  ["profile", { title: "CPU", open: ["functions", "lines"] }],
+  ["gc", { title: "Garbage collection", open: ["advice", "generations", "nonmoving"] }],
+  ["timings", { title: "Compiler", open: ["modules", "passes"] }],
+  ["heap", { title: "Heap", open: ["bands"] }],
+  ["threads", { title: "Threads", open: ["groups", "spans"] }],
+  ["info", { title: "Log", open: ["problems"] }],
+]);
+// For the tables that a terminal shows without a title.
+const TABLE_TITLES = new Map([
+  ["functions", "Functions"],
+  ["lines", "Hot source lines"],
+  ["modules", "Modules"],
+  ["generations", "Generations"],
+  ["by_type", "Events by type"],
+  ["processes", "Processes"],
+]);
+
+/** @param {Report} report */
+const outlineOf = ({ name }) => OUTLINES.get(name) ?? { title: name, open: [] };
+
+/** @param {Report[]} reports */
+export function summarySection(reports) {
+  const cards = reports
+    .filter((report) => report.name !== "info" || reports.length === 1)
+    .map((report) => {
+      const title = element("h3", {}, outlineOf(report).title);
+      return element("a", { href: `#${report.name}` }, title, element("p", {}, report.verdict));
+    });
+  const partial = "Partial: a log is cut short or damaged, so this covers only what could be read.";
+  return section(
+    "summary",
+    "Summary",
+    reports.every((report) => report.complete) ? null : element("p", { role: "alert" }, partial),
+    element("div", { class: "cards" }, ...cards),
+  );
+}
+
+/** @param {Report} report @param {Node | null} chart */
+export function reportSection(report, chart) {
+  const { title, open } = outlineOf(report);
+  /** @param {import("./types.js").Table} table */
+  const rank = ({ key }) => (open.includes(key) ? open.indexOf(key) : open.length);
+  const tables = [...report.tables]
+    .sort((a, b) => rank(a) - rank(b))
+    .map((table) => {
+      const name = element("summary", {}, table.title || (TABLE_TITLES.get(table.key) ?? table.key));
+      return element("details", open.includes(table.key) ? { open: "" } : {}, name, tableView(table));
+    });
+  const figures = report.metrics.map(([label, value]) =>
+    element("div", {}, element("dt", {}, label), element("dd", {}, value)),
+  );
+  return section(
+    report.name,
+    title,
+    element("p", { class: "verdict" }, report.verdict),
+    figures.length > 0 ? element("dl", {}, ...figures) : null,
+    chart,
+    ...tables,
+    ...report.notes.map((note) => element("p", { class: "note" }, note)),
+  );
+}
