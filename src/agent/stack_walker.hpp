@@ -89,6 +89,7 @@ class StackWalker {
 
   static constexpr Word deepest_c_stack = 128 << 10;
   static constexpr Word most_starts = 160;
+  static constexpr Word longest_call = 192;  // In bytes of code.
   static constexpr std::size_t most_steps = 2048;
   static constexpr std::size_t frames_kept_when_cut = 128;
 
@@ -111,6 +112,7 @@ class StackWalker {
     return memory_.may_be_code(info) ? static_cast<uint32_t>(load(info - rts::type_offset)) : 0;
   }
 
+  static Word sign_extend_byte(Word low_byte) { return ((low_byte & 0xff) ^ 0x80) - 0x80; }
   static Word sign_extend(Word low_half) {
     return static_cast<Word>(static_cast<std::int32_t>(low_half));
   }
@@ -196,7 +198,7 @@ class StackWalker {
     for (Word start = sp;
          chunk.holds(start) && start - sp < most_starts * word_size && steps_left_ > 0;
          start += word_size) {
-      const StackState state = follow(start, chunk, code);
+      const StackState state = follow(start, chunk, code, start - sp);
       if (state != StackState::none) {
         out_.state = state;
         if (state == StackState::cut && out_.depth > frames_kept_when_cut)
@@ -208,17 +210,42 @@ class StackWalker {
     return false;
   }
 
+  // By how much the instruction at `at` moves Sp, if it is `add $n, %rbp`.
+  Word sp_move(Word at) {
+    const Word code = load(at);
+    return (code & 0xffffff) == 0xc58348 ? sign_extend_byte(code >> 24) : 0;
+  }
+
+  // Whether the code just before `code` stored this return address `offset` bytes above Sp.
+  bool was_just_stored(Word info, Word code, Word offset) {
+    constexpr Word store_constant = 0x45c748;  // movq $info, d(%rbp)
+    constexpr Word load_address = 0x058d48;    // lea info(%rip), %rax; mov %rax, d(%rbp)
+    constexpr Word store_address = 0x458948;
+    for (Word at = code - 4; code - at < longest_call; --at) {
+      const Word bytes = load(at);
+      offset += sp_move(at);
+      if ((bytes & 0xffffff) == store_constant && bytes >> 32 == info)
+        return sign_extend_byte(bytes >> 24) == offset;
+      if ((bytes & 0xffffff) != store_address) continue;
+      const Word before = load(at - 7);
+      if ((before & 0xffffff) == load_address && at + sign_extend(before >> 24) == info)
+        return sign_extend_byte(bytes >> 24) == offset;
+    }
+    return false;
+  }
+
   // A procedure's own frame is on the stack from just before a call until some time after it.
-  bool is_own_frame(Word info, Word code) {
+  bool is_own_frame(Word info, Word code, Word offset) {
     constexpr Word longest_continuation = 4096;
-    constexpr Word longest_call = 192;
-    constexpr Word move_sp = 0xc58348;  // add $n, %rbp
+    if (was_just_stored(info, code, offset)) return true;
+    const bool just_popped = static_cast<std::int64_t>(sp_move(code - 4)) > 0;
+    if (just_popped) return false;
     if (code >= info) return code - info < longest_continuation && is_one_procedure(info, code);
     if (info - code >= longest_call || !is_one_procedure(code & ~(word_size - 1), info))
       return false;
     // If Sp has yet to move for this call, the frame is that of a recursive caller.
     for (Word at = code; at < info; ++at) {
-      if ((load(at) & 0xffffff) == move_sp) return false;
+      if (sp_move(at) != 0) return false;
     }
     return true;
   }
@@ -253,7 +280,7 @@ class StackWalker {
   }
 
   // `none` unless the frames end exactly on their chunk's last one, or go on past the limits.
-  StackState follow(Word at, Chunk chunk, Word code) {
+  StackState follow(Word at, Chunk chunk, Word code, Word above_sp) {
     bool start_is_sound = false;
     for (std::size_t step = 0; step < most_steps && out_.depth < most_frames; ++step) {
       if (steps_left_-- <= 0) return StackState::none;
@@ -274,7 +301,8 @@ class StackWalker {
       }
       // A run of one return address is direct recursion, which one frame stands for.
       const bool repeats = out_.depth > 0 && out_.frames[out_.depth - 1] == info;
-      if (!repeats && !(step == 0 && is_own_frame(info, code))) out_.frames[out_.depth++] = info;
+      if (!repeats && !(step == 0 && is_own_frame(info, code, above_sp)))
+        out_.frames[out_.depth++] = info;
       at += size * word_size;
     }
     return StackState::cut;
