@@ -37,6 +37,8 @@ evtool = executable(
   install: true,
 )
 
+subdir('src/cli/manual')
+
 install_subdir('include/evtool', install_dir: get_option('includedir'))
 # The library is static, so its users link what it needs.
 import('pkgconfig').generate(

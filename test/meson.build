@@ -62,7 +62,7 @@ test(
   pytest,
   args: [meson.current_source_dir() / 'cli'],
   env: {'EVTOOL_BUILD_DIR': meson.project_build_root()},
-  depends: [evtool, agent, fuzzers, walk_dump, keep_messages],
+  depends: [evtool, agent, manual_files, fuzzers, walk_dump, keep_messages],
   is_parallel: false,
   verbose: true,
   timeout: 3000,
