@@ -14,7 +14,8 @@ build_packages=(g++ meson ninja-build pkg-config libcli11-dev libfmt-dev libdwar
   zlib1g-dev libzstd-dev robin-map-dev nlohmann-json3-dev libprotozero-dev libtomlplusplus-dev)
 demo_packages=("${build_packages[@]}" ghc)
 test_packages=("${demo_packages[@]}" "$catch_package" ghc-prof libghc-ghc-events-dev cabal-install
-  make binutils zstd pandoc shellcheck python3-pytest python3-pytest-xdist)
+  make binutils zstd pandoc shellcheck python3-pytest python3-pytest-xdist python3-yaml man-db zsh fish)
+viewer_packages=(chromium golang-go libdevel-nytprof-perl python3-jsonschema)
 
 as_root() {
   if [ "$(id -u)" -eq 0 ]; then "$@"; else sudo "$@"; fi
@@ -37,6 +38,12 @@ install_packages() {
   as_root apt-get update -qq || echo "apt-get update failed; using the lists at hand" >&2
   as_root env DEBIAN_FRONTEND=noninteractive \
     apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+install_node_packages() {
+  command -v npm >/dev/null || install_packages nodejs npm
+  [ "$root/node_modules/.package-lock.json" -nt "$root/package-lock.json" ] ||
+    (cd "$root" && npm ci --ignore-scripts --no-audit --no-fund --loglevel=error)
 }
 
 # build [MESON OPTION...]

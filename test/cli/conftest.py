@@ -1,15 +1,16 @@
 import os
+import shutil
 
 import pytest
 
-from support import GHC_VERSION, PUBLIC_LOGS, SANITIZED, VIEWERS
+from support import GHC_VERSION, NODE_MODULES, PUBLIC_LOGS, SANITIZED
 
 AVAILABLE = {
     "modern_ghc": GHC_VERSION >= (9, 4),
     "old_ghc": GHC_VERSION < (9, 4),
     "public_logs": PUBLIC_LOGS.is_dir(),
     "unsanitized": not SANITIZED,
-    "viewers": (VIEWERS / "node_modules").is_dir(),
+    "viewers": NODE_MODULES.is_dir() and all(map(shutil.which, ["chromium", "go", "node"])),
 }
 
 

@@ -13,11 +13,12 @@ ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("EVTOOL_BUILD_DIR", ROOT / "build")).resolve()
 EVTOOL = BUILD / "evtool"
 LOGS = ROOT / "test/logs"
+RECORDING = ROOT / "test/formats/1/Split.eventlog"
 PROGRAMS = ROOT / "test/programs"
 EXAMPLES = ROOT / "examples"
 PUBLIC_LOGS = Path(os.environ.get("EVTOOL_PUBLIC_LOGS") or "/nonexistent")
 CACHE = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "evtool"
-VIEWERS = CACHE / "node"
+NODE_MODULES = ROOT / "node_modules"
 SANITIZED = b"libasan" in EVTOOL.read_bytes()[:1 << 20]
 GHC = subprocess.check_output(["ghc", "--numeric-version"], text=True).strip()
 GHC_VERSION = tuple(map(int, GHC.split(".")))
@@ -53,6 +54,10 @@ def messages(log, *args):
 
 def named(rows, key="name"):
     return {row[key]: row for row in rows}
+
+
+def viewer(script, *args):
+    return json.loads(run("node", ROOT / f"test/viewers/{script}.js", *args).stdout)
 
 
 def record(*command, flags=(), log="out.eventlog", **options):

@@ -10,10 +10,11 @@ from pathlib import Path
 import pytest
 
 from logs import (AWKWARD, END, VARIABLE, block, fixed, header, log, marker, message, save, start,
-                  stop, strings, ticks, variable, create)
+                  stop, strings, ticks, variable, create, awkward_log)
 from support import FORMATS, REPORTS, events, evtool, messages, report, run
 
-READERS = [[name] for name in [*REPORTS, "decode"]] + [["cut", "-o", "o"], ["merge", "-o", "o"]]
+READERS = [[name] for name in [*REPORTS, "decode"]] + [[name, "-o", "o"] for name in ["cut", "merge", "report"]]
+READERS += [["export", "--format", form] for form in ["folded", "trace"]]
 THREE_BLOCKS = [block(0, *ticks(n, n + 10)) for n in (10, 20, 30)]
 
 
@@ -29,6 +30,9 @@ def assert_partial(path, offset):
         assert report(name, path)["complete"] is False
         assert "Partial" in evtool(name, path).stdout
     assert report("info", path)["problems"][0]["offset"] == offset
+    for gate in [["check", path, "--min", "info.events=1"], ["diff", path, path]]:
+        assert report(*gate, status=3)["passed"] is False
+        assert report(*gate, "--allow-partial")["passed"] is True
 
 
 def test_cut_inside_an_event():
@@ -115,19 +119,8 @@ def test_awkward_text_stays_text():
 
 @pytest.mark.parametrize("command", ["decode", *REPORTS])
 def test_awkward_names_are_inert_in_every_report(command):
-    body = [start(1, 1)]
-    for i, text in enumerate(AWKWARD):
-        time = 100 * (i + 1)
-        body += [message(time, b"START " + text), message(time + 1, b"GHC:started: " + text),
-                 variable(44, time, struct.pack(">I", i) + text), variable(58, time, text),
-                 fixed(9, time + 2), fixed(10, time + 3), fixed(162, time, "Q", 0),
-                 variable(164, time, struct.pack(">BQ", 0, 9) + text + b"\0"),
-                 variable(161, time, struct.pack(">I", i) + text + b"\0M\0A.hs:1:1\0\0"),
-                 variable(167, time, struct.pack(">IQBI", 0, 0, 1, i)),
-                 variable(29, time, bytes(4) + text + b"\x1b")]
-    more = {29: VARIABLE, 161: VARIABLE, 162: 8, 164: VARIABLE, 167: VARIABLE}
-    path = log(block(0, *body), more=more)
-    flags = [] if command == "decode" else ["--all", "--top", "0"]
+    path = awkward_log()
+flags = [] if command == "decode" else ["--all", "--top", "0"]
     out = {form: evtool(command, path, "--format", form, *flags).stdout for form in FORMATS}
     assert not any("\x1b" in text for text in out.values())
     assert "<b>" not in out["markdown"] and "a|b" not in out["markdown"]

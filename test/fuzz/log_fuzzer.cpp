@@ -2,14 +2,19 @@
 #include <sys/mman.h>
 
 #include "analysis/decoder.hpp"
+#include "analysis/gate/baseline.hpp"
+#include "analysis/gate/diff.hpp"
 #include "analysis/gc/gc_report.hpp"
 #include "analysis/heap/heap_report.hpp"
 #include "analysis/info.hpp"
 #include "analysis/profile/profile_report.hpp"
 #include "analysis/rewrite.hpp"
 #include "analysis/threads/threads_report.hpp"
+#include "analysis/timeline.hpp"
 #include "analysis/timings/timings_report.hpp"
-#include "output/render.hpp"
+#include "output/exports/stacks.hpp"
+#include "output/exports/trace.hpp"
+#include "output/page/page.hpp"
 
 namespace {
 
@@ -29,18 +34,44 @@ void render(const Report& report) {
     renderer(report, options, page);
 }
 
+void draw(Log& log) {
+  Discard sink;
+  Page page(sink);
+  ProfileOptions options;
+  options.steps = 16;
+  log.keep();
+  const LoadedProfile loaded = read_profile(log, options);
+  const RunInfo run{log.program_name(), std::nullopt, log.extent().length()};
+  write_pprof(loaded.profile, run, page);
+  write_speedscope(loaded.profile, run, page);
+  write_folded(loaded.profile, page);
+  TraceWriter trace(page);
+  read_timeline(log, trace, 10);
+  PageContent content;
+  content.flame.emplace(loaded.profile, log.extent(), options.steps);
+  content.reports = {gc_report(log, {})};
+  read_timeline(log, content.timeline, 0);
+  write_page(content, page);
+}
+
+void compare_with_itself(Log& log) {
+  const Metrics metrics = measure(log);
+  render(diff_report(parse_baseline(baseline_text(metrics), "baseline"), metrics));
+}
+
 void run_one(unsigned choice, Log& log) {
+  constexpr unsigned analyses = 11;
   Discard sink;
   ProfileViews views;
   views.tree = views.modules = views.lines = true;
   DecodeOptions decoding;
-  decoding.format = static_cast<EventFormat>(choice / 9 % 4);
+  decoding.format = static_cast<EventFormat>(choice / analyses % 4);
   decoding.with_stacks = true;
   ProfileOptions profiling;
-  profiling.source = sample_sources.at(choice / 9 % 4);
+  profiling.source = sample_sources.at(choice / analyses % 4);
   HeapOptions heap;
   heap.list_series = true;
-  switch (choice % 9) {
+  switch (choice % analyses) {
     case 0:
       return render(info_report(log, true));
     case 1:
@@ -57,6 +88,10 @@ void run_one(unsigned choice, Log& log) {
       return void(decode_log(log, decoding, sink));
     case 7:
       return void(cut_log(log, {}, sink));
+    case 8:
+      return draw(log);
+    case 9:
+      return compare_with_itself(log);
     default:
       return void(merge_logs({&log, 1}, sink));
   }

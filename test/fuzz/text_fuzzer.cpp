@@ -1,6 +1,10 @@
-// The parsers of text: symbols, Haskell source, quantities and timing dumps.
+// The parsers of text: symbols, Haskell source, quantities, timing dumps, budgets and baselines.
+#include "analysis/gate/baseline.hpp"
+#include "analysis/gate/check.hpp"
+#include "analysis/gate/diff.hpp"
 #include "analysis/timings/timing_text.hpp"
 #include "analysis/timings/timings_report.hpp"
+#include "base/errors.hpp"
 #include "symbols/haskell_name.hpp"
 #include "symbols/source_index.hpp"
 #include "symbols/source_span.hpp"
@@ -17,5 +21,15 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   const auto ledger = std::make_shared<Ledger>(true);
   TimingText(*ledger).read(*memory_source(text), "");
   timings_report(ledger);
+  try {
+    if (!text.starts_with('{')) return parse_budget(text, "budget"), 0;
+    const Metrics baseline = parse_baseline(text, "baseline");
+    diff_report(baseline, baseline);
+    baseline_text(baseline);
+    const Limit limit = parse_limit(Bound::max_increase, "gc.generations.*.copied_bytes=1%");
+    judge({&limit, 1}, &baseline, baseline);
+  } catch (const Error&) {
+    return 0;  // A refusal is a right answer.
+  }
   return 0;
 }

@@ -1,0 +1,34 @@
+# Copy this to .github/workflows/, and gate.sh and budget.toml to the top of your repository.
+# Set the repository variable EVTOOL_REPOSITORY to the OWNER/NAME that you get evtool from.
+name: performance
+on: pull_request
+permissions:
+  contents: read
+jobs:
+  gate:
+    runs-on: ubuntu-latest
+    container: debian:13
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/checkout@v4
+        with:
+          repository: ${{ vars.EVTOOL_REPOSITORY }}
+          path: evtool
+      - name: Install evtool and GHC
+        run: |
+          evtool/scripts/package
+          apt-get install -y --no-install-recommends ./evtool/build-package/evtool_*.deb ghc
+      - name: Build
+        run: ghc -O -g Mean.hs
+      - name: Gate
+        run: ./gate.sh ./Mean
+      - name: Summary
+        if: ${{ !cancelled() }}
+        run: '[ ! -f gate.md ] || cat gate.md >> "$GITHUB_STEP_SUMMARY"'
+      - uses: actions/upload-artifact@v4
+        if: ${{ !cancelled() }}
+        with:
+          name: evtool
+          path: |
+            gate.html
+            gate.xml

@@ -1,0 +1,180 @@
+"""check and diff, with their budgets and baselines."""
+import json
+import os
+import shutil
+import struct
+from pathlib import Path
+from xml.etree import ElementTree
+
+import pytest
+import yaml
+
+from logs import VARIABLE, awkward_log, block, log, strings, variable
+from support import BUILD, EXAMPLES, LOGS, evtool, haskell, named, own_logs, report, run
+
+GC_LOG = LOGS / "gc-single-ghc9.6.6.eventlog"
+OTHER_GC_LOG = LOGS / "gc-G3-ghc9.6.6.eventlog"
+BUILD_LOG = LOGS / "ghc-compile-j2-timings-ghc9.6.6.eventlog.gz"
+
+
+def listed(path):
+    return {row["name"]: row["value"] for row in report("check", path, "--list")["metrics"]}
+
+
+def sampled(name, **counts):
+    """A log whose functions have exactly these numbers of samples."""
+    body = []
+    for number, (function, count) in enumerate(counts.items()):
+        body += [variable(161, 1, struct.pack(">I", number) + strings(function, "M", "M.hs:1:1") + b"\0")]
+        body += [variable(167, 2, struct.pack(">IQBI", 0, 0, 1, number))] * count
+    return log(block(0, *body), name=name, more={161: VARIABLE, 167: VARIABLE})
+
+
+def test_metrics_equal_the_reports():
+    metrics, timings = listed(BUILD_LOG), report("timings", BUILD_LOG)
+    assert metrics["gc.allocated_bytes"] == report("gc-report", BUILD_LOG)["allocated_bytes"]
+    for table in ["modules", "passes"]:
+        for row in timings[table]:
+            assert metrics[f"timings.{table}.{row['name']}.total_ns"] == row["total_ns"]
+    heap_log = LOGS / "heap-hT-ghc9.6.6.eventlog"
+    band = report("heap", heap_log)["bands"][0]
+    assert listed(heap_log)[f"heap.bands.{band['name']}.peak_bytes"] == band["peak_bytes"]
+    span = report("threads", GC_LOG)["spans"][0]
+    assert listed(GC_LOG)[f"threads.spans.{span['name']}.total_ns"] == span["total_ns"]
+    assert listed(sampled("log", f=30, g=10))["profile.functions.M.f.self_share"] == 0.75
+
+
+def test_a_limit_holds_to_the_byte():
+    value = report("gc-report", GC_LOG)["allocated_bytes"]
+    for flag, step in [("--max", -1), ("--min", 1)]:
+        evtool("check", GC_LOG, flag, f"gc.allocated_bytes={value}")
+        assert "by 1 B" in evtool("check", GC_LOG, flag, f"gc.allocated_bytes={value + step}", status=1).stdout
+
+
+@pytest.mark.parametrize("metric, text, value", [
+    ("max_pause_ns", "10ms", 10**7), ("max_pause_ns", "1.5 S", 15 * 10**8), ("max_pause_ns", "20µs", 20000),
+    ("max_live_bytes", "1.5 GiB", 3 << 29), ("max_live_bytes", "2mib", 2 << 20), ("max_live_bytes", "200 MB", 2 * 10**8),
+    ("productivity", "20%", 0.2), ("collections", "1_000", 1000),
+])
+def test_units_as_people_write_them(metric, text, value):
+    limits = [f"--{bound}=gc.{metric}={text}" for bound in ["max", "min"]]
+    assert [row["limit"] for row in report("check", GC_LOG, *limits, status=1)["limits"]] == [value, value]
+
+
+@pytest.mark.parametrize("limit, status, complaint", [
+    ("gc.max_pause=1s", 2, "did you mean gc.max_pause_ns?"),
+    ("cg.max_pause_ns=1s", 2, "each starts with"),
+    ("gc.max_pause_ns=1GiB", 2, "is a time"),
+    ("gc.max_pause_ns=1,5s", 2, "without a comma"),
+    ("gc.max_pause_ns=nan", 2, "not a quantity"),
+    ("gc.max_pause_ns", 2, "METRIC=VALUE"),
+    ("gc.productivity=50", 2, "write 50%"),
+    ("gc.gc_cpu_ns=1000s", 1, "MISSING"),
+    ("heap.peak_bytes=1TiB", 1, "-hT"),
+    ("threads.spans.chrun 0.total_ns=1000s", 1, "did you mean churn 0?"),
+    ("timings.modules.*.total_ns=1000s", 1, "MISSING"),
+])
+def test_a_wrong_or_missing_metric_never_passes(limit, status, complaint):
+    done = evtool("check", GC_LOG, "--max", limit, status=status)
+    assert complaint in done.stdout + done.stderr
+
+
+def test_a_star_limits_every_row():
+    modules = report("timings", BUILD_LOG)["modules"]
+    sizes = sorted((row["alloc_bytes"], row["name"]) for row in modules if not row["name"].startswith("("))
+    rows = report("check", BUILD_LOG, "--max", f"timings.modules.*.alloc_bytes={sizes[-2][0]}", status=1)["limits"]
+    assert f"timings.modules.{sizes[-1][1]}.alloc_bytes" in named(rows)
+    assert all(row["value"] > sizes[-2][0] for row in rows)
+
+
+@pytest.mark.parametrize("encoding, newline", [("utf-8", "\n"), ("utf-8-sig", "\r\n"), ("utf-16", "\r\n")])
+def test_files_as_editors_save_them(encoding, newline):
+    budget = '# limits\n[max]\ngc.max_live_bytes = "1 gib"\n"gc.collections" = 1\n[max-increase]\ngc.copied_bytes = "0%"'
+    evtool("check", GC_LOG, "--save-baseline", "saved")
+    for name, text in [("budget", budget), ("baseline", Path("saved").read_text())]:
+        Path(name).write_bytes(text.replace("\n", newline).encode(encoding))
+    rows = report("diff", "baseline", GC_LOG, "--budget", "budget", status=1)["limits"]
+    assert {row["name"]: row["passed"] for row in rows} == {
+        "gc.collections": False, "gc.max_live_bytes": True, "gc.copied_bytes": True}
+
+
+@pytest.mark.parametrize("line", [
+    "gc.max_pause_ns = 10ms", 'gc.max_pause_ns = "soon"', 'gc.pause = "1s"', "gc.max_pause_ns = true", "[most]",
+    "gc.max_pause_ns = “1s”", "gc.collections = 2", "a." * 50000 + "b = 1",
+], ids=lambda line: line[:30])
+def test_a_mistake_in_a_budget_has_its_line(line):
+    Path("budget.toml").write_text(f"[max]\r\ngc.collections = 1\r\n{line}\r\n")
+    assert "budget.toml:3: " in evtool("check", GC_LOG, "--budget", "budget.toml", status=2).stderr
+
+
+@pytest.mark.parametrize("value", ['"many",', "-1,", "1,,", '"3 ms",', "[" * 100])
+def test_a_mistake_in_a_baseline_has_its_line(value):
+    evtool("check", GC_LOG, "--save-baseline", "baseline")
+    lines = Path("baseline").read_text().splitlines()
+    at = next(i for i, line in enumerate(lines) if line.strip().startswith('"copied_bytes"'))
+    Path("baseline").write_text("\n".join([*lines[:at], f'"copied_bytes": {value}', *lines[at + 1:]]))
+    assert f"baseline:{at + 1}: " in evtool("diff", "baseline", GC_LOG, status=3).stderr
+
+
+@pytest.mark.parametrize("path", own_logs(), ids=lambda path: path.name)
+def test_a_baseline_stands_for_its_log(path):
+    evtool("check", path, "--save-baseline", "baseline", "--allow-partial")
+    assert os.path.getsize("baseline") < 200_000
+    same = report("diff", "baseline", path, "--allow-partial")
+    assert same["repeatable"] == same["profile"] == same["noisy"] == []
+    by_log, by_baseline = (report("diff", old, GC_LOG, "--allow-partial") for old in [path, "baseline"])
+    assert by_log["repeatable"][:5] == by_baseline["repeatable"][:5]
+
+
+def test_a_failed_check_saves_no_baseline():
+    Path("baseline").write_text("earlier")
+    evtool("check", GC_LOG, "--max", "gc.collections=1", "--save-baseline", "baseline", status=1)
+    assert Path("baseline").read_text() == "earlier"
+
+
+def test_diff_ranks_changes_and_keeps_times_apart():
+    diff = report("diff", GC_LOG, OTHER_GC_LOG)
+    old, new = (report("gc-report", path)["copied_bytes"] for path in [GC_LOG, OTHER_GC_LOG])
+    row = named(diff["repeatable"])["gc.copied_bytes"]
+    assert (row["old"], row["new"], row["change"]) == (old, new, new - old)
+    sizes = [abs(row["change"]) for row in diff["repeatable"] if row["unit"] == "bytes"]
+    assert sizes == sorted(sizes, reverse=True)
+    assert "gc.max_pause_ns" in named(diff["noisy"]) and all(row["unit"] != "ns" for row in diff["repeatable"])
+    flag = "--max-increase" if new > old else "--max-decrease"
+    percent = 100 * abs(new - old) / old
+    for allowed, status in [(f"{percent + 0.01}%", 0), (f"{percent - 0.01}%", 1), (abs(new - old), 0), (abs(new - old) - 1, 1)]:
+        evtool("diff", GC_LOG, OTHER_GC_LOG, flag, f"gc.copied_bytes={allowed}", status=status)
+
+
+@pytest.mark.parametrize("scale, is_real", [(1, False), (100, True)])
+def test_the_same_shift_is_noise_in_few_samples_and_real_in_many(scale, is_real):
+    logs = sampled("old", f=50 * scale, g=50 * scale), sampled("new", f=60 * scale, g=40 * scale)
+    assert ("profile.functions.M.f.self_share" in named(report("diff", *logs)["profile"])) == is_real
+    evtool("diff", *logs, "--max-increase", "profile.functions.*.self_share=5%", status=int(is_real))
+
+
+def test_junit_and_markdown_keep_text_as_text():
+    command = ["check", awkward_log(), "--max", "heap.bands.*.peak_bytes=1", "--min", "gc.collections=1", "--format"]
+    suite = ElementTree.fromstring(evtool(*command, "junit", status=1).stdout)[0]
+    failed = [case.get("name") for case in suite if case.find("failure") is not None]
+    assert (int(suite.get("tests")), int(suite.get("failures"))) == (len(suite), len(failed)) == (9, 8)
+    assert any("</script><b>x</b>" in name for name in failed)
+    html = run("pandoc", "-f", "gfm", input=evtool(*command, "markdown", status=1).stdout).stdout
+    assert html.count("FAILED") == 8 and "<table>" in html and "<b>" not in html
+
+
+def test_the_example_gate_fails_on_a_space_leak():
+    for name in ["gate.sh", "budget.toml"]:
+        shutil.copy(EXAMPLES / "ci" / name, name)
+    shutil.copy(EXAMPLES / "Mean.hs", ".")
+    steps = yaml.safe_load((EXAMPLES / "ci/github-workflow.yml").read_text())["jobs"]["gate"]["steps"]
+    script = {step["name"]: step["run"] for step in steps if "run" in step}
+    environment = {**os.environ, "PATH": f"{BUILD}:{os.environ['PATH']}", "GITHUB_STEP_SUMMARY": "summary"}
+    for step in ["Build", "Gate", "Gate"]:
+        run("sh", "-ec", script[step], env=environment)
+    baseline = json.loads(Path("baseline.json").read_text())
+    shutil.copy(haskell("Mean", "-g", "-DLEAK"), "Mean")
+    assert "gc.max_heap_bytes" in run("sh", "-ec", script["Gate"], env=environment, status=1).stdout
+    run("sh", "-ec", script["Summary"], env=environment)
+    assert "FAILED" in Path("summary").read_text() and ElementTree.parse("gate.xml").find(".//failure") is not None
+    assert json.loads(Path("baseline.json").read_text()) == baseline and Path("gate.html").exists()

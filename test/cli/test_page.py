@@ -1,0 +1,99 @@
+"""The HTML report, in Chromium. Each scenario also fails on a console error or a request."""
+import os
+import re
+
+import pytest
+
+from logs import awkward_log, block, fixed, log, marker, start, stop
+from support import LOGS, RECORDING, evtool, known, named, own_logs, record, report, viewer
+
+
+def use(scenario, path, *flags):
+    evtool("report", path, "-o", "page.html", *flags)
+    return viewer("page", scenario, "page.html")
+
+
+@pytest.mark.parametrize("path", own_logs(), ids=lambda path: path.name)
+def test_equal_input_gives_an_equal_page(path):
+    evtool("report", path)
+    with open(path.name.split(".eventlog")[0] + ".html") as page:
+        assert page.read() == evtool("report", path, "-o", "-").stdout
+
+
+@pytest.mark.viewers
+@pytest.mark.parametrize("name, sections", [
+    ("heap-hT-ghc9.6.6.eventlog", ["gc", "heap", "threads"]),
+    ("ghc-compile-j2-timings-ghc9.6.6.eventlog.gz", ["gc", "timings", "threads"]),
+    ("timeprof-ghc9.6.6.eventlog", ["flame", "profile", "gc", "threads"]),
+])
+def test_only_sections_with_data_appear(name, sections):
+    seen = use("look", LOGS / name)
+    assert seen["sections"] == ["summary", "timeline", *sections, "info"]
+    assert report("gc-report", LOGS / name)["verdict"] in seen["text"]
+
+
+@pytest.mark.viewers
+def test_a_log_without_events_is_marked_partial():
+    seen = use("look", LOGS / "killed-SIGKILL-unflushed-ghc9.0.2.eventlog")
+    assert seen["sections"] == ["summary", "info"] and "Partial" in seen["text"]
+
+
+@pytest.mark.viewers
+def test_a_dark_phone():
+    laptop, phone = use("look", RECORDING), use("phone", RECORDING)
+    assert laptop["overflow"] <= 0 and phone["overflow"] <= 0
+    brightness = [sum(map(int, re.findall(r"\d+", seen["background"]))) for seen in [phone, laptop]]
+    assert brightness[0] < 100 and brightness[1] > 600
+
+
+@pytest.mark.viewers
+def test_search_zoom_and_inversion():
+    seen, profile = use("flame", RECORDING), report("profile", RECORDING)
+    assert seen["whole"] == f"{profile['samples']:,} samples in the whole run"
+    share = float(re.search(r"([\d.]+)% match", seen["search"])[1])
+    assert share == pytest.approx(100 * named(profile["functions"])["Main.light"]["total_share"], abs=0.1)
+    assert "Main.heavy" not in seen["zoomed"] and "Main.heavy" in seen["unzoomed"]
+    assert seen["below"].startswith("Main.leaf")
+    assert seen["inverted"].splitlines()[:2] == ["all", "Main.leaf"]
+
+
+@pytest.mark.viewers
+def test_a_time_range_narrows_the_flame_graph():
+    record(known("-g"), "phases")
+    seen = use("timeline", "out.eventlog")
+    assert [("Main.heavy" in text, "Main.light" in text) for text in seen["ranges"]] == [(True, False), (False, True)]
+    assert seen["zoomed"].split(";")[0] != seen["whole"] == seen["reset"]
+
+
+@pytest.mark.viewers
+def test_tables_sort():
+    names = use("sort", RECORDING)
+    assert [name for name in names if name.startswith("Main.l")] == ["Main.leaf", "Main.light"]
+    assert names.index("Main.heavy") < names.index("Main.leaf")
+
+
+@pytest.mark.viewers
+@pytest.mark.parametrize("old", ["old.eventlog", "baseline.json"])
+def test_a_baseline_colours_the_change(old):
+    record(known("-g"), "integer", log="old.eventlog")
+    evtool("check", "old.eventlog", "--save-baseline", "baseline.json")
+    record(known("-g"), "plain")
+    seen = use("look", "out.eventlog", "--baseline", old)
+    assert "diff" in seen["sections"] and seen["tints"]["Main.leaf"] == "var(--much-more)"
+
+
+@pytest.mark.viewers
+def test_text_from_the_log_stays_text():
+    seen = use("look", awkward_log())
+    assert "</script><b>x</b>" in seen["text"] and seen["markup"] == 0
+
+
+@pytest.mark.viewers
+def test_a_busy_log_is_aggregated():
+    def turn(n):
+        return start(n, 1) + marker(n + 1, f"marker {n}") + stop(n + 400, 1) + fixed(9, n + 500) + fixed(10, n + 900)
+
+    blocks = [block(0, *map(turn, range(n, n + 10**7, 1000))) for n in range(0, 10**8, 10**7)]
+    seen = use("look", log(*blocks))
+    assert os.path.getsize("page.html") < 1 << 20
+    assert "capabilities are in steps of" in seen["text"] and "of 100,000 markers are shown" in seen["text"]

@@ -1,0 +1,80 @@
+// page.js SCENARIO FILE: uses a report as its reader would, and prints what it saw as JSON.
+import assert from "node:assert/strict";
+import { pathToFileURL } from "node:url";
+import { drawn, inBrowser } from "./browser.js";
+
+const frames = (page) => page.locator(".flame > div > div");
+const frame = (page, name) => frames(page).getByText(name, { exact: true }).first();
+const press = (page, name) => page.getByRole("button", { name, exact: true }).click();
+
+async function text(page, selector) {
+  await drawn(page);
+  return page.locator(selector).innerText();
+}
+
+const scenarios = {
+  async look(page) {
+    return {
+      ready_ms: await page.evaluate(() => performance.now()),
+      sections: await page.locator("section").evaluateAll((all) => all.map(({ id }) => id)),
+      text: await page.locator("body").evaluate((body) => body.querySelector("main").textContent),
+      markup: await page.locator("main b, main img, main script").count(),
+      overflow: await page.evaluate(() => document.documentElement.scrollWidth - innerWidth),
+      background: await page.evaluate(() => getComputedStyle(document.body).backgroundColor),
+      tints: Object.fromEntries(
+        await frames(page).evaluateAll((all) => all.map((f) => [f.innerText, f.style.background])),
+      ),
+    };
+  },
+
+  async flame(page) {
+    const seen = { whole: await text(page, "#flame-status") };
+    await page.getByRole("searchbox").fill("LIGHT");
+    seen.search = await text(page, "#flame-status");
+    await frame(page, "Main.light").click();
+    seen.zoomed = await text(page, ".flame");
+    await page.locator(".flame").press("ArrowDown");
+    seen.below = await text(page, "#flame-detail");
+    await page.locator(".flame").press("Escape");
+    seen.unzoomed = await text(page, ".flame");
+    await press(page, "Invert");
+    seen.inverted = await text(page, ".flame");
+    return seen;
+  },
+
+  async timeline(page) {
+    const canvas = page.locator("#timeline canvas");
+    const { x, y, width } = await canvas.boundingBox();
+    const seen = { whole: await text(page, "#time-status"), ranges: [] };
+    for (const [from, to] of [[0.2, 0.3], [0.85, 0.95]]) {
+      await page.mouse.move(x + from * width, y + 30);
+      await page.mouse.down();
+      await page.mouse.move(x + to * width, y + 30, { steps: 3 });
+      await page.mouse.up();
+      seen.ranges.push(await text(page, ".flame"));
+    }
+    await press(page, "Zoom to selection");
+    seen.zoomed = await text(page, "#time-status");
+    for (const key of ["Escape", "0"]) await canvas.press(key);
+    seen.reset = await text(page, "#time-status");
+    return seen;
+  },
+
+  async sort(page) {
+    const table = page.locator('#profile table[data-key="functions"]');
+    await table.getByRole("button", { name: "function" }).click();
+    const column = await table.locator("th").allInnerTexts();
+    return table.locator(`td:nth-child(${column.indexOf("function") + 1})`).allInnerTexts();
+  },
+};
+scenarios.phone = scenarios.look;
+
+const [scenario, file] = process.argv.slice(2);
+const url = pathToFileURL(file).href;
+const phone = { viewport: { width: 375, height: 700 }, colorScheme: "dark" };
+const { result, requests } = await inBrowser(url, scenario === "phone" ? phone : {}, async (page) => {
+  await drawn(page);
+  return scenarios[scenario](page);
+});
+assert.deepEqual(requests, [url]);
+console.log(JSON.stringify(result));
