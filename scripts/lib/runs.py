@@ -1,0 +1,53 @@
+"""Builds the test programs and measures runs, for scripts/benchmark and scripts/soak."""
+import os
+import resource
+import subprocess
+import tempfile
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Sequence
+
+ROOT = Path(__file__).resolve().parents[2]
+EVTOOL = Path(os.environ.get("EVTOOL_BUILD_DIR", ROOT / "build")).resolve() / "evtool"
+Command = Sequence[str | int | Path]
+
+
+@dataclass
+class Cost:
+    wall: float
+    cpu: float
+    peak_mb: float
+
+
+def output(*command: str | int | Path) -> str:
+    return subprocess.check_output(list(map(str, command)), text=True, stdin=subprocess.DEVNULL, timeout=300)
+
+
+def haskell(name: str, *flags: str) -> Path:
+    """Compiles test/programs/NAME.hs into the working directory, once."""
+    program = Path("".join([name, *(flag for flag in flags if flag.startswith("-"))])).resolve()
+    if not program.exists():
+        version = tuple(map(int, output("ghc", "--numeric-version").split(".")))
+        logging = ["-eventlog"] if version < (9, 4) else []
+        source = ROOT / f"test/programs/{name}.hs"
+        objects = f"{program}.objects"
+        output("ghc", "-v0", "-O", "-rtsopts", *logging, *flags, "-outputdir", objects, source, "-o", program)
+    return program
+
+
+def measure(command: Command, stdin: str = os.devnull) -> Cost:
+    """Output is discarded. CPU time includes every descendant."""
+
+    def cpu() -> float:
+        return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+
+    # A child of Python would start from Python's own peak of memory.
+    with tempfile.NamedTemporaryFile("r") as peak, open(stdin) as source:
+        words = ["time", "-f", "%M", "-o", peak.name, *map(str, command)]
+        started, used = time.perf_counter(), cpu()
+        done = subprocess.run(words, stdin=source, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE)
+        wall = time.perf_counter() - started
+        if done.returncode != 0:
+            raise SystemExit(f"{command} failed:\n{done.stderr.decode()}")
+        return Cost(wall, cpu() - used, int(peak.read()) * 1024 / 1e6)
