@@ -33,8 +33,7 @@ class Decoder {
   Decoded run() {
     try {
       options_.follow ? follow() : read_whole();
-    } catch (const LimitReached&) {
-      // The rest of the log is not wanted.
+    } catch (const LimitReached&) {  // NOLINT(bugprone-empty-catch): the rest is not wanted.
     }
     queue_.flush();
     log_.add_problems(queue_.malformed);

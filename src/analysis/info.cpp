@@ -38,7 +38,7 @@ EventCounts count_events(Log& log) {
 
 Table type_table(const EventCounts& counts) {
   std::map<std::string_view, u64> by_name;
-  for (Kind kind = 0; kind < event_infos.size(); ++kind) {
+  for (std::size_t kind = 0; kind < event_infos.size(); ++kind) {
     if (counts.by_kind[kind] != 0) by_name[event_infos[kind].name] += counts.by_kind[kind];
   }
   Table table{"by_type",

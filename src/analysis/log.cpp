@@ -83,6 +83,7 @@ bool Log::may_have_processes() {
 void Log::choose_processes(Scope scope) {
   const Survey& all = survey();
   std::vector<u32> by_weight;
+  by_weight.reserve(all.processes.size());
   for (const auto& entry : all.processes) by_weight.push_back(entry.first);
   std::ranges::stable_sort(by_weight, std::greater<>(), [&](u32 number) {
     const ProcessInfo& process = all.processes.at(number);

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <queue>
+#include <span>
 #include <type_traits>
 #include <vector>
 
@@ -28,47 +29,65 @@ class ExternalSort {
    public:
     explicit Cursor(ExternalSort& sort) : sort_(sort), runs_(sort.runs_ + 1) {
       sort.sort_memory();
-      for (std::size_t run = 0; run < runs_.size(); ++run) enqueue(run);
+      for (std::size_t run = 0; run < runs_.size(); ++run) {
+        if (refill(run)) waiting_.emplace(runs_[run].next->key(), run);
+      }
+      choose();
     }
     // Null at the end.
-    [[nodiscard]] const Record* peek() const {
-      return heads_.empty() ? nullptr : &current(heads_.top().second);
-    }
+    [[nodiscard]] const Record* peek() const { return current_; }
+    // Records come nearly sorted, so one run stays in front for long.
     void advance() {
-      const std::size_t run = heads_.top().second;
-      heads_.pop();
-      ++runs_[run].next;
-      enqueue(run);
+      Run& run = runs_[front_];
+      if (++run.next != run.end || refill(front_)) {
+        current_ = run.next;
+        const Head head{current_->key(), front_};
+        if (waiting_.empty() || head < waiting_.top()) return;
+        waiting_.push(head);
+      }
+      choose();
     }
 
    private:
     static constexpr std::size_t window_length = std::min<std::size_t>(run_length, 128);
     struct Run {
       std::vector<Record> window;
-      std::size_t next = 0;
+      const Record* next = nullptr;
+      const Record* end = nullptr;
+      std::size_t taken = 0;
     };
     using Head = std::pair<decltype(Record{}.key()), std::size_t>;
 
-    [[nodiscard]] bool in_memory(std::size_t run) const { return run == sort_.runs_; }
-    [[nodiscard]] const Record& current(std::size_t run) const {
-      const std::size_t next = runs_[run].next;
-      return in_memory(run) ? sort_.memory_[next] : runs_[run].window[next % window_length];
-    }
-    void enqueue(std::size_t run) {
-      auto& [window, next] = runs_[run];
-      if (next == (in_memory(run) ? sort_.memory_.size() : run_length)) return;
-      if (!in_memory(run) && next % window_length == 0) {
-        window.resize(window_length);
+    // The last run is the one in memory. Returns false at a run's end.
+    bool refill(std::size_t index) {
+      Run& run = runs_[index];
+      std::span<const Record> records =
+          std::span(sort_.memory_).subspan(index == sort_.runs_ ? run.taken : 0);
+      if (index != sort_.runs_) {
+        run.window.resize(std::min(window_length, run_length - run.taken));
         read_at(sort_.file_.get(),
-                {reinterpret_cast<char*>(window.data()), window_length * sizeof(Record)},
-                (run * run_length + next) * sizeof(Record), file_name);
+                {reinterpret_cast<char*>(run.window.data()), run.window.size() * sizeof(Record)},
+                (index * run_length + run.taken) * sizeof(Record), file_name);
+        records = run.window;
       }
-      heads_.emplace(current(run).key(), run);
+      run.taken += records.size();
+      run.next = records.data();
+      run.end = run.next + records.size();
+      return !records.empty();
+    }
+    void choose() {
+      current_ = nullptr;
+      if (waiting_.empty()) return;
+      front_ = waiting_.top().second;
+      waiting_.pop();
+      current_ = runs_[front_].next;
     }
 
     const ExternalSort& sort_;
     std::vector<Run> runs_;
-    std::priority_queue<Head, std::vector<Head>, std::greater<>> heads_;
+    std::priority_queue<Head, std::vector<Head>, std::greater<>> waiting_;
+    std::size_t front_ = 0;
+    const Record* current_ = nullptr;
   };
 
   // May be called more than once.

@@ -30,6 +30,7 @@ constexpr std::uint64_t pack(std::uint32_t high, std::uint32_t low) {
 class Interner {
  public:
   Interner() { intern(""); }
+  // NOLINTNEXTLINE(performance-noexcept-move-constructor): moving a deque allocates.
   Interner(Interner&&) = default;
   Interner& operator=(Interner&&) = default;
 

@@ -65,6 +65,11 @@ std::string human(double value, Unit unit) {
   return fmt::format("{}", value);
 }
 
+std::string human_change(double value, Unit unit) {
+  if (unit == Unit::fraction && value >= 9) return "×" + human_count(std::round(value + 1));
+  return (value > 0 ? "+" : "") + human(value, unit);
+}
+
 std::string counted(std::uint64_t count, std::string_view noun) {
   const bool hisses = noun.ends_with('s');
   return fmt::format("{} {}{}", human_count(count), noun, count == 1 ? "" : hisses ? "es" : "s");

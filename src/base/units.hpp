@@ -25,9 +25,8 @@ inline std::string_view unit_name(Unit unit) {
 }
 
 std::string human(double value, Unit unit);
-inline std::string human_change(double value, Unit unit) {
-  return (value > 0 ? "+" : "") + human(value, unit);
-}
+// Signed. A share that grew tenfold or more reads as a factor.
+std::string human_change(double value, Unit unit);
 inline std::string human_bytes(auto bytes) {
   return human(static_cast<double>(bytes), Unit::bytes);
 }

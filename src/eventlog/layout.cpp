@@ -18,7 +18,7 @@ constexpr auto dialect_tests =
 
 Kind kind_for(const Header& header, const EventType& type) {
   Kind usual = unknown_kind;
-  for (Kind kind = 1; kind < event_infos.size(); ++kind) {
+  for (Kind kind = 1; kind < Kind{event_infos.size()}; ++kind) {
     if (event_infos[kind].id != type.id) continue;
     if (dialect_tests[kind] == nullptr) {
       usual = kind;

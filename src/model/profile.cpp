@@ -65,6 +65,7 @@ Profile Profile::by_function() const {
   merged.event = event;
   merged.period_ns = period_ns;
   std::vector<Id> location_of;
+  location_of.reserve(functions.size());
   for (const Function& function : functions) {
     location_of.push_back(merged.add_location(function, function.file, function.line));
   }

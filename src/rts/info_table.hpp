@@ -13,7 +13,7 @@ inline constexpr Word word_size = 8;
 inline constexpr Word type_offset = 8;
 inline constexpr Word layout_offset = 16;
 
-enum ClosureType : std::uint32_t {
+enum ClosureType : std::uint8_t {
   first_constructor = 1,
   first_function = 8,
   last_thunk = 22,

@@ -80,7 +80,8 @@ def test_trace_in_devtools():
     spans = report("timings", BUILD_LOG, "--spans")["spans"]
     passes = [one["dur"] for one in slices if one["cat"] == "pass"]
     assert len(passes) == len(spans) and sum(passes) * 1000 == pytest.approx(sum(s["total_ns"] for s in spans))
-    assert len(tracks["Collections"]) == report("gc-report", BUILD_LOG)["collections"]
+    export(RECORDING, "trace")
+    assert len(viewer("devtools", "exported")["tracks"]["Collections"]) == report("gc-report", RECORDING)["collections"]
     path = LOGS / "gc-par-N2-mr-ghc9.6.6.eventlog"
     export(path, "trace")
     seen, threads = viewer("devtools", "exported"), report("threads", path)

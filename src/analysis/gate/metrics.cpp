@@ -169,6 +169,7 @@ std::vector<std::string> rows_by_size(const MetricGroup& group) {
   const MeasuredTable* table = measured_table(group.name);
   const std::size_t column = table != nullptr ? group.key(table->headlines[0]).value_or(0) : 0;
   std::vector<std::pair<double, std::string>> sized;
+  sized.reserve(group.rows.size());
   for (const auto& [name, values] : group.rows)
     sized.emplace_back(values.empty() ? 0 : std::fmax(values[column], 0), name);
   std::ranges::stable_sort(sized, [](auto& a, auto& b) { return a.first > b.first; });

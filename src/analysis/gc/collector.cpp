@@ -117,8 +117,8 @@ void GcCollector::begin(Phase& phase, const RawEvent& raw) {
 }
 
 std::optional<Interval> GcCollector::end(Phase& phase, const RawEvent& raw) const {
-  if (phase.depth == 0 || --phase.depth != 0 || !window_.contains(phase.since_ns))
-    return std::nullopt;
+  if (phase.depth == 0) return std::nullopt;
+  if (--phase.depth != 0 || !window_.contains(phase.since_ns)) return std::nullopt;
   const Interval span{phase.since_ns, raw.time_ns};
   phase.durations.add(span.length());
   return span;

@@ -52,12 +52,9 @@ Table generation_table(const GcSummary& summary) {
                {"survival", "survival", Unit::fraction}}};
   for (const auto& [number, gen] : summary.generations) {
     const Distribution& pauses = gen.pauses;
-    table.rows.push_back(
-        {number, pauses.count(), gen.parallel, pauses.sum(), gen.cpu_ns, pauses.mean(),
-         pauses.percentile(50), pauses.percentile(90), pauses.percentile(99), pauses.max(),
-         gen.copied_bytes,
-         known_if(gen.allocated_before_bytes != 0,
-                  ratio(gen.copied_bytes.value_or(0), gen.allocated_before_bytes))});
+    table.rows.push_back({number, pauses.count(), gen.parallel, pauses.sum(), gen.cpu_ns,
+                          pauses.mean(), pauses.percentile(50), pauses.percentile(90),
+                          pauses.percentile(99), pauses.max(), gen.copied_bytes, gen.survival()});
   }
   return table;
 }
@@ -242,6 +239,12 @@ void add_notes(Report& report, const Log& log, const GcCollector& run, const GcS
         fmt::format("Max live is unreliable: only {} measured it. +RTS -G1 measures it at every "
                     "collection, slowly.",
                     counted(gc.live.count, "major collection")));
+  }
+  if (std::ranges::any_of(gc.generations,
+                          [](const auto& entry) { return entry.second.survival() > 1; })) {
+    report.notes.emplace_back(
+        "Survival is bytes copied for each byte allocated. It passes 100% as data is copied "
+        "again.");
   }
   if (run.markers_left_out != 0) {
     report.notes.push_back(

@@ -37,6 +37,11 @@ class Utilisation {
 };
 
 struct Generation : GcTotals {
+  [[nodiscard]] std::optional<double> survival() const {
+    if (allocated_before_bytes == 0) return std::nullopt;
+    return ratio(copied_bytes.value_or(0), allocated_before_bytes);
+  }
+
   u64 allocated_before_bytes = 0;  // Since its previous collection, summed.
   u64 allocated_mark = 0;
 };

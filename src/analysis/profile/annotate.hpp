@@ -6,7 +6,7 @@
 namespace evtool {
 
 // What cannot be found is explained in `notes`.
-Table annotate(const Profile& profile, Profile::Id function,
-               const std::vector<std::string>& source_dirs, std::vector<std::string>& notes);
+Table annotate(const Profile& profile, Profile::Id id, const std::vector<std::string>& source_dirs,
+               std::vector<std::string>& notes);
 
 }  // namespace evtool

@@ -1,5 +1,5 @@
 // The summary of verdicts, and a section for each report.
-import { element, section } from "./dom.js";
+import { element, section, sentence } from "./dom.js";
 import { tableView } from "./tables.js";
 
 /** @typedef {import("./types.js").Report} Report */
@@ -33,7 +33,7 @@ export function summarySection(reports) {
     .filter((report) => report.name !== "info" || reports.length === 1)
     .map((report) => {
       const title = element("h3", {}, outlineOf(report).title);
-      return element("a", { href: `#${report.name}` }, title, element("p", {}, report.verdict));
+      return element("a", { href: `#${report.name}` }, title, sentence(report.verdict));
     });
   const partial = "Partial: a log is cut short or damaged, so this covers only what could be read.";
   return section(
@@ -61,10 +61,10 @@ export function reportSection(report, chart) {
   return section(
     report.name,
     title,
-    element("p", { class: "verdict" }, report.verdict),
+    sentence(report.verdict, { class: "verdict" }),
     figures.length > 0 ? element("dl", {}, ...figures) : null,
     chart,
     ...tables,
-    ...report.notes.map((note) => element("p", { class: "note" }, note)),
+    ...report.notes.map((note) => sentence(note, { class: "note" })),
   );
 }
