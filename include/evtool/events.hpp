@@ -27,7 +27,7 @@ template <class... Lists>
 using Concat = decltype((Lists{} + ...));
 
 template <class E, class... Es>
-constexpr Kind kind_in(TypeList<Es...> /*list*/) {
+consteval Kind kind_in(TypeList<Es...> /*list*/) {
   Kind kind = unknown_kind;
   (void)((++kind, std::is_same_v<E, Es>) || ...);
   return kind;

@@ -7,6 +7,8 @@
 // Whatever they hold, it reads a bounded number of words and nothing but through the view.
 #pragma once
 
+#include <utility>
+
 #include "agent/protocol.hpp"
 #include "rts/info_table.hpp"
 
@@ -67,11 +69,13 @@ class StackWalker {
       out_.doing = Doing::runtime;
       out_.state = StackState::none;
     }
-    // C saves rbp before it reuses it, and the outermost copy is the one from Haskell.
+    // C saves rbp before it reuses it, and the outermost copy is the one from Haskell. It may save
+    // SpLim too, above which lie stale frames that can chain up to the live ones.
     int tries = 3;
+    Word limit = chunk.low + reserved_stack_words * word_size;
     for (Word slot = call_slot; slot > registers.machine_sp && tries > 0;) {
       const Word saved = load(slot -= word_size);
-      if (!chunk.holds(saved)) continue;
+      if (!chunk.holds(saved) || (saved == limit && std::exchange(limit, 0) != 0)) continue;
       if (search(saved, chunk, code)) return;
       --tries;
     }
@@ -86,6 +90,9 @@ class StackWalker {
   static constexpr Word cap_in_haskell = 936;
   // StgRun reserves this much machine stack, and Haskell code keeps the stack pointer below it.
   static constexpr Word stg_run_frame = 16384 + 48;
+
+  // SpLim is this far above a chunk's start.
+  static constexpr Word reserved_stack_words = 21;
 
   static constexpr Word deepest_c_stack = 128 << 10;
   static constexpr Word most_starts = 160;

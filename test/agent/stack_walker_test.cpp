@@ -100,6 +100,22 @@ TEST_CASE("in C, the caller and the saved registers come from the machine stack"
   CHECK(safe.depth == 0);
 }
 
+TEST_CASE("a saved SpLim is not taken for Sp") {
+  FakeRuntime process;
+  const Word stale = process.info(rts::ret_small, 0);
+  const Word caller = process.info(rts::ret_small, 0);
+  const Word after_call = FakeRuntime::data - 0x100;
+  Words words(30, stale);
+  words.insert(words.end(), {caller, process.info(rts::stop_frame, 0)});
+  process.push_chunk(words);
+  process.put(after_call, 0x08c48348);
+  process.put(FakeRuntime::machine_sp - 16, after_call);
+  process.put(FakeRuntime::machine_sp - 24, process.sp + 21 * word_size);
+  process.put(FakeRuntime::machine_sp - 32, process.sp + 30 * word_size);
+  const Walk walk = process.walk({far_ip, FakeRuntime::machine_sp - 4000, 0, FakeRuntime::base});
+  CHECK(frames(walk) == Words{after_call - 1, caller});
+}
+
 TEST_CASE("whatever memory holds, a walk is short") {
   std::mt19937_64 random(1);
   for (int round = 0; round < 2000; ++round) {

@@ -15,6 +15,14 @@ namespace {
 
 using namespace evtool::agent;
 
+timer_t timer{};
+
+// Counted from the end of a dump, so that one that has to wait is not taken again at once.
+void arm() {
+  const itimerspec soon{{}, {0, 211'000}};
+  timer_settime(timer, 0, &soon, nullptr);
+}
+
 void dump([[maybe_unused]] int signal, [[maybe_unused]] siginfo_t* info,
           [[maybe_unused]] void* context) {
 #if defined(__x86_64__)
@@ -26,7 +34,7 @@ void dump([[maybe_unused]] int signal, [[maybe_unused]] siginfo_t* info,
   Walk walk;
   StackWalker(memory, thread, walk)
       .walk({value(REG_RIP), value(REG_RSP), value(REG_RBP), value(REG_R13)});
-  if (walk.doing != Doing::haskell) return;
+  if (walk.doing != Doing::haskell) return arm();
   constexpr Word words_below = 16;
   constexpr Word head = 4;
   std::array<Word, head + 128> record{value(REG_RIP)};
@@ -34,6 +42,7 @@ void dump([[maybe_unused]] int signal, [[maybe_unused]] siginfo_t* info,
   for (Word i = head; i < record.size(); ++i)
     memory.read(value(REG_RBP) + (i - head - words_below) * word_size, record[i]);
   if (write(STDERR_FILENO, record.data(), sizeof record) < 0) _exit(1);
+  arm();
 #endif
 }
 
@@ -46,9 +55,7 @@ __attribute__((constructor)) void start() {
   sigevent event{};
   event.sigev_notify = SIGEV_SIGNAL;
   event.sigev_signo = SIGPROF;
-  timer_t timer{};
-  const itimerspec often{{0, 211'000}, {0, 211'000}};
-  if (timer_create(CLOCK_MONOTONIC, &event, &timer) == 0) timer_settime(timer, 0, &often, nullptr);
+  if (timer_create(CLOCK_MONOTONIC, &event, &timer) == 0) arm();
 }
 
 }  // namespace

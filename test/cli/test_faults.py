@@ -120,7 +120,7 @@ def test_awkward_text_stays_text():
 @pytest.mark.parametrize("command", ["decode", *REPORTS])
 def test_awkward_names_are_inert_in_every_report(command):
     path = awkward_log()
-flags = [] if command == "decode" else ["--all", "--top", "0"]
+    flags = [] if command == "decode" else ["--all", "--top", "0"]
     out = {form: evtool(command, path, "--format", form, *flags).stdout for form in FORMATS}
     assert not any("\x1b" in text for text in out.values())
     assert "<b>" not in out["markdown"] and "a|b" not in out["markdown"]

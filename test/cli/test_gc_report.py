@@ -79,7 +79,9 @@ def test_advice_leak_leads_to_the_band():
     assert "leak" in gc["verdict"]
     measure(rts=advice["leak"]["flag"] + " -i0.002", program="Mean", flags=("-DLEAK",))
     heap = report("heap", "out.eventlog")
-    assert heap["bands"][0]["name"].startswith("THUNK") and heap["bands"][0]["peak_bytes"] > 50 * MIB
+    # Forcing the thunks at the end needs a deep stack, which a census may catch.
+    leaked = next(band for band in heap["bands"] if band["name"] != "STACK")
+    assert leaked["name"].startswith("THUNK") and leaked["peak_bytes"] > 50 * MIB
     fixed, advice = measure(program="Mean", flags=())
     assert not advice and fixed["max_live_bytes"] < MIB
     assert "leak" not in measure(1, 1000000, 50000)[1]

@@ -53,10 +53,7 @@ def test_real_breakdowns(flag, breakdown):
     assert report("heap", "out.eventlog")["breakdown"] == breakdown
     truth = hp_censuses("GcLoad.hp")
     assert len(truth) > 1
-    if flag == "-hr":  # The RTS writes its retainer sets to the .hp file only.
-        assert "retainer" in evtool("heap", "out.eventlog").stdout or our_censuses("out.eventlog")
-    else:
-        assert [sum(c.values()) for c in our_censuses("out.eventlog")] == [sum(c.values()) for c in truth]
+    assert [sum(c.values()) for c in our_censuses("out.eventlog")] == [sum(c.values()) for c in truth]
 
 
 def band(name, size):

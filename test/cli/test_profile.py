@@ -76,6 +76,7 @@ def test_known_answers(mode, between, way):
     assert_split(functions)
     assert_stacks_found(result)
     assert result["cut_stacks"] == 0
+    assert profile("--focus", "Main.light")[1].get("Main.heavy", {"total": 0})["total"] <= 0.002 * result["samples"]
     if mode != "exceptions":
         assert functions[between]["total"] > 0.9 * result["haskell_samples"]
     if mode == "unsafe":

@@ -6,6 +6,9 @@ namespace {
 using std::uint32_t;
 using std::uint64_t;
 
+// Chrome's DevTools shows spans and markers only in exactly this category.
+constexpr std::string_view users_category = "blink.user_timing";
+
 // Above every pid of Linux: viewers take a tid that equals its pid for the main thread.
 uint32_t tid_of(const Track& track) { return 10'000'000 + track.index; }
 
@@ -54,10 +57,10 @@ void TraceWriter::slice(const Track& track, const Slice& slice) {
     out_.put("}}");
   };
   if (slice.kind == Slice::Kind::span) {
-    // Only async events may overlap. Chrome's DevTools shows those of the second category.
+    // Only async events may overlap.
     ++spans_;
     for (const char phase : {'b', 'e'}) {
-      start_event(phase, "span,blink.user_timing", slice.name, track.pid, tid_of(track),
+      start_event(phase, users_category, slice.name, track.pid, tid_of(track),
                   phase == 'b' ? slice.time.start_ns : slice.time.end_ns);
       out_.put(fmt::format(R"(,"id2":{{"local":"{:#x}"}})", spans_));
       close_event();
@@ -76,7 +79,7 @@ void TraceWriter::slice(const Track& track, const Slice& slice) {
 }
 
 void TraceWriter::marker(uint32_t pid, uint64_t time_ns, std::string_view text) {
-  start_event('I', "marker,blink.user_timing", text, pid, pid, time_ns);
+  start_event('I', users_category, text, pid, pid, time_ns);
   out_.put(R"(,"s":"p","args":{}})");
 }
 
