@@ -26,12 +26,15 @@ TypeList<As..., Bs...> operator+(TypeList<As...>, TypeList<Bs...>);
 template <class... Lists>
 using Concat = decltype((Lists{} + ...));
 
+// Not a function, which GCC 14 would try to call inside a template before instantiating it.
+template <class E, class List, class Positions = void>
+inline constexpr Kind kind_in = unknown_kind;
+template <class E, class... Es, std::size_t... Is>
+inline constexpr Kind kind_in<E, TypeList<Es...>, std::index_sequence<Is...>> =
+    ((std::is_same_v<E, Es> ? Is + 1 : 0) + ...);
 template <class E, class... Es>
-consteval Kind kind_in(TypeList<Es...> /*list*/) {
-  Kind kind = unknown_kind;
-  (void)((++kind, std::is_same_v<E, Es>) || ...);
-  return kind;
-}
+inline constexpr Kind kind_in<E, TypeList<Es...>, void> =
+    kind_in<E, TypeList<Es...>, std::index_sequence_for<Es...>>;
 
 }  // namespace detail
 
@@ -40,7 +43,7 @@ using AllEvents = detail::Concat<SchedulerEvents, ProcessEvents, GcEvents, Profi
 
 // Kinds are positions in AllEvents. They may change between releases; never store one.
 template <class E>
-inline constexpr Kind kind_of = detail::kind_in<E>(AllEvents{});
+inline constexpr Kind kind_of = detail::kind_in<E, AllEvents>;
 
 // An array indexed by kind: `unknown`, then `make(std::type_identity<E>{})` for each event.
 template <class T, class Make>
