@@ -6,6 +6,7 @@ project(
   default_options: [
     'cpp_std=c++20',
     'buildtype=release',
+    'b_ndebug=if-release',
     'optimization=2',
     'warning_level=2',
     'wrap_mode=nodownload',

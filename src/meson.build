@@ -165,7 +165,7 @@ agent = shared_module(
   cpp_args: ['-fno-exceptions', '-fno-rtti', '-fno-threadsafe-statics', '-fno-builtin-malloc'],
   link_args: ['-Wl,--as-needed', '-Wl,-z,now'],
   gnu_symbol_visibility: 'inlineshidden',
-  override_options: ['b_sanitize=none', 'b_coverage=false', 'optimization=2'],
+  override_options: ['b_sanitize=none', 'b_coverage=false', 'b_ndebug=true', 'optimization=2'],
   install: true,
   install_dir: agent_dir,
 )

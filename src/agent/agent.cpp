@@ -41,6 +41,7 @@ void after_fork_in_child() {
   Reply plan;
   if (was_recorded && ask(request, plan)) start_sampling(plan);
   restart_capture();
+  if (runtime_seen) expect_ticker();
   errno = saved_errno;
 }
 
@@ -67,6 +68,7 @@ char* meet_runtime(uint64_t caller, char* users_flags) {
     runtime_seen = false;  // Some other code wants the variable.
     return users_flags;
   }
+  expect_ticker();
   const uint64_t* origin = find_time_origin(caller, loaded_ns);
   const uint64_t origin_ns = origin != nullptr ? *origin : read_clock(CLOCK_MONOTONIC);
   Request request{.kind = RequestKind::describe_runtime,

@@ -1,6 +1,7 @@
 #include "agent/sampler.hpp"
 
 #include <pthread.h>
+#include <sys/auxv.h>
 #include <sys/prctl.h>
 #include <ucontext.h>
 #include <unistd.h>
@@ -21,11 +22,13 @@ struct ThreadState {
   uint32_t id = 0;
   timer_t timer{};
   bool has_timer = false;
+  uint64_t resting_until_ns = 0;
 };
 
 EVTOOL_THREAD_LOCAL ThreadState this_thread;
 std::atomic<bool> active{false};
 std::atomic<bool> walk_stacks{false};
+std::atomic<bool> ticker_is_next{false};
 bool installed = false;
 uint64_t timer_period_ns = 0;
 pthread_key_t thread_exit_key;
@@ -41,10 +44,10 @@ Doing role_by_name() {
   return name.starts_with("ghc_") || name.ends_with(":w") ? Doing::runtime : Doing::foreign;
 }
 
-void take_sample(const mcontext_t& machine) {
+void take_sample(const mcontext_t& machine, uint64_t now_ns) {
   Walk walk;
   SampleRecord sample{};
-  sample.time_ns = read_clock(CLOCK_MONOTONIC);
+  sample.time_ns = now_ns;
   sample.thread_cpu_ns = read_clock(CLOCK_THREAD_CPUTIME_ID);
 #if defined(__x86_64__)
   const auto value = [&](int name) { return static_cast<Word>(machine.gregs[name]); };
@@ -69,6 +72,17 @@ void take_sample(const mcontext_t& machine) {
     ++channel()->lost_samples;
 }
 
+// If a sample takes longer than the period, the next signal is pending as it ends, and the thread
+// would never get on. So it is left alone for as long as the last sample took.
+void sample_unless_resting(const mcontext_t& machine) {
+  constexpr uint64_t longest_rest_ns = 100'000;
+  const uint64_t start_ns = read_clock(CLOCK_MONOTONIC);
+  if (start_ns < this_thread.resting_until_ns) return;
+  take_sample(machine, start_ns);
+  const uint64_t end_ns = read_clock(CLOCK_MONOTONIC);
+  this_thread.resting_until_ns = end_ns + std::min(end_ns - start_ns, longest_rest_ns);
+}
+
 void pass_to_program(int signal, siginfo_t* info, void* context) {
   const struct sigaction action = programs_action;
   if (action.sa_handler == SIG_DFL || action.sa_handler == SIG_IGN) return;
@@ -85,7 +99,7 @@ void on_signal(int signal, siginfo_t* info, void* context) {
   if (!from_timer && info->si_code != POLL_IN) return pass_to_program(signal, info, context);
   if (!active || !channel()->sampling.load(std::memory_order_relaxed)) return;
   const int saved_errno = errno;
-  take_sample(static_cast<ucontext_t*>(context)->uc_mcontext);
+  sample_unless_resting(static_cast<ucontext_t*>(context)->uc_mcontext);
   errno = saved_errno;
 }
 
@@ -134,12 +148,23 @@ struct ThreadStart {
 void* run_thread(void* boxed) {
   const ThreadStart start = *static_cast<ThreadStart*>(boxed);
   std::free(boxed);
+  this_thread.facts.stack_top = reinterpret_cast<Word>(__builtin_frame_address(0));
   if (!channel()->closed) enter_thread();
   errno = 0;
   return start.function(start.argument);
 }
 
+// The RTS starts its ticker first, with signals blocked. Some versions print an error if a signal
+// reaches it all the same.
+bool is_starting_ticker() {
+  sigset_t blocked;
+  return ticker_is_next.exchange(false) && pthread_sigmask(SIG_BLOCK, nullptr, &blocked) == 0 &&
+         sigismember(&blocked, sample_signal) == 1;
+}
+
 }  // namespace
+
+void expect_ticker() { ticker_is_next = true; }
 
 void start_sampling(const Reply& plan) {
   if (!plan.sample) return;
@@ -154,6 +179,7 @@ void start_sampling(const Reply& plan) {
   }
   timer_period_ns = plan.timer_period_ns;
   this_thread.facts.is_main = true;
+  if (gettid() == getpid()) this_thread.facts.stack_top = getauxval(AT_RANDOM);
   walk_stacks.store(plan.walk_stacks, std::memory_order_release);
   active = true;
   enter_thread();
@@ -171,7 +197,8 @@ using namespace evtool::agent;
 // NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): libc's are reserved names.
 EVTOOL_EXPORT int pthread_create(pthread_t* thread, const pthread_attr_t* attributes,
                                  void* (*function)(void*), void* argument) noexcept {
-  auto* start = active ? static_cast<ThreadStart*>(std::malloc(sizeof(ThreadStart))) : nullptr;
+  const bool is_sampled = !is_starting_ticker() && active;
+  auto* start = is_sampled ? static_cast<ThreadStart*>(std::malloc(sizeof(ThreadStart))) : nullptr;
   if (start == nullptr) return next().pthread_create(thread, attributes, function, argument);
   *start = {function, argument};
   const int error = next().pthread_create(thread, attributes, run_thread, start);

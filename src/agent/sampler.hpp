@@ -9,5 +9,7 @@ namespace evtool::agent {
 // `forget_sampling` first.
 void start_sampling(const Reply& plan);
 void forget_sampling();
+// Call it when a runtime is about to start, or to restart after a fork.
+void expect_ticker();
 
 }  // namespace evtool::agent

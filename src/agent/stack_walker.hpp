@@ -7,6 +7,7 @@
 // Whatever they hold, it reads a bounded number of words and nothing but through the view.
 #pragma once
 
+#include <algorithm>
 #include <utility>
 
 #include "agent/protocol.hpp"
@@ -28,6 +29,7 @@ struct ThreadFacts {
   Word self = 0;       // pthread_self()
   Word last_base = 0;  // Of the capability that it last held; updated by the walk.
   bool is_main = false;
+  Word stack_top = 0;  // Nothing of the machine stack lies above it; 0 if unknown.
 };
 
 struct Walk {
@@ -140,8 +142,10 @@ class StackWalker {
   // The slot of the return address into Haskell, or 0. The code there pops the call's padding.
   Word find_call_from_haskell(Word machine_sp) {
     constexpr Word pop_padding = 0xc48348;  // add $n, %rsp
+    const Word depth = thread_.stack_top > machine_sp ? thread_.stack_top - machine_sp : ~Word{0};
+    const Word reach = std::min(deepest_c_stack, depth - std::min(depth, stg_run_frame));
     Word value = 0;
-    for (Word slot = machine_sp; slot - machine_sp < deepest_c_stack && memory_.read(slot, value);
+    for (Word slot = machine_sp; slot - machine_sp < reach && memory_.read(slot, value);
          slot += word_size) {
       if (!memory_.is_code(value)) continue;
       const Word code = load(value);

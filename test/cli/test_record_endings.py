@@ -1,6 +1,7 @@
 """Programs that die, recorders that die, and machines that refuse."""
 import os
 import pty
+import re
 import select
 import shutil
 import signal
@@ -118,6 +119,24 @@ def test_lost_samples_are_counted():
         recorder.send_signal(signal.SIGCONT)
         errors = recorder.communicate(timeout=60)[1]
     assert "were lost" in errors and report("profile", LOG)["samples_lost"] > 0
+
+
+@pytest.mark.parametrize("way", [(), ("-threaded",)], ids=["single", "threaded"])
+def test_the_highest_rate_starves_no_thread(way):
+    program = known("-g", *way)
+    for mode in ["deep", "safe"]:
+        assert record(program, mode, 50, flags=["-F", "50000"]).stdout == run(program, mode, 50).stdout
+
+
+@pytest.mark.modern_ghc
+@pytest.mark.parametrize("way", [(), ("-threaded",)], ids=["single", "threaded"])
+def test_no_signal_reaches_the_ticker(way):
+    with recording(haskell("Probe", *way), "serve") as recorder:
+        assert recorder.stdout.readline() == "ready\n"
+        threads = [(task / "status").read_text() for task in Path(f"/proc/{program_pid()}/task").iterdir()]
+        recorder.communicate(timeout=60)
+    masks = {re.search(r"Name:\s(.*)", text)[1]: int(re.search(r"SigBlk:\s(.*)", text)[1], 16) for text in threads}
+    assert [name for name, mask in masks.items() if mask >> (signal.SIGURG - 1) & 1] == ["ghc_ticker"]
 
 
 def test_timers_stand_in_for_perf_event():

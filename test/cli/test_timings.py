@@ -129,7 +129,7 @@ def test_recorded_cabal_build(tmp_path, monkeypatch):
         Path(name).mkdir()
         Path(name, "Shared.hs").write_text(f"module Shared where\n{name} = ()\n")
         Path(name, f"{name}.cabal").write_text(
-            f"cabal-version: 2.0\nname: {name}\nversion: 1\nlibrary\n  exposed-modules: Shared\n"
+            f"cabal-version: 2.0\nname: {name}\nversion: 1\nbuild-type: Simple\nlibrary\n  exposed-modules: Shared\n"
             "  build-depends: base\n  default-language: Haskell2010\n")
     done = record("cabal", "build", "--offline", "all")
     assert report("info", "out.eventlog", "--validate")["complete"]

@@ -86,7 +86,7 @@ std::optional<Advice> old_generation_factor(const Facts& f) {
 std::optional<Advice> long_pauses(const Facts& f) {
   constexpr u64 long_pause_ns = 100'000'000;
   if (f.run.nonmoving() || f.old.pauses.max() < long_pause_ns ||
-      f.old.pauses.max() < 2 * f.young.pauses.max() || f.max_live() < 16 * mib ||
+      f.old.pauses.max() < 2 * f.young.pauses.percentile(90) || f.max_live() < 16 * mib ||
       f.gc.generations.size() != 2) {
     return std::nullopt;
   }
