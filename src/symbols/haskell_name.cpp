@@ -100,15 +100,19 @@ std::string written_name(std::string_view binder) {
   // A floated binder is named `parent_child`. Only a child that starts with `$` can be told from
   // a name that the programmer wrote with an underscore.
   std::string_view instance;
-  if (const std::size_t at = binder.find("_$"); at != std::string_view::npos) {
-    const std::size_t dictionary = binder.find("$f");
-    if (dictionary < at) instance = binder.substr(dictionary + 2, at - dictionary - 2);
+  if (const std::size_t at = binder.rfind("_$"); at != std::string_view::npos) {
+    const std::size_t dictionary = binder.rfind("$f", at);
+    if (dictionary < at)
+      instance = binder.substr(dictionary + 2, binder.find("_$", dictionary) - dictionary - 2);
     binder.remove_prefix(at + 1);
   }
   bool is_method = false;
   while (binder.size() > 2 && binder[0] == '$') {
     if (strip_prefix(binder, "$dm")) return method_name(binder, "default");
     if (strip_prefix(binder, "$f")) {
+      const std::size_t at = binder.find('_');
+      if (at < binder.size() - 1 && is_lower(binder[at + 1]) && !is_made_up(binder.substr(at + 1)))
+        return method_name(binder.substr(at + 1), binder.substr(0, at));
       return "(instance " + std::string(without_digits(binder)) + ")";
     }
     if (std::string_view("wsWcmb").find(binder[1]) == std::string_view::npos) break;

@@ -82,6 +82,8 @@ def test_advice_leak_leads_to_the_band():
     # Forcing the thunks at the end needs a deep stack, which a census may catch.
     leaked = next(band for band in heap["bands"] if band["name"] != "STACK")
     assert leaked["name"].startswith("THUNK") and leaked["peak_bytes"] > 50 * MIB
+    assert "likely a leak" in report("heap", "out.eventlog", "--ignore", "STACK")["verdict"]
+    assert "-F4" not in evtool("gc-report", "out.eventlog").stdout
     fixed, advice = measure(program="Mean", flags=())
     assert not advice and fixed["max_live_bytes"] < MIB
     assert "leak" not in measure(1, 1000000, 50000)[1]

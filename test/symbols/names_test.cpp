@@ -37,6 +37,8 @@ TEST_CASE("workers and specialisations fold into their function") {
   CHECK(written_name("$w$cshowsPrec") == "showsPrec");
   CHECK(written_name("$dmfoldr") == "foldr (default)");
   CHECK(written_name("$fShowT2") == "(instance ShowT)");
+  CHECK(written_name("$fMonadApp_$s$fMonadExceptT_$c>>=") == ">>= (MonadExceptT)");
+  CHECK(written_name("$fShow(,)_itos'") == "itos' (Show(,))");
   for (const char* own : {"foldl1", "snake_case", "$", "$!", "<$>"})
     CHECK(written_name(own) == own);
   for (const char* made_up : {"lvl12", "sat", "ds1", "$dOrd"}) CHECK(written_name(made_up).empty());

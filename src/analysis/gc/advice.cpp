@@ -63,7 +63,7 @@ std::optional<Advice> allocation_area(const Facts& f) {
 }
 
 std::optional<Advice> old_generation_factor(const Facts& f) {
-  if (!f.gc_is_costly() || f.run.nonmoving() || f.old.pauses.count() < 5 ||
+  if (!f.gc_is_costly() || f.run.nonmoving() || f.run.censuses != 0 || f.old.pauses.count() < 5 ||
       f.max_live() < 4 * mib || f.old.pauses.sum() < f.gc.all.pauses.sum() / 3) {
     return std::nullopt;
   }

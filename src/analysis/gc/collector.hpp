@@ -85,6 +85,7 @@ class GcCollector {
   void on(const RawEvent& /*raw*/, const HeapInfoGhc& e) { settings = e; }
   void on(const RawEvent& /*raw*/, const RtsIdentifier& e) { threaded = contains(e.text, "thr"); }
   void on(const RawEvent& raw, const Process& e);
+  void on(const RawEvent& /*raw*/, const HeapProfSampleBegin& /*e*/) { ++censuses; }
   void on(const RawEvent& /*raw*/, const CapCreate& /*e*/) { ++capabilities; }
   void on(const RawEvent& raw, const UserMarker& e);
   void on(const RawEvent& raw, const ConcMarkBegin& /*e*/) { begin(mark, raw); }
@@ -97,6 +98,7 @@ class GcCollector {
   std::optional<HeapInfoGhc> settings;
   std::optional<bool> threaded;
   u32 capabilities = 0;
+  u64 censuses = 0;   // Each forced a major collection.
   u64 thread_ns = 0;  // Summed over the threads of all collections.
   u64 work_ns = 0;    // The part of that in which they had work.
   Phase mark;

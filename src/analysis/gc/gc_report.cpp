@@ -246,6 +246,10 @@ void add_notes(Report& report, const Log& log, const GcCollector& run, const GcS
         "Survival is bytes copied for each byte allocated. It passes 100% as data is copied "
         "again.");
   }
+  if (run.censuses != 0) {
+    report.notes.emplace_back(
+        "Heap censuses forced major collections, so GC costs less in a run without +RTS -h.");
+  }
   if (run.markers_left_out != 0) {
     report.notes.push_back(
         fmt::format("Intervals use {} markers and leave out {}; narrow the window.",

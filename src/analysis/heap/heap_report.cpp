@@ -175,6 +175,13 @@ std::string verdict(const Heap& heap) {
                 ? subject + " keeps growing."
                 : fmt::format("{} and {} keep growing.", subject, counted(others, "other band"));
   }
+  // A leak that is at last forced does not grow to the end.
+  const u64 largest_bytes = heap.bands[heap.order[0]].peak_bytes;
+  if (heap.censuses.bands()[heap.order[0]].starts_with("THUNK") &&
+      largest_bytes >= (u64{8} << 20)) {
+    trend = (growing != heap.order.end() ? trend + " " : "") +
+            "So much unevaluated work is likely a leak; +RTS -hi shows where it is made.";
+  }
   return fmt::format("The heap peaked at {} after {}, and the largest band is {}. {}",
                      human_bytes(heap.peak_bytes), human_time(heap.peak_ns),
                      describe(heap.order[0]), trend);

@@ -13,11 +13,23 @@ std::string verdict(const LoadedProfile& loaded, const Table& functions, u64 sam
     return "There is nothing to show: no samples are in the log. Use `evtool record`, or +RTS -p "
            "-l on a profiled build.";
   if (samples == 0) return "There is nothing to show: no sample passes the filters.";
-  const Row& hottest = functions.rows[0];
+  const auto name_of = [&](const Row& row) {
+    return *row[functions.column("name").value_or(0)].text();
+  };
+  const auto share_of = [](const Row& row) { return row[0].number().value_or(0); };
   std::string text =
-      fmt::format("{} is the hottest function, with {} of {}.",
-                  *hottest[functions.column("name").value_or(0)].text(),
-                  percent(hottest[0].number().value_or(0)), counted(samples, "sample"));
+      fmt::format("{} is the hottest function, with {} of {}", name_of(functions.rows[0]),
+                  percent(share_of(functions.rows[0])), counted(samples, "sample"));
+  // The runtime's code often comes first, and the programmer cannot change that.
+  const auto haskell = std::ranges::find_if(functions.rows, [&](const Row& row) {
+    const std::string name = name_of(row);
+    return !name.empty() && is_upper(name[0]) && contains(name, ".");
+  });
+  if (haskell != functions.rows.begin() && haskell != functions.rows.end() &&
+      share_of(*haskell) >= 0.01)
+    text += fmt::format("; in Haskell it is {}, with {}", name_of(*haskell),
+                        percent(share_of(*haskell)));
+  text += '.';
   const double gc_share = ratio(loaded.quality.gc, loaded.unfiltered);
   if (gc_share >= 0.1 && samples == loaded.unfiltered)
     text += fmt::format(" GC takes {}: see `evtool gc-report`, or leave it out with --no-gc.",

@@ -79,9 +79,11 @@ class RecordedSamples::Builder {
     if (const auto known = locations_.find(frame); known != locations_.end()) return known->second;
     const FrameInfo info = samples_.frame(frame);
     const std::string binary(info.binary != nullptr ? base_name(info.binary->path) : "");
+    const bool is_plumbing = info.function.starts_with("stg_");
+    const std::string home = is_plumbing ? "[runtime]" : binary;
     Profile::Function function{
         std::string(options_.raw_names && !info.raw_name.empty() ? info.raw_name : info.function),
-        info.module.empty() ? binary : std::string(info.module), std::string(info.file), info.line,
+        info.module.empty() ? home : std::string(info.module), std::string(info.file), info.line,
         info.naming == naming::function};
     if (function.name.empty())
       function.name = binary.empty()     ? "<unknown>"
@@ -90,7 +92,7 @@ class RecordedSamples::Builder {
     if (binary.starts_with('[')) function.named = true;
     Locations found{.outer = std::nullopt,
                     .own = profile_.add_location(function, info.file, info.line),
-                    .is_plumbing = info.function.starts_with("stg_")};
+                    .is_plumbing = is_plumbing};
     if (!info.inlined_into.empty() && !options_.raw_names) {
       found.outer = profile_.add_location(
           {std::string(info.inlined_into), module_of(info.inlined_into), ""}, "", 0);
