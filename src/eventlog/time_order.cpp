@@ -55,12 +55,20 @@ class TimeOrder::Load {
     spent.clear();
     std::vector<Run> runs;
     Entry* begin = entries_.data();
-    for (const u32 index : stretches) {
+    // In file order, the stretches of one block mostly continue each other and need no merging.
+    std::vector<u32> in_file_order(stretches.begin(), stretches.end());
+    std::ranges::sort(in_file_order);
+    for (const u32 index : in_file_order) {
       Entry* const end = read(index, begin);
       Entry* const later = std::lower_bound(begin, end, bound);
-      runs.emplace_back(begin, later);
       later == end ? spent.push_back(index) : leftovers.push_back({{later, end}});
-      begin = end;
+      if (begin == later) continue;
+      if (!runs.empty() && begin[-1] < *begin) {
+        runs.back() = {runs.back().data(), later};
+      } else {
+        runs.emplace_back(begin, later);
+      }
+      begin = later;
     }
     merged = merger_.merge(std::move(runs));
   }
@@ -171,7 +179,12 @@ bool TimeOrder::next_round() {
         runs.emplace_back(rest.begin(), std::lower_bound(rest.begin(), rest.end(), bound)).size();
   }
   const Run earlier = earlier_merger_->merge(std::move(runs));
-  round_ = merger_->merge({earlier, current_->merged});
+  // What comes after the earlier loads' events is in order already.
+  const Run loaded = current_->merged;
+  const auto rest = earlier.empty()
+                        ? loaded.begin()
+                        : std::lower_bound(loaded.begin(), loaded.end(), earlier.back());
+  round_ = {merger_->merge({earlier, {loaded.begin(), rest}}), Run(rest, loaded.end())};
   finished_.clear();
   for (Leftover& leftover : touched) {
     if (leftover.next == leftover.entries.size()) {
@@ -182,9 +195,11 @@ bool TimeOrder::next_round() {
       std::push_heap(leftovers_.begin(), leftovers_.end());
     }
   }
-  if (round_.empty()) return true;
-  late_ += round_.front().time_ns < last_ns_ ? 1 : 0;
-  last_ns_ = round_.back().time_ns;
+  for (const Run part : round_) {
+    if (part.empty()) continue;
+    late_ += part.front().time_ns < last_ns_ ? 1 : 0;
+    last_ns_ = part.back().time_ns;
+  }
   return true;
 }
 

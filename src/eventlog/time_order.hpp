@@ -26,17 +26,23 @@ class TimeOrder {
     while (next_round()) {
       const Stretch* const stretches = stretches_.data();
       const Bytes* const bytes = bytes_.data();
-      for (const Entry entry : round_) {
-        const Stretch& stretch = stretches[entry.stretch()];
-        const char* const start = bytes[entry.stretch()].get() + entry.at();
-        const auto id = load_be<u16>(start);
-        visit(RawEvent{entry.time_ns,
-                       {start + stretch.layout->prefix_of(id), entry.payload_size()},
-                       stretch.offset + entry.at(),
-                       stretch.process,
-                       stretch.cap,
-                       id,
-                       (*stretch.layout)[id].kind});
+      for (const Run part : round_) {
+        for (std::size_t i = 0; i < part.size(); ++i) {
+          // Another core may have read these bytes.
+          const Entry ahead = part[std::min(i + 32, part.size() - 1)];
+          __builtin_prefetch(bytes[ahead.stretch()].get() + ahead.at());
+          const Entry entry = part[i];
+          const Stretch& stretch = stretches[entry.stretch()];
+          const char* const start = bytes[entry.stretch()].get() + entry.at();
+          const auto id = load_be<u16>(start);
+          visit(RawEvent{entry.time_ns,
+                         {start + stretch.layout->prefix_of(id), entry.payload_size()},
+                         stretch.offset + entry.at(),
+                         stretch.process,
+                         stretch.cap,
+                         id,
+                         (*stretch.layout)[id].kind});
+        }
       }
     }
   }
@@ -87,7 +93,7 @@ class TimeOrder {
   std::vector<Leftover> leftovers_;  // A heap.
   std::vector<Leftover> finished_;   // The round may still point into them.
   std::vector<u32> spent_;
-  Run round_;
+  std::array<Run, 2> round_;
   std::size_t held_bytes_ = 0;
   u64 bytes_done_ = 0;
   u64 last_ns_ = 0;

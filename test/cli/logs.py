@@ -4,8 +4,25 @@ from pathlib import Path
 
 VARIABLE = 0xFFFF
 END = b"\xff\xff"
-SIZES = {0: 4, 1: 4, 2: 10, 3: 4, 4: 6, 8: 6, 9: 0, 10: 0, 18: 14, 19: VARIABLE, 43: 16,
-         44: VARIABLE, 45: 2, 46: 2, 51: 12, 58: VARIABLE, 59: 0}
+SIZES = {
+    0: 4,
+    1: 4,
+    2: 10,
+    3: 4,
+    4: 6,
+    8: 6,
+    9: 0,
+    10: 0,
+    18: 14,
+    19: VARIABLE,
+    43: 16,
+    44: VARIABLE,
+    45: 2,
+    46: 2,
+    51: 12,
+    58: VARIABLE,
+    59: 0,
+}
 
 
 def header(more=(), without=(), descriptions=()):
@@ -67,8 +84,16 @@ def log(*blocks, name="test.eventlog", **declared):
     return save(header(**declared) + b"".join(blocks) + END, name)
 
 
-AWKWARD = [b"caf\xe9 \xff", "naïve 関数 🙂".encode(), b"two\nlines\x1b[2J", b'a,"b";c', b"=1+1",
-           b"</script><b>x</b>", b"a|b `c`", b""]
+AWKWARD = [
+    b"caf\xe9 \xff",
+    "naïve 関数 🙂".encode(),
+    b"two\nlines\x1b[2J",
+    b'a,"b";c',
+    b"=1+1",
+    b"</script><b>x</b>",
+    b"a|b `c`",
+    b"",
+]
 
 
 def awkward_log():
@@ -76,11 +101,17 @@ def awkward_log():
     body = [start(1, 1)]
     for i, text in enumerate(AWKWARD):
         time = 100 * (i + 1)
-        body += [message(time, b"START " + text), message(time + 1, b"GHC:started: " + text),
-                 variable(44, time, struct.pack(">I", i) + text), variable(58, time, text),
-                 fixed(9, time + 2), fixed(10, time + 3), fixed(162, time, "Q", 0),
-                 variable(164, time, struct.pack(">BQ", 0, 9) + text + b"\0"),
-                 variable(161, time, struct.pack(">I", i) + text + b"\0M\0A.hs:1:1\0\0"),
-                 variable(167, time, struct.pack(">IQBI", 0, 0, 1, i)),
-                 variable(29, time, bytes(4) + text + b"\x1b")]
+        body += [
+            message(time, b"START " + text),
+            message(time + 1, b"GHC:started: " + text),
+            variable(44, time, struct.pack(">I", i) + text),
+            variable(58, time, text),
+            fixed(9, time + 2),
+            fixed(10, time + 3),
+            fixed(162, time, "Q", 0),
+            variable(164, time, struct.pack(">BQ", 0, 9) + text + b"\0"),
+            variable(161, time, struct.pack(">I", i) + text + b"\0M\0A.hs:1:1\0\0"),
+            variable(167, time, struct.pack(">IQBI", 0, 0, 1, i)),
+            variable(29, time, bytes(4) + text + b"\x1b"),
+        ]
     return log(block(0, *body), more={29: VARIABLE, 161: VARIABLE, 162: 8, 164: VARIABLE, 167: VARIABLE})

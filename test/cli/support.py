@@ -19,7 +19,7 @@ EXAMPLES = ROOT / "examples"
 PUBLIC_LOGS = Path(os.environ.get("EVTOOL_PUBLIC_LOGS") or "/nonexistent")
 CACHE = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "evtool"
 NODE_MODULES = ROOT / "node_modules"
-SANITIZED = b"libasan" in EVTOOL.read_bytes()[:1 << 20]
+SANITIZED = b"libasan" in EVTOOL.read_bytes()[: 1 << 20]
 GHC = subprocess.check_output(["ghc", "--numeric-version"], text=True).strip()
 GHC_VERSION = tuple(map(int, GHC.split(".")))
 REPORTS = ["info", "gc-report", "timings", "profile", "heap", "threads"]
@@ -69,8 +69,15 @@ def running(*command, **options):
     """A process with pipes, in a group of its own that is ended afterwards."""
     pipe = subprocess.PIPE
     process = subprocess.Popen(
-        list(map(str, command)), stdin=pipe, stdout=pipe, stderr=pipe, text=True, bufsize=1,
-        start_new_session=True, **options)
+        list(map(str, command)),
+        stdin=pipe,
+        stdout=pipe,
+        stderr=pipe,
+        text=True,
+        bufsize=1,
+        start_new_session=True,
+        **options,
+    )
     with process:
         try:
             yield process
@@ -127,8 +134,11 @@ def rts_statistics(path):
     if pairs := re.findall(r'\("([^"]+)", "([\d.]+)"\)', text):
         return {key.strip(): float(value) if "." in value else int(value) for key, value in pairs}
     figures = {}
-    for key, label in [("allocated_bytes", "allocated in"), ("copied_bytes", "copied during"),
-                       ("max_live_bytes", "maximum residency")]:
+    for key, label in [
+        ("allocated_bytes", "allocated in"),
+        ("copied_bytes", "copied during"),
+        ("max_live_bytes", "maximum residency"),
+    ]:
         figures[key] = int(re.search(rf"([\d,]+) bytes {label}", text)[1].replace(",", ""))
     for generation, count, parallel in re.findall(r"Gen +(\d+) +(\d+) colls, +(\d+) par", text):
         figures[f"gen_{generation}_collections"] = int(count)

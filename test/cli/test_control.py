@@ -8,8 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from support import (EVTOOL, events, evtool, haskell, known, messages, named, record, report, running,
-                     wait_until)
+from support import EVTOOL, events, evtool, haskell, known, messages, named, record, report, running, wait_until
 
 LOG = "out.eventlog"
 
@@ -83,7 +82,9 @@ def test_rotation_by_size_loses_and_doubles_nothing():
     counts = [report("info", path, "--strict")["by_type"] for path in files]
     for name in ["user_msg", "run_thread", "stop_thread", "gc_end"]:
         assert sum(count.get(name, 0) for count in counts) == report("info", "own")["by_type"][name]
-    assert sorted(text for path in files for text in messages(path, "--grep", "77")) == sorted(messages("own", "--grep", "77"))
+    assert sorted(text for path in files for text in messages(path, "--grep", "77")) == sorted(
+        messages("own", "--grep", "77")
+    )
     record(*command, flags=["--rotate-size", "3MiB", "--keep", "2"], log="few.eventlog")
     assert len(list(Path().glob("few*"))) == 2 and Path("few.eventlog").exists()
 
@@ -114,11 +115,16 @@ def test_attaching_to_a_running_process(how):
     assert len({e["os_thread"] for e in events("Known.eventlog", "--type", "sample", "--grep", "leaf")}) >= 2
 
 
-@pytest.mark.parametrize("action, expected", [
-    ("heap-census", b"\x0feventlog-socket\x05"), ("start-heap-profile", b"\x0feventlog-socket\x03"),
-    ("stop-cost-centres", b"\x0feventlog-socket\x02"), ("start-stack-profiler", b"\x12ghc-stack-profiler\x01"),
-    ("stop-stack-profiler", b"\x12ghc-stack-profiler\x02"),
-])
+@pytest.mark.parametrize(
+    "action, expected",
+    [
+        ("heap-census", b"\x0feventlog-socket\x05"),
+        ("start-heap-profile", b"\x0feventlog-socket\x03"),
+        ("stop-cost-centres", b"\x0feventlog-socket\x02"),
+        ("start-stack-profiler", b"\x12ghc-stack-profiler\x01"),
+        ("stop-stack-profiler", b"\x12ghc-stack-profiler\x02"),
+    ],
+)
 def test_eventlog_socket_commands(action, expected):
     with socket.socket(socket.AF_UNIX) as listener:
         listener.bind("program")

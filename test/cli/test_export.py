@@ -32,7 +32,8 @@ def test_pprof(path):
     export(path, "pprof")
     profile = report("profile", path, "--lines")
     assert {name: (int(own), int(total)) for own, total, name in top()} == {
-        f["name"]: (f["self"], f["total"]) for f in profile["functions"]}
+        f["name"]: (f["self"], f["total"]) for f in profile["functions"]
+    }
     hottest = profile["lines"][0]
     own, _, place = top("-lines")[0]
     assert int(own) == hottest["self"] and place.endswith(f":{hottest['line']}")
@@ -43,7 +44,9 @@ def test_speedscope():
     import jsonschema
 
     exported = json.loads(export(RECORDING, "speedscope").read_text())
-    jsonschema.validate(exported, json.loads((NODE_MODULES / "speedscope/dist/release/file-format-schema.json").read_text()))
+    jsonschema.validate(
+        exported, json.loads((NODE_MODULES / "speedscope/dist/release/file-format-schema.json").read_text())
+    )
     profile = report("profile", RECORDING)
     assert sum(exported["profiles"][0]["weights"]) == profile["cpu_ns"]
     rows = viewer("speedscope", "exported")
@@ -85,7 +88,9 @@ def test_trace_in_devtools():
     path = LOGS / "gc-par-N2-mr-ghc9.6.6.eventlog"
     export(path, "trace")
     seen, threads = viewer("devtools", "exported"), report("threads", path)
-    assert sum(span["dur"] for span in seen["spans"]) * 1000 == pytest.approx(sum(s["total_ns"] for s in threads["spans"]))
+    assert sum(span["dur"] for span in seen["spans"]) * 1000 == pytest.approx(
+        sum(s["total_ns"] for s in threads["spans"])
+    )
     assert seen["markers"] == [e["text"] for e in events(path, "--type", "user_marker")] != []
 
 

@@ -9,8 +9,25 @@ from pathlib import Path
 
 import pytest
 
-from logs import (AWKWARD, END, VARIABLE, block, fixed, header, log, marker, message, save, start,
-                  stop, strings, ticks, variable, create, awkward_log)
+from logs import (
+    AWKWARD,
+    END,
+    VARIABLE,
+    block,
+    fixed,
+    header,
+    log,
+    marker,
+    message,
+    save,
+    start,
+    stop,
+    strings,
+    ticks,
+    variable,
+    create,
+    awkward_log,
+)
 from support import FORMATS, REPORTS, events, evtool, messages, report, run
 
 READERS = [[name] for name in [*REPORTS, "decode"]] + [[name, "-o", "o"] for name in ["cut", "merge", "report"]]
@@ -42,12 +59,13 @@ def test_cut_inside_an_event():
     assert_partial(path, len(data) - len(ticks(39, 40)[0]))
 
 
-@pytest.mark.parametrize("garbage", [b"\x7f\x19", b"\xff\xff", bytes(38), b"\0\x13" + b"\x77" * 8,
-                                     b"\0\x13" + bytes(7) + b"\x01\xff\xf0"])
+@pytest.mark.parametrize(
+    "garbage", [b"\x7f\x19", b"\xff\xff", bytes(38), b"\0\x13" + b"\x77" * 8, b"\0\x13" + bytes(7) + b"\x01\xff\xf0"]
+)
 def test_reading_resumes_after_damage(garbage):
     data = header() + b"".join(THREE_BLOCKS) + END
     at = data.index(ticks(24, 25)[0])
-    path = save(data[:at] + garbage + data[at + len(garbage):])
+    path = save(data[:at] + garbage + data[at + len(garbage) :])
     assert messages(path) == names(range(10, 24), range(30, 40))
     assert_partial(path, at)
     assert "114 bytes lost" in report("info", path)["problems"][0]["message"]
@@ -137,12 +155,19 @@ def test_no_events():
     assert (gc["collections"], gc["allocated_bytes"], gc["max_pause_ns"]) == (0, None, None)
 
 
-@pytest.mark.parametrize("data, cause", [
-    (b"version https://git-lfs.github.com/spec/v1\noid sha256:00\n", "Git LFS pointer"),
-    ((header() + END).replace(b"\n", b"\r\n"), "line-end translation"),
-    (b"", "empty"), (b"\x7fELF" + bytes(50), "evtool record"), (b"\xfd7zXZ\0", "xz -dc"),
-    (header()[:100], "offset"), (bytes(5 << 20), "not a GHC eventlog"),
-], ids=lambda value: value if isinstance(value, str) else "")
+@pytest.mark.parametrize(
+    "data, cause",
+    [
+        (b"version https://git-lfs.github.com/spec/v1\noid sha256:00\n", "Git LFS pointer"),
+        ((header() + END).replace(b"\n", b"\r\n"), "line-end translation"),
+        (b"", "empty"),
+        (b"\x7fELF" + bytes(50), "evtool record"),
+        (b"\xfd7zXZ\0", "xz -dc"),
+        (header()[:100], "offset"),
+        (bytes(5 << 20), "not a GHC eventlog"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
 def test_what_is_not_a_log(data, cause):
     for command in READERS:
         done = evtool(*command, save(data), status=3)
@@ -152,7 +177,7 @@ def test_what_is_not_a_log(data, cause):
 
 def test_damaged_compression_is_partial():
     packed = gzip.compress(header() + block(0, *ticks(0, 20000)) + END)
-    assert report("info", save(packed[:len(packed) // 2]))["events"] > 5000
+    assert report("info", save(packed[: len(packed) // 2]))["events"] > 5000
     wrong_checksum = report("info", save(packed[:-6] + b"xx" + packed[-4:]))
     assert (wrong_checksum["events"], wrong_checksum["complete"]) == (20000, False)
 
@@ -164,12 +189,16 @@ def test_a_later_recording_format_is_refused():
 
 
 @pytest.mark.unsanitized
-@pytest.mark.parametrize("data", [
-    b"hdrbhetbetb\0" + struct.pack(">HHI", 0, 4, 0xFFFFFFFF),
-    header({n: 0 for n in range(300, 6000)}),
-    header({n: 0 for n in range(300, 400)}, descriptions={n: bytes(60000) for n in range(300, 400)}),
-    b"".join(header({300: n}) + END for n in range(20)),
-], ids=["description", "types", "header", "restarts"])
+@pytest.mark.parametrize(
+    "data",
+    [
+        b"hdrbhetbetb\0" + struct.pack(">HHI", 0, 4, 0xFFFFFFFF),
+        header({n: 0 for n in range(300, 6000)}),
+        header({n: 0 for n in range(300, 400)}, descriptions={n: bytes(60000) for n in range(300, 400)}),
+        b"".join(header({300: n}) + END for n in range(20)),
+    ],
+    ids=["description", "types", "header", "restarts"],
+)
 def test_limits_are_refused_in_little_memory(data):
     assert "limit" in evtool("info", save(data), status=3, preexec_fn=limit_memory).stderr
 
@@ -185,19 +214,22 @@ def test_stated_sizes_do_not_size_allocations():
         assert "cut short" in evtool(*command, save(header() + huge_block), preexec_fn=limit_memory).stderr
 
 
-@pytest.mark.parametrize("body, complaint", [
-    ([start(1, 1), start(2, 2)], "while thread 1 runs"),
-    ([start(1, 1), stop(2, 2)], "not running"),
-    ([start(1, 1), stop(2, 1, 5), start(3, 1)], "after it finished"),
-    ([create(1, 1), create(2, 1)], "created twice"),
-    ([fixed(9, 1), fixed(9, 2)], "before the last one ended"),
-    ([fixed(10, 1)], "without having started"),
-    ([fixed(45, 1, "H", 0), fixed(46, 2, "H", 0), start(3, 1)], "after it was deleted"),
-    ([fixed(45, 1, "H", 1), start(3, 1)], "never created"),
-])
+@pytest.mark.parametrize(
+    "body, complaint",
+    [
+        ([start(1, 1), start(2, 2)], "while thread 1 runs"),
+        ([start(1, 1), stop(2, 2)], "not running"),
+        ([start(1, 1), stop(2, 1, 5), start(3, 1)], "after it finished"),
+        ([create(1, 1), create(2, 1)], "created twice"),
+        ([fixed(9, 1), fixed(9, 2)], "before the last one ended"),
+        ([fixed(10, 1)], "without having started"),
+        ([fixed(45, 1, "H", 0), fixed(46, 2, "H", 0), start(3, 1)], "after it was deleted"),
+        ([fixed(45, 1, "H", 1), start(3, 1)], "never created"),
+    ],
+)
 def test_validate_finds_nonsense(body, complaint):
     path = log(block(0, marker(1, "m"), *body))
     assert report("info", path)["problems"] == []
     [problem] = report("info", path, "--validate")["problems"]
     assert complaint in problem["message"]
-    assert Path(path).read_bytes()[problem["offset"]:].startswith(body[-1])
+    assert Path(path).read_bytes()[problem["offset"] :].startswith(body[-1])

@@ -51,29 +51,40 @@ def test_a_limit_holds_to_the_byte():
         assert "by 1 B" in evtool("check", GC_LOG, flag, f"gc.allocated_bytes={value + step}", status=1).stdout
 
 
-@pytest.mark.parametrize("metric, text, value", [
-    ("max_pause_ns", "10ms", 10**7), ("max_pause_ns", "1.5 S", 15 * 10**8), ("max_pause_ns", "20µs", 20000),
-    ("max_live_bytes", "1.5 GiB", 3 << 29), ("max_live_bytes", "2mib", 2 << 20), ("max_live_bytes", "200 MB", 2 * 10**8),
-    ("productivity", "20%", 0.2), ("collections", "1_000", 1000),
-])
+@pytest.mark.parametrize(
+    "metric, text, value",
+    [
+        ("max_pause_ns", "10ms", 10**7),
+        ("max_pause_ns", "1.5 S", 15 * 10**8),
+        ("max_pause_ns", "20µs", 20000),
+        ("max_live_bytes", "1.5 GiB", 3 << 29),
+        ("max_live_bytes", "2mib", 2 << 20),
+        ("max_live_bytes", "200 MB", 2 * 10**8),
+        ("productivity", "20%", 0.2),
+        ("collections", "1_000", 1000),
+    ],
+)
 def test_units_as_people_write_them(metric, text, value):
     limits = [f"--{bound}=gc.{metric}={text}" for bound in ["max", "min"]]
     assert [row["limit"] for row in report("check", GC_LOG, *limits, status=1)["limits"]] == [value, value]
 
 
-@pytest.mark.parametrize("limit, status, complaint", [
-    ("gc.max_pause=1s", 2, "did you mean gc.max_pause_ns?"),
-    ("cg.max_pause_ns=1s", 2, "each starts with"),
-    ("gc.max_pause_ns=1GiB", 2, "is a time"),
-    ("gc.max_pause_ns=1,5s", 2, "without a comma"),
-    ("gc.max_pause_ns=nan", 2, "not a quantity"),
-    ("gc.max_pause_ns", 2, "METRIC=VALUE"),
-    ("gc.productivity=50", 2, "write 50%"),
-    ("gc.gc_cpu_ns=1000s", 1, "MISSING"),
-    ("heap.peak_bytes=1TiB", 1, "-hT"),
-    ("threads.spans.chrun 0.total_ns=1000s", 1, "did you mean churn 0?"),
-    ("timings.modules.*.total_ns=1000s", 1, "MISSING"),
-])
+@pytest.mark.parametrize(
+    "limit, status, complaint",
+    [
+        ("gc.max_pause=1s", 2, "did you mean gc.max_pause_ns?"),
+        ("cg.max_pause_ns=1s", 2, "each starts with"),
+        ("gc.max_pause_ns=1GiB", 2, "is a time"),
+        ("gc.max_pause_ns=1,5s", 2, "without a comma"),
+        ("gc.max_pause_ns=nan", 2, "not a quantity"),
+        ("gc.max_pause_ns", 2, "METRIC=VALUE"),
+        ("gc.productivity=50", 2, "write 50%"),
+        ("gc.gc_cpu_ns=1000s", 1, "MISSING"),
+        ("heap.peak_bytes=1TiB", 1, "-hT"),
+        ("threads.spans.chrun 0.total_ns=1000s", 1, "did you mean churn 0?"),
+        ("timings.modules.*.total_ns=1000s", 1, "MISSING"),
+    ],
+)
 def test_a_wrong_or_missing_metric_never_passes(limit, status, complaint):
     done = evtool("check", GC_LOG, "--max", limit, status=status)
     assert complaint in done.stdout + done.stderr
@@ -89,19 +100,34 @@ def test_a_star_limits_every_row():
 
 @pytest.mark.parametrize("encoding, newline", [("utf-8", "\n"), ("utf-8-sig", "\r\n"), ("utf-16", "\r\n")])
 def test_files_as_editors_save_them(encoding, newline):
-    budget = '# limits\n[max]\ngc.max_live_bytes = "1 gib"\n"gc.collections" = 1\n[max-increase]\ngc.copied_bytes = "0%"'
+    budget = (
+        '# limits\n[max]\ngc.max_live_bytes = "1 gib"\n"gc.collections" = 1\n[max-increase]\ngc.copied_bytes = "0%"'
+    )
     evtool("check", GC_LOG, "--save-baseline", "saved")
     for name, text in [("budget", budget), ("baseline", Path("saved").read_text())]:
         Path(name).write_bytes(text.replace("\n", newline).encode(encoding))
     rows = report("diff", "baseline", GC_LOG, "--budget", "budget", status=1)["limits"]
     assert {row["name"]: row["passed"] for row in rows} == {
-        "gc.collections": False, "gc.max_live_bytes": True, "gc.copied_bytes": True}
+        "gc.collections": False,
+        "gc.max_live_bytes": True,
+        "gc.copied_bytes": True,
+    }
 
 
-@pytest.mark.parametrize("line", [
-    "gc.max_pause_ns = 10ms", 'gc.max_pause_ns = "soon"', 'gc.pause = "1s"', "gc.max_pause_ns = true", "[most]",
-    "gc.max_pause_ns = “1s”", "gc.collections = 2", "a." * 50000 + "b = 1",
-], ids=lambda line: line[:30])
+@pytest.mark.parametrize(
+    "line",
+    [
+        "gc.max_pause_ns = 10ms",
+        'gc.max_pause_ns = "soon"',
+        'gc.pause = "1s"',
+        "gc.max_pause_ns = true",
+        "[most]",
+        "gc.max_pause_ns = “1s”",
+        "gc.collections = 2",
+        "a." * 50000 + "b = 1",
+    ],
+    ids=lambda line: line[:30],
+)
 def test_a_mistake_in_a_budget_has_its_line(line):
     Path("budget.toml").write_text(f"[max]\r\ngc.collections = 1\r\n{line}\r\n")
     assert "budget.toml:3: " in evtool("check", GC_LOG, "--budget", "budget.toml", status=2).stderr
@@ -112,7 +138,7 @@ def test_a_mistake_in_a_baseline_has_its_line(value):
     evtool("check", GC_LOG, "--save-baseline", "baseline")
     lines = Path("baseline").read_text().splitlines()
     at = next(i for i, line in enumerate(lines) if line.strip().startswith('"copied_bytes"'))
-    Path("baseline").write_text("\n".join([*lines[:at], f'"copied_bytes": {value}', *lines[at + 1:]]))
+    Path("baseline").write_text("\n".join([*lines[:at], f'"copied_bytes": {value}', *lines[at + 1 :]]))
     assert f"baseline:{at + 1}: " in evtool("diff", "baseline", GC_LOG, status=3).stderr
 
 
@@ -142,7 +168,12 @@ def test_diff_ranks_changes_and_keeps_times_apart():
     assert "gc.max_pause_ns" in named(diff["noisy"]) and all(row["unit"] != "ns" for row in diff["repeatable"])
     flag = "--max-increase" if new > old else "--max-decrease"
     percent = 100 * abs(new - old) / old
-    for allowed, status in [(f"{percent + 0.01}%", 0), (f"{percent - 0.01}%", 1), (abs(new - old), 0), (abs(new - old) - 1, 1)]:
+    for allowed, status in [
+        (f"{percent + 0.01}%", 0),
+        (f"{percent - 0.01}%", 1),
+        (abs(new - old), 0),
+        (abs(new - old) - 1, 1),
+    ]:
         evtool("diff", GC_LOG, OTHER_GC_LOG, flag, f"gc.copied_bytes={allowed}", status=status)
 
 

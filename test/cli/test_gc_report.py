@@ -1,8 +1,7 @@
 """gc-report against the RTS's own statistics, and its advice against real runs."""
 import pytest
 
-from support import (LOGS, assert_gc_equals, evtool, haskell, named, own_logs, record, report,
-                     rts_statistics, truth_of)
+from support import LOGS, assert_gc_equals, evtool, haskell, named, own_logs, record, report, rts_statistics, truth_of
 
 MIB = 1 << 20
 
@@ -70,7 +69,9 @@ def test_advice_nonmoving_for_long_pauses():
 
 def test_advice_sequential_collection():
     before, advice = measure(rts="-N2 -A1m", program="Mean", flags=("-threaded", "-DLEAK"))
-    after, later = measure(rts="-N2 -A1m " + advice["parallel_gc"]["flag"], program="Mean", flags=("-threaded", "-DLEAK"))
+    after, later = measure(
+        rts="-N2 -A1m " + advice["parallel_gc"]["flag"], program="Mean", flags=("-threaded", "-DLEAK")
+    )
     assert before["parallel_copied_bytes"] > 100 * MIB and after["parallel_copied_bytes"] == 0
 
 

@@ -36,7 +36,12 @@ def test_stored_logs_equal_the_hp_file(path):
     truth, ours = hp_censuses(truth_of(path, "hp")), our_censuses(path)
     assert [sorted(c.values()) for c in ours] == [sorted(c.values()) for c in truth]
     # A .hp file shortens long cost-centre stacks.
-    assert all(census[name] == size for census, theirs in zip(ours, truth) for name, size in theirs.items() if "..." not in name)
+    assert all(
+        census[name] == size
+        for census, theirs in zip(ours, truth)
+        for name, size in theirs.items()
+        if "..." not in name
+    )
     heap = report("heap", path)
     assert (heap["samples"], heap["peak_bytes"]) == (len(truth), max(sum(c.values()) for c in truth))
     assert heap["bands"][0]["peak_bytes"] == max(max(c.values()) for c in truth)
@@ -47,7 +52,10 @@ def test_info_tables_are_resolved_to_source():
     assert any(name.startswith("Main") and "GcLoad.hs:" in name for name in names)
 
 
-@pytest.mark.parametrize("flag, breakdown", [("-hm", "module"), ("-hd", "closure_description"), ("-hy", "type"), ("-hb", "biography"), ("-hr", "retainer")])
+@pytest.mark.parametrize(
+    "flag, breakdown",
+    [("-hm", "module"), ("-hd", "closure_description"), ("-hy", "type"), ("-hb", "biography"), ("-hr", "retainer")],
+)
 def test_real_breakdowns(flag, breakdown):
     record(haskell("GcLoad", "-prof", "-fprof-auto"), 1, 60000, 20000, flags=["--rts", f"{flag} -i0.01"])
     assert report("heap", "out.eventlog")["breakdown"] == breakdown
@@ -61,21 +69,43 @@ def band(name, size):
 
 
 def test_growth_area_and_patterns():
-    shapes = {"leak": lambda i: 10 * i, "saw": lambda i: 100 * (i % 4), "flat": lambda i: 250, "spike": lambda i: 1000 * (i == 9)}
-    path = log(block(0xFFFF, *(fixed(162, 1000 * i, "Q", 0) + b"".join(band(n, f(i)) for n, f in shapes.items()) for i in range(1, 21))), more=HEAP_TYPES)
+    shapes = {
+        "leak": lambda i: 10 * i,
+        "saw": lambda i: 100 * (i % 4),
+        "flat": lambda i: 250,
+        "spike": lambda i: 1000 * (i == 9),
+    }
+    path = log(
+        block(
+            0xFFFF,
+            *(fixed(162, 1000 * i, "Q", 0) + b"".join(band(n, f(i)) for n, f in shapes.items()) for i in range(1, 21)),
+        ),
+        more=HEAP_TYPES,
+    )
     heap = report("heap", path)
-    assert [(b["name"], b["growing"]) for b in heap["bands"]] == [("spike", False), ("saw", False), ("flat", False), ("leak", True)]
+    assert [(b["name"], b["growing"]) for b in heap["bands"]] == [
+        ("spike", False),
+        ("saw", False),
+        ("flat", False),
+        ("leak", True),
+    ]
     assert "leak (up to 200 B) keeps growing" in heap["verdict"]
     assert report("heap", path, "--sort", "area")["bands"][0]["name"] == "flat"
     assert list(named(report("heap", path, "--focus", "^s", "--ignore", "spike")["bands"])) == ["saw"]
 
 
 def test_biographical_censuses_have_their_own_times():
-    path = log(block(0xFFFF, fixed(166, 900, "QQ", 2, 70), band("LAG", 5), fixed(166, 901, "QQ", 1, 30), band("LAG", 8)), more=HEAP_TYPES)
+    path = log(
+        block(0xFFFF, fixed(166, 900, "QQ", 2, 70), band("LAG", 5), fixed(166, 901, "QQ", 1, 30), band("LAG", 8)),
+        more=HEAP_TYPES,
+    )
     assert [(row["time_ns"], row["bytes"]) for row in report("heap", path, "--series")["series"]] == [(30, 8), (70, 5)]
 
 
 def test_very_many_bands_fit_a_screen():
-    blocks = [block(0xFFFF, fixed(162, 1 + n, "Q", 0), *(band(f"b{i}", i) for i in range(n, n + 20000))) for n in range(0, 200000, 20000)]
+    blocks = [
+        block(0xFFFF, fixed(162, 1 + n, "Q", 0), *(band(f"b{i}", i) for i in range(n, n + 20000)))
+        for n in range(0, 200000, 20000)
+    ]
     text = evtool("heap", log(*blocks, more=HEAP_TYPES)).stdout
     assert "b199999" in text and "(199,988 more)" in text and len(text.splitlines()) < 30

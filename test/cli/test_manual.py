@@ -51,16 +51,24 @@ COMPLETERS = {
     "bash": lambda line: typed_into(["bash", "--norc"], f". {MANUAL}/evtool.bash", line),
     "zsh": lambda line: typed_into(["zsh", "-f"], f"fpath+={MANUAL}; autoload compinit; compinit -uD", line),
     "fish": lambda line: run("fish", "--no-config", "-c", f"source {MANUAL}/evtool.fish; complete -C '{line}'")
-    .stdout.split()[0].rstrip("/"),
+    .stdout.split()[0]
+    .rstrip("/"),
 }
 
 
 @pytest.mark.parametrize("shell", COMPLETERS)
-@pytest.mark.parametrize("line, word", [
-    ("evtool gc", "gc-report"), ("evtool profile --anno", "--annotate"), ("evtool export --format sp", "speedscope"),
-    ("evtool ctl rot", "rotate"), ("evtool heap my", "my.eventlog"), ("evtool profile -d so", "sources"),
-    ("evtool record --paus", "--paused"),
-])
+@pytest.mark.parametrize(
+    "line, word",
+    [
+        ("evtool gc", "gc-report"),
+        ("evtool profile --anno", "--annotate"),
+        ("evtool export --format sp", "speedscope"),
+        ("evtool ctl rot", "rotate"),
+        ("evtool heap my", "my.eventlog"),
+        ("evtool profile -d so", "sources"),
+        ("evtool record --paus", "--paused"),
+    ],
+)
 def test_completions(shell, line, word):
     Path("my.eventlog").touch()
     Path("sources").mkdir()

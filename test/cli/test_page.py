@@ -21,11 +21,14 @@ def test_equal_input_gives_an_equal_page(path):
 
 
 @pytest.mark.viewers
-@pytest.mark.parametrize("name, sections", [
-    ("heap-hT-ghc9.6.6.eventlog", ["gc", "heap", "threads"]),
-    ("ghc-compile-j2-timings-ghc9.6.6.eventlog.gz", ["gc", "timings", "threads"]),
-    ("timeprof-ghc9.6.6.eventlog", ["flame", "profile", "gc", "threads"]),
-])
+@pytest.mark.parametrize(
+    "name, sections",
+    [
+        ("heap-hT-ghc9.6.6.eventlog", ["gc", "heap", "threads"]),
+        ("ghc-compile-j2-timings-ghc9.6.6.eventlog.gz", ["gc", "timings", "threads"]),
+        ("timeprof-ghc9.6.6.eventlog", ["flame", "profile", "gc", "threads"]),
+    ],
+)
 def test_only_sections_with_data_appear(name, sections):
     seen = use("look", LOGS / name)
     assert seen["sections"] == ["summary", "timeline", *sections, "info"]

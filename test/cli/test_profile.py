@@ -9,8 +9,7 @@ from pathlib import Path
 import pytest
 
 from logs import VARIABLE, block, fixed, log, strings, variable
-from support import (BUILD, LOGS, PROGRAMS, ROOT, events, evtool, haskell, known, named, record,
-                     report, run)
+from support import BUILD, LOGS, PROGRAMS, ROOT, events, evtool, haskell, known, named, record, report, run
 
 LOG = "out.eventlog"
 
@@ -37,7 +36,11 @@ def test_split_in_every_view():
     assert hottest["line"] in (6, 7) and result["lines"][0]["name"] == "Split.hs:7"
     assert_split(functions)
     assert_stacks_found(result)
-    assert [row["name"] for row in result["callers"][:2]] == [row["name"] for row in result["callees"][:2]] == ["Main.heavy", "Main.light"]
+    assert (
+        [row["name"] for row in result["callers"][:2]]
+        == [row["name"] for row in result["callees"][:2]]
+        == ["Main.heavy", "Main.light"]
+    )
     assert result["modules"][0]["name"] == "Main"
     for table in ["functions", "modules", "lines", "tree"]:
         assert sum(row["self"] for row in result[table]) == result["samples"]
@@ -64,10 +67,18 @@ def test_annotate_finds_moved_source_and_says_how_to_get_core():
     evtool("profile", LOG, "--annotate", "absent", status=2)
 
 
-@pytest.mark.parametrize("mode, between", [
-    ("lazy", "Main.viaThunks"), ("exceptions", "Main.viaHandler"), ("stm", "Main.viaStm"), ("chunks", "Main.descend"),
-    ("wide", "Main.wide"), ("integer", "Main.bignum"), ("unsafe", "Main.viaUnsafe"),
-])
+@pytest.mark.parametrize(
+    "mode, between",
+    [
+        ("lazy", "Main.viaThunks"),
+        ("exceptions", "Main.viaHandler"),
+        ("stm", "Main.viaStm"),
+        ("chunks", "Main.descend"),
+        ("wide", "Main.wide"),
+        ("integer", "Main.bignum"),
+        ("unsafe", "Main.viaUnsafe"),
+    ],
+)
 @pytest.mark.parametrize("way", [(), ("-threaded",)], ids=["single", "threaded"])
 def test_known_answers(mode, between, way):
     # Small chunks make a moderate recursion span many of them.
@@ -83,7 +94,9 @@ def test_known_answers(mode, between, way):
         assert result["functions"][0]["name"] == "c_spin"
 
 
-@pytest.mark.parametrize("flags", [(), ("-dynamic",), ("-dynamic", "-threaded"), ("-prof",), ("-prof", "-threaded")], ids=" ".join)
+@pytest.mark.parametrize(
+    "flags", [(), ("-dynamic",), ("-dynamic", "-threaded"), ("-prof",), ("-prof", "-threaded")], ids=" ".join
+)
 def test_ways_of_building(flags):
     record(known(*flags), "plain", flags=["-F", "4999"])
     result, functions = profile()
@@ -116,10 +129,19 @@ def test_inlined_code_has_the_name_that_was_written():
     record(haskell("WordFreq", "-g"))
     result, functions = profile("--no-gc", "--lines")
     assert functions["Main.isPrime'"]["self"] > 0.1 * result["haskell_samples"]
-    owners = {"Main.wordOf": range(11, 17), "Main.frequencies": range(18, 21), "Main.isPrime'": range(22, 24),
-              "Main.countPrimes": range(25, 28), "Main.main": range(29, 34)}
-    assert all(row["line"] in owners[row["function"]] for row in result["lines"] if row["name"].startswith("WordFreq.hs"))
-    assert any(name.startswith("Data.Map.Internal.balance") or name.startswith("GHC.Classes.compare") for name in functions)
+    owners = {
+        "Main.wordOf": range(11, 17),
+        "Main.frequencies": range(18, 21),
+        "Main.isPrime'": range(22, 24),
+        "Main.countPrimes": range(25, 28),
+        "Main.main": range(29, 34),
+    }
+    assert all(
+        row["line"] in owners[row["function"]] for row in result["lines"] if row["name"].startswith("WordFreq.hs")
+    )
+    assert any(
+        name.startswith("Data.Map.Internal.balance") or name.startswith("GHC.Classes.compare") for name in functions
+    )
 
 
 def test_deep_recursion_is_cut():
@@ -142,7 +164,10 @@ def test_threads_and_capabilities():
     assert_split(profile()[1])
     assert "Main.light" not in profile("--thread", "first")[1] and "Main.heavy" not in profile("--thread", "second")[1]
     ids = {e["text"]: e["thread"] for e in events(LOG, "--type", "thread_label")}
-    assert {(e["thread"], e["cap"]) for e in events(LOG, "--type", "sample", "--grep", "Main.leaf")} == {(ids["first"], 0), (ids["second"], 1)}
+    assert {(e["thread"], e["cap"]) for e in events(LOG, "--type", "sample", "--grep", "Main.leaf")} == {
+        (ids["first"], 0),
+        (ids["second"], 1),
+    }
 
 
 def test_gc_span_and_time_filters():
@@ -159,8 +184,11 @@ def test_gc_span_and_time_filters():
 def test_real_programs_have_stacks_and_the_same_output(name):
     Path("doc.md").write_text("# Title\n\nSome *text* with a [link](x) and `code`.\n\n- a\n- b\n\n" * 1500)
     Path("script.sh").write_text("#!/bin/bash\n" + (ROOT / "scripts/lib/setup.sh").read_text() * 12)
-    command = {"pandoc": ["pandoc", "doc.md"], "shellcheck": ["sh", "-c", "shellcheck script.sh; true"],
-               "ghc": ["sh", "-c", 'ghc -O -S -ddump-simpl -outputdir "$(mktemp -dp .)" "$0" -o out.s', PROGRAMS / "Known.hs"]}[name]
+    command = {
+        "pandoc": ["pandoc", "doc.md"],
+        "shellcheck": ["sh", "-c", "shellcheck script.sh; true"],
+        "ghc": ["sh", "-c", 'ghc -O -S -ddump-simpl -outputdir "$(mktemp -dp .)" "$0" -o out.s', PROGRAMS / "Known.hs"],
+    }[name]
     assert record(*command, flags=["-F", "2999"]).stdout == run(*command).stdout != ""
     assert_stacks_found(profile()[0])
     assert report("gc-report", LOG)["source"] == "hook"
@@ -172,7 +200,9 @@ def test_first_caller_agrees_with_debug_frame(name, args):
     rows = []
     for entry in run("readelf", "--debug-dump=frames-interp", program).stdout.split(".debug_frame")[1].split("pc=")[1:]:
         start, end = (int(edge, 16) for edge in re.match(r"(\w+)\.\.(\w+)", entry).groups())
-        steps = [(start, 0)] + [(int(at, 16), int(offset)) for at, offset in re.findall(r"^(\w{16}) rbp([+-]\d+)", entry, re.M)]
+        steps = [(start, 0)] + [
+            (int(at, 16), int(offset)) for at, offset in re.findall(r"^(\w{16}) rbp([+-]\d+)", entry, re.M)
+        ]
         # In GHC 9.0 the stated range is only the first block, but the rows go on.
         rows += [(at, max(end, steps[-1][0] + 1), offset) for at, offset in steps if at >= start]
     rows.sort(key=lambda row: row[0])
@@ -184,10 +214,10 @@ def test_first_caller_agrees_with_debug_frame(name, args):
     for ip, *rest in struct.iter_unpack("132Q", dump):
         start, end, offset = rows[bisect.bisect(starts, ip) - 1]
         if start <= ip < end:
-            frames, above_cfa = rest[:3], rest[3 + 16 + offset // 8::2]
+            frames, above_cfa = rest[:3], rest[3 + 16 + offset // 8 :: 2]
             ours, truth = (next((word for word in words if word not in updates), 0) for words in [frames, above_cfa])
             verdicts.append(ours == truth)
-            
+
     assert len(verdicts) > 500 and verdicts.count(True) >= 0.99 * len(verdicts)
 
 
@@ -211,28 +241,51 @@ def test_stack_profiler(old, with_locations):
         return post("HIIH", 0xFFCB, 0, 1, 1, tail=first) + post("HIIH", 0xFFCA, 0, 1, len(rest), tail=b"".join(rest))
 
     main, work, note = struct.pack(">BQ", 1, 16), struct.pack(">BQ", 1, 32), struct.pack(">BQ", 2, 0)
-    body = [variable(169, 1, struct.pack(">Q", key) + strings("t", "53", "", name, "Main", "M.hs:3:1")) for key, name in [(16, "main"), (32, "work")]]
+    body = [
+        variable(169, 1, struct.pack(">Q", key) + strings("t", "53", "", name, "Main", "M.hs:3:1"))
+        for key, name in [(16, "main"), (32, "work")]
+    ]
     body += [sample(main, work), sample(main, work), sample(main, note), post("H", 0x1234)]
     body += [post("HQH", 0xFFCC, i, len(text), tail=text) for i, text in enumerate([b"note", b"called", b"C.hs"])]
     if with_locations:
         body += [post("HQIIQQ", 0xFFCD, 0, 9, 1, 1, 2) if old else post("HQIIQ", 0xFFCD, 0, 9, 1, 2)]
         body += [sample(main, struct.pack(">BQ", 3, 0) if old else struct.pack(">BQQ", 3, 1, 0))]
     functions = named(report("profile", log(block(0, *body), more={169: VARIABLE, 181: VARIABLE}))["functions"])
-    assert {name: f["self"] for name, f in functions.items()} == {"Main.main": 0, "Main.work": 2, "note": 1, **({"called": 1} if with_locations else {})}
+    assert {name: f["self"] for name, f in functions.items()} == {
+        "Main.main": 0,
+        "Main.work": 2,
+        "note": 1,
+        **({"called": 1} if with_locations else {}),
+    }
     assert not with_locations or (functions["called"]["file"], functions["called"]["line"]) == ("C.hs", 9)
 
 
-@pytest.mark.parametrize("description, samples", [
-    (b"Instruction pointer sample", struct.pack(">HH5Q", 0, 0, 0x1010, 0x1010, 0x1010, 0x1020, 0x9000)),
-    (b"Debug samples", struct.pack(">HBB" "BQB" "BB" "BI", 0, 0, 0, 0xF1, 0x1010, 3, 0x00, 0x10, 0x40, 0x7FE0)),
-], ids=["plain", "delta"])
+@pytest.mark.parametrize(
+    "description, samples",
+    [
+        (b"Instruction pointer sample", struct.pack(">HH5Q", 0, 0, 0x1010, 0x1010, 0x1010, 0x1020, 0x9000)),
+        (b"Debug samples", struct.pack(">HBB" "BQB" "BB" "BI", 0, 0, 0, 0xF1, 0x1010, 3, 0x00, 0x10, 0x40, 0x7FE0)),
+    ],
+    ids=["plain", "delta"],
+)
 def test_wortmann_branch(description, samples):
-    body = [variable(200, 1, strings("main", "A.hs")),
-            variable(201, 1, struct.pack(">HH", 1, 0xFFFF) + strings("Main_fib_info")),
-            variable(202, 1, struct.pack(">4H", 4, 1, 5, 9) + strings("A.hs", "fib")),
-            variable(203, 1, strings("fib", "") + b"\0x\0"), fixed(204, 1, "QQ", 0x1000, 0x1020),
-            variable(201, 1, struct.pack(">HH", 2, 1) + strings("c1_info")), fixed(204, 1, "QQ", 0x1020, 0x1030),
-            variable(205, 9, samples)]
-    path = log(block(0xFFFF, *body), more={**dict.fromkeys(range(200, 206), VARIABLE), 204: 16}, descriptions={200: b"Debug module", 205: description})
+    body = [
+        variable(200, 1, strings("main", "A.hs")),
+        variable(201, 1, struct.pack(">HH", 1, 0xFFFF) + strings("Main_fib_info")),
+        variable(202, 1, struct.pack(">4H", 4, 1, 5, 9) + strings("A.hs", "fib")),
+        variable(203, 1, strings("fib", "") + b"\0x\0"),
+        fixed(204, 1, "QQ", 0x1000, 0x1020),
+        variable(201, 1, struct.pack(">HH", 2, 1) + strings("c1_info")),
+        fixed(204, 1, "QQ", 0x1020, 0x1030),
+        variable(205, 9, samples),
+    ]
+    path = log(
+        block(0xFFFF, *body),
+        more={**dict.fromkeys(range(200, 206), VARIABLE), 204: 16},
+        descriptions={200: b"Debug module", 205: description},
+    )
     assert [e["type"] for e in events(path)][:3] == ["debug_module", "debug_procedure", "debug_source"]
-    assert [(f["name"], f["line"], f["self"]) for f in report("profile", path)["functions"]] == [("Main.fib", 4, 4), ("<unknown>", None, 1)]
+    assert [(f["name"], f["line"], f["self"]) for f in report("profile", path)["functions"]] == [
+        ("Main.fib", 4, 4),
+        ("<unknown>", None, 1),
+    ]

@@ -12,43 +12,54 @@ PRERELEASE = "parfib-2009-prerelease.eventlog"
 
 # ghc-events' wording, with our fields in it. A line may go on after it.
 WORDING = {
-    "create_thread": "creating thread {thread}", "run_thread": "running thread {thread}",
+    "create_thread": "creating thread {thread}",
+    "run_thread": "running thread {thread}",
     "stop_thread": "stopping thread {thread} ({status}",
     "migrate_thread": "migrating thread {thread} to cap {new_cap}",
     "thread_wakeup": "waking up thread {thread} on cap {other_cap}",
     "thread_label": 'thread {thread} has label "{text}"',
-    "gc_start": "starting GC", "gc_end": "finished GC", "gc_work": "GC working",
-    "gc_idle": "GC idle", "gc_done": "GC done", "gc_global_sync": "all caps stopped for GC",
-    "request_seq_gc": "requesting sequential GC", "request_par_gc": "requesting parallel GC",
-    "user_msg": "{text}", "log_msg": "{text}", "user_marker": "marker: {text}",
+    "gc_start": "starting GC",
+    "gc_end": "finished GC",
+    "gc_work": "GC working",
+    "gc_idle": "GC idle",
+    "gc_done": "GC done",
+    "gc_global_sync": "all caps stopped for GC",
+    "request_seq_gc": "requesting sequential GC",
+    "request_par_gc": "requesting parallel GC",
+    "user_msg": "{text}",
+    "log_msg": "{text}",
+    "user_marker": "marker: {text}",
     "user_binary_msg": "binary message {printable}",
     "capset_create": "created capset {capset} of type {capset_type}",
     "capset_delete": "deleted capset {capset}",
     "capset_assign_cap": "assigned cap {capability} to capset {capset}",
     "capset_remove_cap": "removed cap {capability} from capset {capset}",
-    "cap_create": "created cap {capability}", "cap_delete": "deleted cap {capability}",
+    "cap_create": "created cap {capability}",
+    "cap_delete": "deleted cap {capability}",
     "startup": "startup: {capabilities} capabilities",
     "rts_identifier": 'capset {capset}: RTS version "{text}"',
-    "program_args": "capset {capset}: args: [{args}]", "program_env": "capset {capset}: env: [{env}]",
-    "osprocess_pid": "capset {capset}: pid {pid}", "osprocess_ppid": "capset {capset}: parent pid {pid}",
+    "program_args": "capset {capset}: args: [{args}]",
+    "program_env": "capset {capset}: env: [{env}]",
+    "osprocess_pid": "capset {capset}: pid {pid}",
+    "osprocess_ppid": "capset {capset}: parent pid {pid}",
     "wall_clock_time": "capset {capset}: wall clock time {seconds}s {nanoseconds}ns",
     "task_create": "task {task} created on cap {task_cap} with OS kernel thread {os_thread}",
     "task_delete": "task {task} deleted",
     "spark_counters": "spark stats: {created} created, {converted} converted, {remaining} remaining "
-                      "({overflowed} overflowed, {dud} dud, {gcd} GC'd, {fizzled} fizzled)",
+    "({overflowed} overflowed, {dud} dud, {gcd} GC'd, {fizzled} fizzled)",
     "heap_allocated": "allocated on heap capset {capset}: {bytes} total",
     "heap_size": "size of heap capset {capset}: {bytes} bytes",
     "blocks_size": "blocks size of heap capset {capset}: {bytes} bytes",
     "heap_live": "live data in heap capset {capset}: {bytes} bytes",
     "heap_info_ghc": "heap stats for heap capset {capset}: generations {generations}, {max_heap_bytes} bytes "
-                     "max heap size, {alloc_area_bytes} bytes alloc area size, {megablock_bytes} bytes "
-                     "mblock size, {block_bytes} bytes block size",
+    "max heap size, {alloc_area_bytes} bytes alloc area size, {megablock_bytes} bytes "
+    "mblock size, {block_bytes} bytes block size",
     "gc_stats_ghc": "GC stats for heap capset {capset}: generation {generation}, {copied_bytes} bytes copied, "
-                    "{slop_bytes} bytes slop, {fragmentation_bytes} bytes fragmentation, {threads} par "
-                    "threads, {par_max_copied_bytes} bytes max par copied, {par_total_copied_bytes} "
-                    "bytes total par copied{balanced}",
+    "{slop_bytes} bytes slop, {fragmentation_bytes} bytes fragmentation, {threads} par "
+    "threads, {par_max_copied_bytes} bytes max par copied, {par_total_copied_bytes} "
+    "bytes total par copied{balanced}",
     "mem_return": "memory returned (mblocks): current({current_megablocks}) needed({needed_megablocks}) "
-                  "returned({returned_megablocks})",
+    "returned({returned_megablocks})",
     "heap_prof_begin": "start heap profiling {profile} at sampling period {period_ns} broken down by {breakdown}",
     "heap_prof_cost_centre": "cost centre {cost_centre} {label} in {module} at {location}",
     "heap_prof_sample_begin": "start heap prof sample {era}",
@@ -61,37 +72,56 @@ WORDING = {
     "ipe": "Info Table: {table}:{closure_type}:{table_name} - {location}",
     "conc_mark_begin": "concurrent mark began",
     "conc_mark_end": "concurrent mark ended: marked {marked_objects} objects",
-    "conc_sweep_begin": "concurrent sweep began", "conc_sweep_end": "concurrent sweep ended",
+    "conc_sweep_begin": "concurrent sweep began",
+    "conc_sweep_end": "concurrent sweep ended",
     "conc_sync_begin": "post-mark synchronization began",
     "conc_sync_end": "post-mark synchronization ended",
     "conc_upd_rem_set_flush": "update remembered set flushed by {capability}",
     "nonmoving_heap_census": "nonmoving heap census {block_bytes}: {active_segments} active segments, "
-                             "{filled_segments} filled segments, {live_blocks} live blocks",
+    "{filled_segments} filled segments, {live_blocks} live blocks",
     "nonmoving_pruned_segments": "nonmoving segments pruned: {pruned_segments} pruned segments, {free_segments} free",
     "ticky_counter_begin_sample": "ticky begin counter sample",
     "ticky_counter_sample": "ticky counter sample {counter}: entry count: {entries}, {allocs} allocs, {allocd} allocd",
     "ticky_counter_def": "ticky counter definition {counter}, arity: {arity}, def kinds: {kinds}, "
-                         "name: {name}, itbl: {table}",
-    "version": "compiler version is {text}", "program_invocation": "program invocation: {text}",
-    "create_machine": "creating machine {machine} at {real_time}", "kill_machine": "killing machine {machine}",
-    "create_process": "creating process {eden_process}", "kill_process": "killing process {eden_process}",
+    "name: {name}, itbl: {table}",
+    "version": "compiler version is {text}",
+    "program_invocation": "program invocation: {text}",
+    "create_machine": "creating machine {machine} at {real_time}",
+    "kill_machine": "killing machine {machine}",
+    "create_process": "creating process {eden_process}",
+    "kill_process": "killing process {eden_process}",
     "assign_thread_to_process": "assigning thread {thread} to process {eden_process}",
-    "eden_start_receive": "starting to receive", "eden_end_receive": "stop receiving",
+    "eden_start_receive": "starting to receive",
+    "eden_end_receive": "stop receiving",
     "send_message": "sending message with tag {tag} from process {sender_process}, thread {sender_thread} to "
-                    "machine {receiver_machine}, process {receiver_process} on inport {receiver_port}",
+    "machine {receiver_machine}, process {receiver_process} on inport {receiver_port}",
     "receive_message": "receiving message with tag {tag} at process {receiver_process}, inport {receiver_port} "
-                       "from machine {sender_machine}, process {sender_process}, thread {sender_thread} "
-                       "with size {bytes}",
+    "from machine {sender_machine}, process {sender_process}, thread {sender_thread} "
+    "with size {bytes}",
 }
 CODES = {
-    "status": {"heap_overflow": "heap overflow", "stack_overflow": "stack overflow", "yield": "thread yielding",
-               "finished": "thread finished", "foreign_call": "making a foreign call",
-               "blocked_on_mvar": "blocked on an MVar", "blocked_on_write": "blocked on I/O write",
-               "blocked_on_black_hole": "blocked on black hole"},
+    "status": {
+        "heap_overflow": "heap overflow",
+        "stack_overflow": "stack overflow",
+        "yield": "thread yielding",
+        "finished": "thread finished",
+        "foreign_call": "making a foreign call",
+        "blocked_on_mvar": "blocked on an MVar",
+        "blocked_on_write": "blocked on I/O write",
+        "blocked_on_black_hole": "blocked on black hole",
+    },
     "capset_type": {2: "CapsetOsProcess", 3: "CapsetClockDomain"},
-    "breakdown": {"cost_centre": "cost centre", "module": "module", "closure_description": "closure description",
-                  "type": "type description", "biography": "biography", "closure_type": "closure type"},
-    "tag": dict(enumerate(["Ready", "NewPE", "PETIDS", "Finish", "FailPE", "RFork", "Connect", "DataMes", "Head"], 0x50)),
+    "breakdown": {
+        "cost_centre": "cost centre",
+        "module": "module",
+        "closure_description": "closure description",
+        "type": "type description",
+        "biography": "biography",
+        "closure_type": "closure type",
+    },
+    "tag": dict(
+        enumerate(["Ready", "NewPE", "PETIDS", "Finish", "FailPE", "RFork", "Connect", "DataMes", "Head"], 0x50)
+    ),
 }
 
 
@@ -141,8 +171,10 @@ def test_decodes_reports_and_rewrites(path):
 
 
 def test_stop_codes_of_three_eras_agree():
-    reasons = [{e["status"] for e in events(PUBLIC_LOGS / f"{era}stop.eventlog", "--type", "stop_thread")}
-               for era in ["pre77", "782", "783"]]
+    reasons = [
+        {e["status"] for e in events(PUBLIC_LOGS / f"{era}stop.eventlog", "--type", "stop_thread")}
+        for era in ["pre77", "782", "783"]
+    ]
     assert reasons[1] == reasons[2] and all("blocked_on_mvar" in found for found in reasons)
 
 

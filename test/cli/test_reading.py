@@ -15,8 +15,7 @@ from pathlib import Path
 import pytest
 
 from logs import END, VARIABLE, block, fixed, header, log, marker, message, save, start, stop, ticks
-from support import (EVTOOL, FORMATS, LOGS, REPORTS, events, evtool, messages, named, own_logs,
-                     report, run, running)
+from support import EVTOOL, FORMATS, LOGS, REPORTS, events, evtool, messages, named, own_logs, report, run, running
 
 PARALLEL = LOGS / "gc-par-N2-ghc9.0.2.eventlog"
 SINGLE = LOGS / "gc-single-ghc9.6.6.eventlog"
@@ -92,25 +91,48 @@ def test_following_a_growing_file():
 
 
 def test_decode_filters():
-    path = log(block(0, start(1, 7), message(2, "a"), marker(3, "go"), stop(4, 7), start(5, 8), message(6, "bb")),
-               block(1, message(7, "c"), marker(8, "go on"), fixed(9, 9), fixed(10, 10)),
-               block(0xFFFF, fixed(45, 11, "H", 1)))
+    path = log(
+        block(0, start(1, 7), message(2, "a"), marker(3, "go"), stop(4, 7), start(5, 8), message(6, "bb")),
+        block(1, message(7, "c"), marker(8, "go on"), fixed(9, 9), fixed(10, 10)),
+        block(0xFFFF, fixed(45, 11, "H", 1)),
+    )
     for flags, times in [
-        (["--type", "user_msg,GC_START"], [2, 6, 7, 9]), (["--type", "gc_*"], [9, 10]),
-        (["--cap", "1"], [7, 8, 9, 10]), (["--cap", "none"], [11]), (["--thread", "7"], [1, 2, 3, 4]),
-        (["--grep", "^(a|c)$"], [2, 7]), (["--from", "9ns"], [9, 10, 11]), (["--top", "2"], [1, 2]),
+        (["--type", "user_msg,GC_START"], [2, 6, 7, 9]),
+        (["--type", "gc_*"], [9, 10]),
+        (["--cap", "1"], [7, 8, 9, 10]),
+        (["--cap", "none"], [11]),
+        (["--thread", "7"], [1, 2, 3, 4]),
+        (["--grep", "^(a|c)$"], [2, 7]),
+        (["--from", "9ns"], [9, 10, 11]),
+        (["--top", "2"], [1, 2]),
         (["--from", "go", "--to", "on", "--type", "user_*"], [3, 6, 7, 8]),
     ]:
         assert [e["time_ns"] for e in events(path, *flags)] == times, flags
 
 
-@pytest.mark.parametrize("args", [
-    [], ["nonsense"], ["info", "--nonsense"], ["info"], ["info", SINGLE, "--format", "xml"],
-    ["info", SINGLE, "--top", "-1"], ["info", SINGLE, "--table", "x"], ["info", SINGLE, "--from", "5"],
-    ["info", SINGLE, "--from", "2s", "--to", "1s"], ["info", SINGLE, "--process", "x"],
-    ["decode", SINGLE, "--type", "gc_strat"], ["decode", SINGLE, "--cap", "x"], ["record"],
-    ["record", "-F", "0", "true"], ["symbolize", "--exe", EVTOOL, "xyz"], ["merge"], ["ctl", "x"],
-], ids=lambda args: " ".join(Path(a).name for a in args))
+@pytest.mark.parametrize(
+    "args",
+    [
+        [],
+        ["nonsense"],
+        ["info", "--nonsense"],
+        ["info"],
+        ["info", SINGLE, "--format", "xml"],
+        ["info", SINGLE, "--top", "-1"],
+        ["info", SINGLE, "--table", "x"],
+        ["info", SINGLE, "--from", "5"],
+        ["info", SINGLE, "--from", "2s", "--to", "1s"],
+        ["info", SINGLE, "--process", "x"],
+        ["decode", SINGLE, "--type", "gc_strat"],
+        ["decode", SINGLE, "--cap", "x"],
+        ["record"],
+        ["record", "-F", "0", "true"],
+        ["symbolize", "--exe", EVTOOL, "xyz"],
+        ["merge"],
+        ["ctl", "x"],
+    ],
+    ids=lambda args: " ".join(Path(a).name for a in args),
+)
 def test_wrong_usage(args):
     done = evtool(*args, status=2)
     assert done.stderr and not done.stdout
@@ -146,8 +168,9 @@ def test_a_closed_pipe_ends_quietly():
 def on_terminal(*args, feed=None, **variables):
     ours, theirs = pty.openpty()
     fcntl.ioctl(theirs, termios.TIOCSWINSZ, struct.pack("HHHH", 24, 80, 0, 0))
-    with subprocess.Popen([EVTOOL, *args], stdin=feed, stdout=theirs, stderr=theirs,
-                          env={"TERM": "xterm", **variables}):
+    with subprocess.Popen(
+        [EVTOOL, *args], stdin=feed, stdout=theirs, stderr=theirs, env={"TERM": "xterm", **variables}
+    ):
         os.close(theirs)
         shown = b""
         try:
@@ -190,9 +213,15 @@ def test_cut_by_capability_type_and_marker():
 
 def test_merge_follows_wall_clocks_and_renumbers():
     def started_at(seconds, text):
-        return log(block(0xFFFF, fixed(43, 5, "IQI", 1, seconds, 5)), block(0, start(10, 1), message(20, text)), name=text)
+        return log(
+            block(0xFFFF, fixed(43, 5, "IQI", 1, seconds, 5)), block(0, start(10, 1), message(20, text)), name=text
+        )
+
     evtool("merge", started_at(1002, "later"), started_at(1000, "earlier"), "-o", "both")
-    assert [(e["time_ns"], e["text"]) for e in events("both", "--type", "user_msg")] == [(20, "earlier"), (2 * 10**9 + 20, "later")]
+    assert [(e["time_ns"], e["text"]) for e in events("both", "--type", "user_msg")] == [
+        (20, "earlier"),
+        (2 * 10**9 + 20, "later"),
+    ]
     first, second = events("both", "--type", "run_thread")
     assert first["thread"] != second["thread"] and first["cap"] != second["cap"]
 
@@ -209,8 +238,13 @@ def test_merged_processes_keep_their_figures():
 
 
 def test_many_capabilities():
-    path = log(*(block(cap, *(message(1 + 256 * n + cap, "x" * 200) for n in range(turn, turn + 200)))
-                 for turn in (0, 200) for cap in range(256)))
+    path = log(
+        *(
+            block(cap, *(message(1 + 256 * n + cap, "x" * 200) for n in range(turn, turn + 200)))
+            for turn in (0, 200)
+            for cap in range(256)
+        )
+    )
     assert [e["time_ns"] for e in events(path)] == list(range(1, 1 + 256 * 400))
 
 
@@ -219,9 +253,18 @@ def test_old_dialects():
     expected = ["blocked_on_mvar", "blocked_on_mvar_read", "blocked_on_black_hole", "blocked_on_throwto"]
     evtool("merge", old, "-o", "merged")
     assert [e["status"] for e in events(old)] == [e["status"] for e in events("merged")] == expected
-    oldest = log(fixed(17, 1, "H", 2), block(0, start(2, 9), fixed(2, 3, "IH", 9, 5)), more={0: 8, 1: 8, 2: 10, 17: 0}, without=[58])
+    oldest = log(
+        fixed(17, 1, "H", 2),
+        block(0, start(2, 9), fixed(2, 3, "IH", 9, 5)),
+        more={0: 8, 1: 8, 2: 10, 17: 0},
+        without=[58],
+    )
     assert [(e["cap"], e.get("thread")) for e in events(oldest, "--strict")] == [(None, None), (0, 9), (0, 9)]
     for size, layout, value in [(13, "BIII", 5), (14, "HIII", 32)]:
-        [census] = events(log(block(0, fixed(207, 1, layout, value, 1, 2, 3), fixed(200, 2)), more={200: 0, 207: size}), "--type", "nonm*")
+        [census] = events(
+            log(block(0, fixed(207, 1, layout, value, 1, 2, 3), fixed(200, 2)), more={200: 0, 207: size}),
+            "--type",
+            "nonm*",
+        )
         assert (census["block_bytes"], census["live_blocks"]) == (32, 3)
     assert events(log(block(0, fixed(42, 1, "H", 6) + b"ab\0\0\0\7"), more={42: VARIABLE}))[0]["string_id"] == 7

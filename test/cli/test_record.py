@@ -7,8 +7,21 @@ from pathlib import Path
 
 import pytest
 
-from support import (EVTOOL, GHC, assert_gc_equals, events, evtool, haskell, messages, named, native,
-                     record, report, rts_statistics, run)
+from support import (
+    EVTOOL,
+    GHC,
+    assert_gc_equals,
+    events,
+    evtool,
+    haskell,
+    messages,
+    named,
+    native,
+    record,
+    report,
+    rts_statistics,
+    run,
+)
 
 LOG = "out.eventlog"
 STATISTICS = ["+RTS", "-tstats", "--machine-readable"]
@@ -61,8 +74,12 @@ def test_the_log_stands_alone():
     assert os.listdir() == ["split.eventlog"] and b"hunter2" not in Path("split.eventlog").read_bytes()
     for order in ["time", "file"]:
         samples = events("split.eventlog", "--type", "sample", "--order", order, "--stacks")
-        middle = samples[len(samples) // 2:][:20]
-        assert any((s["function"], Path(s["file"] or "").name, s["line"], "Main.driver" in s["callers"]) == ("Main.leaf", "Split.hs", 7, True) for s in middle)
+        middle = samples[len(samples) // 2 :][:20]
+        assert any(
+            (s["function"], Path(s["file"] or "").name, s["line"], "Main.driver" in s["callers"])
+            == ("Main.leaf", "Split.hs", 7, True)
+            for s in middle
+        )
     info = report("info", "split.eventlog", "--validate")
     assert info["complete"] and info["rts"].startswith(f"GHC-{GHC} ") and info["format"] == 1
     shown = run("ghc-events", "show", "split.eventlog").stdout
@@ -106,7 +123,9 @@ def test_the_users_log_is_not_replaced_when_the_names_clash():
 
 
 def test_the_users_flags_preload_and_hook_keep_working():
-    Path("hello.c").write_text('#include <stdio.h>\n__attribute__((constructor)) void f(void) { fputs("preloaded", stderr); }')
+    Path("hello.c").write_text(
+        '#include <stdio.h>\n__attribute__((constructor)) void f(void) { fputs("preloaded", stderr); }'
+    )
     run("cc", "-shared", "-fPIC", "hello.c", "-o", "hello.so")
     env = {**os.environ, "GHCRTS": "-A7m", "LD_PRELOAD": "./hello.so", "ASAN_OPTIONS": "verify_asan_link_order=0"}
     done = record(haskell("Probe", "-rtsopts"), "env", "GHCRTS", env=env)
@@ -122,7 +141,10 @@ def test_rts_flags_need_no_rtsopts():
     assert report("heap", LOG)["samples"] > 1 and "run_thread" not in report("info", LOG)["by_type"]
 
 
-@pytest.mark.parametrize("level, source, advice", [("none", "hook", "-rtsopts=none"), ("ignoreAll", "eventlog", "ignoreAll"), ("ignore", "hook", "RTS event")])
+@pytest.mark.parametrize(
+    "level, source, advice",
+    [("none", "hook", "-rtsopts=none"), ("ignoreAll", "eventlog", "ignoreAll"), ("ignore", "hook", "RTS event")],
+)
 def test_programs_that_ignore_rts_options(level, source, advice):
     command = [haskell("Probe", f"-rtsopts={level}"), "burn", 2000000]
     quiet = record(*command, flags=["-q", "--rts", "-A2m"])
@@ -169,7 +191,11 @@ def test_a_tree_of_processes():
     command = ["sh", "-c", script, haskell("GcLoad", "-threaded")]
     record(*command, log="a folder/my log")
     info = report("info", "a folder/my log", "--validate")
-    assert info["complete"] and sorted(p["name"] for p in info["processes"] if p["rts"]) == ["GcLoad", "my probe", "my probe"]
+    assert info["complete"] and sorted(p["name"] for p in info["processes"] if p["rts"]) == [
+        "GcLoad",
+        "my probe",
+        "my probe",
+    ]
     notes = " ".join(report("gc-report", "a folder/my log")["notes"])
     assert re.search(r"This is GcLoad.*my probe", notes)
     assert messages("a folder/my log", "--process", "my probe") == ["burning"] * 2

@@ -11,8 +11,22 @@ from pathlib import Path
 
 import pytest
 
-from support import (BUILD, EVTOOL, events, evtool, haskell, known, messages, named, native, record, report,
-                     run, running, wait_until)
+from support import (
+    BUILD,
+    EVTOOL,
+    events,
+    evtool,
+    haskell,
+    known,
+    messages,
+    named,
+    native,
+    record,
+    report,
+    run,
+    running,
+    wait_until,
+)
 
 LOG = "out.eventlog"
 
@@ -32,7 +46,9 @@ def ending():
 
 @pytest.mark.parametrize("way", [(), ("-threaded",)], ids=["single", "threaded"])
 @pytest.mark.parametrize("padding", [0, 3000])
-@pytest.mark.parametrize("number, target", [(signal.SIGKILL, "program"), (signal.SIGTERM, "evtool")], ids=["kill", "term"])
+@pytest.mark.parametrize(
+    "number, target", [(signal.SIGKILL, "program"), (signal.SIGTERM, "evtool")], ids=["kill", "term"]
+)
 def test_a_killed_program_keeps_every_tick(way, padding, number, target):
     with recording(haskell("Victim", *way), padding) as recorder:
         printed = [recorder.stdout.readline() for _ in range(60)]
@@ -47,10 +63,14 @@ def test_a_killed_program_keeps_every_tick(way, padding, number, target):
     assert report("info", LOG, "--validate")["complete"]
 
 
-@pytest.mark.parametrize("mode, status, ended, text", [
-    ("segv", 139, "killed by SIGSEGV", "last words"), ("overflow", 251, "exited with status 251", "last words"),
-    ("grow", 137, "killed by SIGKILL", "on a late capability"),
-])
+@pytest.mark.parametrize(
+    "mode, status, ended, text",
+    [
+        ("segv", 139, "killed by SIGSEGV", "last words"),
+        ("overflow", 251, "exited with status 251", "last words"),
+        ("grow", 137, "killed by SIGKILL", "on a late capability"),
+    ],
+)
 def test_crashes(mode, status, ended, text):
     record(haskell("Probe", "-threaded"), mode, flags=["--rts", "-M50m"], status=status)
     assert ending()[0] == ended and messages(LOG) == [text]
@@ -141,7 +161,23 @@ def test_no_signal_reaches_the_ticker(way):
 
 def test_timers_stand_in_for_perf_event():
     no_perf = native("no_perf", "no_perf.c")
-    done = run(no_perf, EVTOOL, "record", "-o", LOG, "sh", "-c", '"$@"; true', "sh", known("-g", "-threaded"), "threads", 1500, "+RTS", "-t", "-RTS")
+    done = run(
+        no_perf,
+        EVTOOL,
+        "record",
+        "-o",
+        LOG,
+        "sh",
+        "-c",
+        '"$@"; true',
+        "sh",
+        known("-g", "-threaded"),
+        "threads",
+        1500,
+        "+RTS",
+        "-t",
+        "-RTS",
+    )
     assert len([line for line in done.stderr.splitlines() if "timers" in line]) == 1
     profile = report("profile", LOG)
     functions = named(profile["functions"])
@@ -163,7 +199,17 @@ def test_an_ordinary_user_with_the_agent_in_an_odd_place(locked):
         for program in [EVTOOL, known("-g")]:
             shutil.copy(program, folder)
         user = {"user": 65534, "group": 65534, "extra_groups": []} if os.geteuid() == 0 else {}
-        run("prlimit", f"--memlock={locked}", "./evtool", "record", "./Known", "plain", cwd=folder, env={"TMPDIR": folder / "tmp", "PATH": "/usr/bin"}, **user)
+        run(
+            "prlimit",
+            f"--memlock={locked}",
+            "./evtool",
+            "record",
+            "./Known",
+            "plain",
+            cwd=folder,
+            env={"TMPDIR": folder / "tmp", "PATH": "/usr/bin"},
+            **user,
+        )
         profile = report("profile", folder / "Known.eventlog")
         assert profile["functions"][0]["name"] == "Main.leaf" and profile["complete_stacks"] > 100
         assert os.listdir(folder / "tmp") == []

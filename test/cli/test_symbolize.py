@@ -25,7 +25,12 @@ def test_haskell_addresses():
     program = haskell("Split", "-g")
     table = symbols(program)
     heavy, runtime, nowhere = resolve(program, table["Main_zdwheavy_info"][0] + 1, table["evacuate"][0], 1)
-    assert (heavy["function"], heavy["module"], heavy["file"], heavy["line"]) == ("Main.heavy", "Main", str(program.with_suffix(".hs")), 10)
+    assert (heavy["function"], heavy["module"], heavy["file"], heavy["line"]) == (
+        "Main.heavy",
+        "Main",
+        str(program.with_suffix(".hs")),
+        10,
+    )
     assert (runtime["function"], runtime["module"], runtime["line"]) == ("evacuate", None, None)
     assert [nowhere[key] for key in ["address", "function", "module", "file", "line"]] == ["0x1"] + [None] * 4
 
@@ -64,7 +69,9 @@ def test_naming_a_log_again(route):
     record("./split")
     assert hottest("out.eventlog")["name"].startswith("<local")
     build_id = re.search(r"Build ID: (\w\w)(\w+)", run("readelf", "-n", "split").stdout)
-    debug = Path({"build-id": f"d/.build-id/{build_id[1]}/{build_id[2]}.debug", "debuglink": ".debug/x"}.get(route, "d/any-name"))
+    debug = Path(
+        {"build-id": f"d/.build-id/{build_id[1]}/{build_id[2]}.debug", "debuglink": ".debug/x"}.get(route, "d/any-name")
+    )
     debug.parent.mkdir(parents=True)
     run("objcopy", "--only-keep-debug", program, debug)
     if route == "debuglink":

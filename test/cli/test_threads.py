@@ -9,7 +9,10 @@ from support import LOGS, haskell, named, own_logs, record, report, rts_statisti
 def test_sparks_and_tasks_equal_the_rts():
     path = LOGS / "sparks-N2-mr-ghc9.6.6.eventlog"
     threads, truth = report("threads", path), rts_statistics(truth_of(path, "rts-*"))
-    assert threads["sparks"] == {key: truth["sparks_" + key.replace("created", "count")] for key in ["created", "converted", "dud", "overflowed", "gcd", "fizzled"]}
+    assert threads["sparks"] == {
+        key: truth["sparks_" + key.replace("created", "count")]
+        for key in ["created", "converted", "dud", "overflowed", "gcd", "fizzled"]
+    }
     assert threads["tasks"]["created"] >= truth["task_count"]
 
 
@@ -33,19 +36,36 @@ def test_throwto_and_a_run_that_never_stops():
 
 def test_waiting_migration_and_windows():
     path = log(
-        block(0, create(10, 1), variable(44, 10, struct.pack(">I", 1) + b"worker 12"), start(20, 1), stop(50, 1, 7),
-              fixed(8, 100, "IH", 1, 0), fixed(4, 110, "IH", 1, 1), fixed(9, 120), fixed(10, 150)),
-        block(1, start(200, 1), stop(260, 1, 5)))
+        block(
+            0,
+            create(10, 1),
+            variable(44, 10, struct.pack(">I", 1) + b"worker 12"),
+            start(20, 1),
+            stop(50, 1, 7),
+            fixed(8, 100, "IH", 1, 0),
+            fixed(4, 110, "IH", 1, 1),
+            fixed(9, 120),
+            fixed(10, 150),
+        ),
+        block(1, start(200, 1), stop(260, 1, 5)),
+    )
     whole = report("threads", path)
     keys = ["running_ns", "runnable_ns", "gc_ns", "blocked_on_mvar_ns", "migrations", "label"]
     assert [whole["threads"][0][key] for key in keys] == [90, 80, 30, 50, 1, "worker 12"]
-    assert (whole["delays"][0]["delay_ns"], whole["delays"][0]["cap"], whole["groups"][0]["name"]) == (70, 1, "worker #")
+    assert (whole["delays"][0]["delay_ns"], whole["delays"][0]["cap"], whole["groups"][0]["name"]) == (
+        70,
+        1,
+        "worker #",
+    )
     part = report("threads", path, "--from", "40ns", "--to", "130ns")
     assert [part["threads"][0][key] for key in keys[:4]] == [10, 20, 10, 50]
 
 
 def spans(*blocks, flags=()):
-    return {name: (s["count"], s["total_ns"], s["self_ns"]) for name, s in named(report("threads", log(*blocks), *flags)["spans"]).items()}
+    return {
+        name: (s["count"], s["total_ns"], s["self_ns"])
+        for name, s in named(report("threads", log(*blocks), *flags)["spans"]).items()
+    }
 
 
 def test_spans_pair_per_thread():
@@ -56,10 +76,20 @@ def test_spans_pair_per_thread():
 
 
 def test_spans_nest_clip_and_cross_threads():
-    nested = block(0, start(1, 1), message(10, "START a"), message(20, "START 7 b"), message(50, "STOP 7 b"), message(100, "STOP a"))
+    nested = block(
+        0,
+        start(1, 1),
+        message(10, "START a"),
+        message(20, "START 7 b"),
+        message(50, "STOP 7 b"),
+        message(100, "STOP a"),
+    )
     assert spans(nested) == {"a": (1, 90, 60), "b": (1, 30, 30)}
     assert spans(nested, flags=["--from", "40ns", "--to", "70ns"]) == {"a": (1, 30, 20), "b": (1, 10, 10)}
-    handed_over = [block(0, start(1, 1), message(10, "START job")), block(1, start(1, 2), message(5, "STOP job"), message(70, "STOP job"), message(99, "end"))]
+    handed_over = [
+        block(0, start(1, 1), message(10, "START job")),
+        block(1, start(1, 2), message(5, "STOP job"), message(70, "STOP job"), message(99, "end")),
+    ]
     assert spans(*handed_over) == {"job": (1, 60, 60)}
 
 

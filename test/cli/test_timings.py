@@ -40,25 +40,62 @@ def test_stored_logs_reproduce_every_alloc(path):
 
 def test_threads_nest_apart_and_may_change_capability():
     path = log(
-        block(0, start(1, 1), begins(10, "Outer [A]", -100), begins(20, "inner", -150), ends(30, "inner", -180),
-              stop(35, 1), start(36, 2), begins(40, "Outer [B]", 0), fixed(9, 42), fixed(10, 47), ends(90, "Outer [B]", -7)),
-        block(1, start(50, 1), ends(60, "Outer [A]", -300), begins(100, "Last [A]", -1000), ends(110, "Last [A]", -1001)))
+        block(
+            0,
+            start(1, 1),
+            begins(10, "Outer [A]", -100),
+            begins(20, "inner", -150),
+            ends(30, "inner", -180),
+            stop(35, 1),
+            start(36, 2),
+            begins(40, "Outer [B]", 0),
+            fixed(9, 42),
+            fixed(10, 47),
+            ends(90, "Outer [B]", -7),
+        ),
+        block(
+            1, start(50, 1), ends(60, "Outer [A]", -300), begins(100, "Last [A]", -1000), ends(110, "Last [A]", -1001)
+        ),
+    )
     timings = report("timings", path, "--spans")
     keys = ["name", "module", "start_ns", "total_ns", "alloc_bytes", "depth", "gc_ns"]
     assert [[s[key] for key in keys] for s in timings["spans"]] == [
-        ["Outer", "A", 10, 50, 200, 0, 5], ["inner", "A", 20, 10, 30, 1, 0],
-        ["Outer", "B", 40, 50, 7, 0, 5], ["Last", "A", 100, 10, 1, 0, 0]]
+        ["Outer", "A", 10, 50, 200, 0, 5],
+        ["inner", "A", 20, 10, 30, 1, 0],
+        ["Outer", "B", 40, 50, 7, 0, 5],
+        ["Last", "A", 100, 10, 1, 0, 0],
+    ]
     outer = named(timings["passes"])["Outer"]
-    assert [outer[key] for key in ["count", "total_ns", "self_ns", "alloc_bytes", "self_alloc_bytes"]] == [2, 100, 90, 207, 177]
+    assert [outer[key] for key in ["count", "total_ns", "self_ns", "alloc_bytes", "self_alloc_bytes"]] == [
+        2,
+        100,
+        90,
+        207,
+        177,
+    ]
     assert timings["between"] == {"total_ns": 10, "alloc_bytes": 700}
     assert [(m["name"], m["alone_ns"]) for m in timings["modules"]] == [("A", 40), ("B", 30)]
 
 
 def test_unfinished_passes_are_closed_and_marked():
-    path = log(block(0, start(1, 1), begins(10, "A", 0), begins(20, "B", -1), ends(30, "A", -9), begins(40, "C", -9),
-                     stop(50, 1, 5), message(99, "end")))
+    path = log(
+        block(
+            0,
+            start(1, 1),
+            begins(10, "A", 0),
+            begins(20, "B", -1),
+            ends(30, "A", -9),
+            begins(40, "C", -9),
+            stop(50, 1, 5),
+            message(99, "end"),
+        )
+    )
     spans = report("timings", path, "--spans")["spans"]
-    assert [(s["total_ns"], s["unfinished"], s["alloc_bytes"]) for s in spans] == [(20, False, 9), (10, True, None), (10, True, None)]
+    assert [(s["total_ns"], s["unfinished"], s["alloc_bytes"]) for s in spans] == [
+        (20, False, 9),
+        (10, True, None),
+        (10, True, None),
+    ]
 
 
 def test_a_log_without_passes_names_the_flag():
@@ -67,15 +104,27 @@ def test_a_log_without_passes_names_the_flag():
 
 def test_several_logs_keep_modules_apart():
     paths = [log(block(0, begins(1, "P [Main]", 0), ends(1 + n, "P [Main]", -n)), name=f"p{n}") for n in (5, 7)]
-    assert [(m["name"], m["total_ns"]) for m in report("timings", *paths)["modules"]] == [("Main (p7)", 7), ("Main (p5)", 5)]
+    assert [(m["name"], m["total_ns"]) for m in report("timings", *paths)["modules"]] == [
+        ("Main (p7)", 7),
+        ("Main (p5)", 5),
+    ]
 
 
-@pytest.mark.parametrize("line, encoding", [
-    ("{}\r\n", "utf-8-sig"), ("{}\r\n", "utf-16"), ("2026-01-02T03:04:05.1234567Z {}\n", "utf-8"),
-    ("[12:00:01] \x1b[1m{}\x1b[0m\n", "utf-8"), ("build\tRun cabal\t2026-01-02T03:04:05Z {}\n", "utf-8"),
-    ("#12 3.456 {}\n", "utf-8"), ("my-package    > {}  \n", "utf-8"), ("Jan 02 03:04:05 {}\n", "utf-8"),
-    ("ghc-1  | {}\n", "utf-8"), ("[2026-01-02 03:04:05] [info] {}\r", "utf-8"),
-])
+@pytest.mark.parametrize(
+    "line, encoding",
+    [
+        ("{}\r\n", "utf-8-sig"),
+        ("{}\r\n", "utf-16"),
+        ("2026-01-02T03:04:05.1234567Z {}\n", "utf-8"),
+        ("[12:00:01] \x1b[1m{}\x1b[0m\n", "utf-8"),
+        ("build\tRun cabal\t2026-01-02T03:04:05Z {}\n", "utf-8"),
+        ("#12 3.456 {}\n", "utf-8"),
+        ("my-package    > {}  \n", "utf-8"),
+        ("Jan 02 03:04:05 {}\n", "utf-8"),
+        ("ghc-1  | {}\n", "utf-8"),
+        ("[2026-01-02 03:04:05] [info] {}\r", "utf-8"),
+    ],
+)
 def test_text_as_people_save_it(line, encoding):
     text = "".join(line.format(each) for each in LINK_TEXT.read_text().splitlines())
     saved, plain = report("timings", save(text.encode(encoding))), report("timings", LINK_TEXT)
@@ -130,7 +179,8 @@ def test_recorded_cabal_build(tmp_path, monkeypatch):
         Path(name, "Shared.hs").write_text(f"module Shared where\n{name} = ()\n")
         Path(name, f"{name}.cabal").write_text(
             f"cabal-version: 2.0\nname: {name}\nversion: 1\nbuild-type: Simple\nlibrary\n  exposed-modules: Shared\n"
-            "  build-depends: base\n  default-language: Haskell2010\n")
+            "  build-depends: base\n  default-language: Haskell2010\n"
+        )
     done = record("cabal", "build", "--offline", "all")
     assert report("info", "out.eventlog", "--validate")["complete"]
     assert set(named(report("timings", "out.eventlog")["modules"])) == {"Shared (one-1)", "Shared (two-1)"}
