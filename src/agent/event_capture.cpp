@@ -6,6 +6,7 @@
 #include <cerrno>
 #include <cstdlib>
 #include <cstring>
+#include <utility>
 
 #include "agent/link.hpp"
 
@@ -14,7 +15,7 @@ namespace {
 
 const EventLogWriter* own_writer = nullptr;
 const uint64_t* rts_origin = nullptr;
-bool capturing = false;
+bool just_forked = false;
 pthread_mutex_t ring_lock = PTHREAD_MUTEX_INITIALIZER;
 uint64_t stalled_at = ~uint64_t{0};
 
@@ -112,6 +113,7 @@ void start_log() {
   if (channel() == nullptr) return;
   // A forked child resets its origin, so this is read now and not once.
   if (rts_origin != nullptr) channel()->origin_ns = *rts_origin;
+  channel()->log_ended_ns = 0;
   channel()->logging = true;
 }
 
@@ -131,7 +133,11 @@ void flush_log() {
 
 void stop_log() {
   if (own_writer != nullptr && own_writer->stop != nullptr) own_writer->stop();
-  if (channel() != nullptr) channel()->logging = false;
+  if (channel() == nullptr) return;
+  channel()->logging = false;
+  // Only after forkProcess, and not after a plain fork, does the RTS make its buffers again.
+  if (std::exchange(just_forked, false)) return expect_buffers();
+  channel()->log_ended_ns = read_clock(CLOCK_MONOTONIC);
 }
 
 constexpr EventLogWriter writer{start_log, write_log, flush_log, stop_log};
@@ -142,13 +148,15 @@ void capture_events(RtsConfig& config, bool keep_own_log, const uint64_t* origin
   own_writer = keep_own_log ? config.eventlog_writer : nullptr;
   config.eventlog_writer = &writer;
   rts_origin = origin;
-  capturing = true;
+
   expect_buffers();
 }
 
 void restart_capture() {
   ring_lock = PTHREAD_MUTEX_INITIALIZER;
-  if (capturing) expect_buffers();
+  buffers_expected = 0;
+  first_buffer = nullptr;
+  just_forked = true;
 }
 
 }  // namespace evtool::agent

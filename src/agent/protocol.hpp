@@ -100,8 +100,9 @@ inline constexpr std::size_t event_ring_size = std::size_t{8} << 20;
 struct alignas(65536) Channel {
   std::atomic<bool> closed;  // By the recorder: nothing more is wanted.
   std::atomic<bool> sampling;
-  std::atomic<bool> logging;        // The RTS is writing through the agent.
-  std::atomic<uint64_t> origin_ns;  // The eventlog's time 0.
+  std::atomic<bool> logging;           // The RTS is writing through the agent.
+  std::atomic<uint64_t> origin_ns;     // The eventlog's time 0.
+  std::atomic<uint64_t> log_ended_ns;  // 0 until the RTS has ended its log.
   std::atomic<uint64_t> lost_samples;
   std::atomic<uint64_t> lost_collections;
   std::atomic<uint64_t> lost_event_bytes;

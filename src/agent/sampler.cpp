@@ -103,6 +103,15 @@ void on_signal(int signal, siginfo_t* info, void* context) {
   errno = saved_errno;
 }
 
+// The program's own handler runs inside ours, so it needs the stack and the mask that it asked for.
+int install_handler() {
+  struct sigaction action {};
+  action.sa_sigaction = on_signal;
+  action.sa_flags = SA_SIGINFO | SA_RESTART | (programs_action.sa_flags & SA_ONSTACK);
+  action.sa_mask = programs_action.sa_mask;
+  return next().sigaction(sample_signal, &action, nullptr);
+}
+
 void start_timer() {
   sigevent event{};
   event.sigev_notify = SIGEV_THREAD_ID;
@@ -169,11 +178,8 @@ void expect_ticker() { ticker_is_next = true; }
 void start_sampling(const Reply& plan) {
   if (!plan.sample) return;
   if (!installed) {
-    struct sigaction action {};
-    action.sa_sigaction = on_signal;
-    action.sa_flags = SA_SIGINFO | SA_RESTART;
     if (pthread_key_create(&thread_exit_key, leave_thread) != 0 ||
-        next().sigaction(sample_signal, &action, &programs_action) != 0)
+        next().sigaction(sample_signal, nullptr, &programs_action) != 0 || install_handler() != 0)
       return;
     installed = true;
   }
@@ -214,5 +220,5 @@ EVTOOL_EXPORT int sigaction(int signal, const struct sigaction* action,
   const struct sigaction before = programs_action;
   if (action != nullptr) programs_action = *action;
   if (old != nullptr) *old = before;
-  return 0;
+  return action != nullptr ? install_handler() : 0;
 }

@@ -50,6 +50,12 @@ void OutputFile::commit() { commit_as(target_); }
 
 void OutputFile::commit_as(const std::string& path) {
   if (partial_.empty()) return;
+  // A recorded build may have cleaned the folder, but the open file is still whole.
+  if (std::error_code unseen; !std::filesystem::exists(partial_, unseen)) {
+    std::filesystem::create_directories(std::filesystem::path(partial_).parent_path(), unseen);
+    std::filesystem::copy_file("/proc/self/fd/" + std::to_string(fd_.get()), partial_, unseen);
+    if (unseen) throw Error("cannot write " + path + ": " + unseen.message());
+  }
   if (rename(partial_.c_str(), path.c_str()) != 0) throw_errno("cannot write " + path);
   partial_.clear();
 }

@@ -61,6 +61,7 @@ RecordOptions options_of(const Arguments& arguments) {
   if (options.period && options.event == "cpu-clock")
     throw UsageError("--period is for the events of -e; the clock takes -F");
   options.stacks = !arguments.has("--no-stacks");
+  options.rts_events = !arguments.has("--no-events");
   options.paused = arguments.has("--paused");
   options.rts_flags = join(arguments.list("--rts"), " ");
   if (options.rts_flags.size() > 2048) throw UsageError("--rts takes at most 2048 bytes of flags");
@@ -131,6 +132,7 @@ Command record_command() {
            events),
        Option{"--period", "N", "With -e, take a sample every N events"}.short_name('c'),
        {"--no-stacks", "", "Take only the instruction pointer"},
+       {"--no-events", "", "Leave the RTS's eventlog to the program"},
        Option{"--rts", "FLAGS", "Add these RTS flags, such as -hT; no -rtsopts is needed"}.many(),
        Option{"--only", "NAME,...", "Instrument only the programs of these names"}.many(),
        Option{"--debug-dir", "DIR", "Look for separate debug files here too"}.many(),

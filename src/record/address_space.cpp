@@ -4,8 +4,18 @@
 #include <sys/stat.h>
 
 #include "base/text.hpp"
+#include "record/clock.hpp"
 
 namespace evtool {
+namespace {
+
+FileStamp stamp_of(const ElfFile& file) {
+  struct stat status {};
+  fstat(file.descriptor(), &status);
+  return {status.st_size, to_ns(status.st_mtim)};
+}
+
+}  // namespace
 
 std::string read_proc(pid_t pid, std::string_view name) {
   try {
@@ -14,6 +24,8 @@ std::string read_proc(pid_t pid, std::string_view name) {
     return "";
   }
 }
+
+bool MappedFile::was_overwritten() const { return elf_ && stamp_of(*elf_) != opened_as_; }
 
 const std::shared_ptr<const ElfFile>& MappedFile::elf() {
   if (std::exchange(opened_, true) || !path_.starts_with('/')) return elf_;
@@ -25,6 +37,7 @@ const std::shared_ptr<const ElfFile>& MappedFile::elf() {
       continue;
     try {
       elf_ = std::make_shared<const ElfFile>(place);
+      opened_as_ = stamp_of(*elf_);
       break;
     } catch (const Error&) {
       continue;
@@ -34,7 +47,8 @@ const std::shared_ptr<const ElfFile>& MappedFile::elf() {
 }
 
 const std::optional<RuntimeInfo>& MappedFile::runtime(std::uint64_t near) {
-  if (!std::exchange(probed_, true) && elf()) runtime_ = probe_runtime(*elf_, near);
+  if (!std::exchange(probed_, true) && elf() && !was_overwritten())
+    runtime_ = probe_runtime(*elf_, near);
   return runtime_;
 }
 
@@ -43,9 +57,10 @@ void AddressSpace::add(const Region& region) {
   std::string_view path = region.path;
   strip_suffix(path, " (deleted)");
   if (path.empty() || path == "//anon") path = "[anonymous]";
-  MappedFile& file =
-      files_->try_emplace({std::string(path), region.inode}, std::string(path), region.inode, pid_)
-          .first->second;
+  auto& contents = (*files_)[{std::string(path), region.inode}];
+  if (contents.empty() || contents.back().was_overwritten())
+    contents.emplace_back(std::string(path), region.inode, pid_);
+  MappedFile& file = contents.back();
   auto at = mappings_.lower_bound(region.start);
   if (at != mappings_.begin() && std::prev(at)->second.end > region.start) --at;
   while (at != mappings_.end() && at->first < region.end) {

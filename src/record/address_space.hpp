@@ -3,6 +3,7 @@
 
 #include <sys/types.h>
 
+#include <list>
 #include <map>
 #include <memory>
 
@@ -19,6 +20,8 @@ struct Region {
   std::string path;
 };
 
+using FileStamp = std::pair<std::uint64_t, std::uint64_t>;  // Size and time of the last write.
+
 // Once opened it stays open, so it can be symbolized even if the build deletes it.
 class MappedFile {
  public:
@@ -29,6 +32,8 @@ class MappedFile {
   // Null if it is no file, cannot be read, or has been replaced.
   const std::shared_ptr<const ElfFile>& elf();
   const std::optional<RuntimeInfo>& runtime(std::uint64_t near);
+  // In place, as cp does. Reading what was mapped could then fault.
+  [[nodiscard]] bool was_overwritten() const;
 
   Spool provenance;  // Encoded IPE events, keyed by the link-time address of the code.
   std::uint32_t provenance_from = 0;  // The process that supplies them.
@@ -39,11 +44,13 @@ class MappedFile {
   pid_t user_;
   bool opened_ = false;
   bool probed_ = false;
+  FileStamp opened_as_;
   std::shared_ptr<const ElfFile> elf_;
   std::optional<RuntimeInfo> runtime_;
 };
 
-using MappedFiles = std::map<std::pair<std::string, std::uint64_t>, MappedFile>;
+// By path and inode. The last of a list is the present content.
+using MappedFiles = std::map<std::pair<std::string, std::uint64_t>, std::list<MappedFile>>;
 
 struct FileAddress {
   MappedFile* file = nullptr;  // Null outside every mapping.

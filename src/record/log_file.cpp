@@ -47,8 +47,9 @@ u32 LogFile::frame(FileAddress place) {
   const auto [binary, is_new_binary] = binary_ids_.try_emplace(place.file, binaries_.size());
   if (is_new_binary) {
     binaries_.push_back({place.file});
-    const std::string build_id =
-        place.file->elf() ? place.file->elf()->build_id().substr(0, 256) : "";
+    const std::string build_id = place.file->elf() && !place.file->was_overwritten()
+                                     ? place.file->elf()->build_id().substr(0, 256)
+                                     : "";
     writer_.write(
         start_ns_, {},
         Binary{binary->second, std::string_view(build_id), std::string_view(place.file->path())});
@@ -89,7 +90,7 @@ void LogFile::finish(const std::vector<std::string>& debug_dirs) {
   flush();
   SymbolWriter symbols(writer_, start_ns_);
   for (const BinaryFrames& binary : binaries_) {
-    if (binary.file == nullptr || !binary.file->elf()) continue;
+    if (binary.file == nullptr || !binary.file->elf() || binary.file->was_overwritten()) continue;
     Symbolizer symbolizer(binary.file->elf(), debug_dirs);
     const auto resolved = resolve_all(symbolizer, binary.addresses, binary.file->provenance);
     for (std::size_t i = 0; i < resolved.size(); ++i)

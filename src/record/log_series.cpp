@@ -87,7 +87,7 @@ void LogSeries::close(bool is_last) {
   file_.reset();
   // The file that follows a rotation counts too.
   while (options_.keep_files && result.files.size() + (is_last ? 0 : 1) > *options_.keep_files) {
-    unlink(result.files.front().c_str());
+    if (stamp(result.files.front())) unlink(result.files.front().c_str());
     result.files.erase(result.files.begin());
   }
 }

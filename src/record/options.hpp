@@ -18,6 +18,7 @@ struct RecordOptions {
   std::uint64_t frequency = 999;        // For the clock.
   std::optional<std::uint64_t> period;  // For other events.
   bool stacks = true;
+  bool rts_events = true;
   bool paused = false;
   std::string rts_flags;
   std::vector<std::string> only;

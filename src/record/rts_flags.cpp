@@ -43,7 +43,7 @@ bool starts_log(const std::string& flag) { return flag.starts_with("-l"); }
 }  // namespace
 
 LogPlan plan_log(const RuntimeInfo& runtime, const FlagSources& sources,
-                 std::string_view extra_flags) {
+                 std::string_view extra_flags, bool wants_events) {
   LogPlan plan;
   for (const std::string& flag : flags_in_force(sources)) {
     plan.user_wants_log = plan.user_wants_log || starts_log(flag);
@@ -51,11 +51,11 @@ LogPlan plan_log(const RuntimeInfo& runtime, const FlagSources& sources,
   }
   const bool takes_flags =
       sources.level != OptionsLevel::none && sources.level != OptionsLevel::unknown;
-  plan.capture = runtime.can_log && (takes_flags || plan.user_wants_log);
-  if (!runtime.can_log) {
+  plan.capture = wants_events && runtime.can_log && (takes_flags || plan.user_wants_log);
+  if (wants_events && !runtime.can_log) {
     plan.why_not =
         "it was linked without eventlog support; link it with -eventlog, or use GHC 9.4 or later";
-  } else if (!plan.capture) {
+  } else if (wants_events && !plan.capture) {
     plan.why_not = "it refuses RTS options; link it without -rtsopts=none";
   }
   if (!takes_flags) return plan;

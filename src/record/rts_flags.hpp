@@ -27,7 +27,7 @@ struct LogPlan {
 };
 
 LogPlan plan_log(const RuntimeInfo& runtime, const FlagSources& sources,
-                 std::string_view extra_flags);
+                 std::string_view extra_flags, bool wants_events = true);
 
 // The size of GCDetails in this version, or 0 if its layout is not known.
 std::uint32_t gc_details_size(std::string_view version);

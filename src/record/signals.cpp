@@ -6,7 +6,11 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
+#include <cerrno>
+
+#include "record/address_space.hpp"
 
 namespace evtool {
 namespace {
@@ -14,9 +18,12 @@ namespace {
 constexpr std::array forwarded{SIGINT, SIGQUIT, SIGTERM, SIGHUP, SIGUSR1, SIGUSR2, SIGALRM};
 
 // Nothing in a signal says whether it was sent to one process or to its group, and a second
-// SIGINT kills a Haskell program outright. So an idle member of the group is asked if it got one.
+// one can kill a program that was shutting down. So an idle member of the group is asked if it got
+// one.
 [[noreturn]] void be_witness(int socket, pid_t recorder) {
   prctl(PR_SET_NAME, "signal-witness");
+  // Or `pkill -f evtool` would look like a signal to the group.
+  std::fill_n(program_invocation_name, read_proc(getpid(), "cmdline").size(), '\0');
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   for (const int standard : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
     if (standard != socket) close(standard);
@@ -78,10 +85,7 @@ bool Signals::handle() {
     if (signal == SIGCHLD || signal == SIGPIPE || signal == SIGXFSZ) continue;
     stop = true;
     if (program_ == 0) continue;
-    // `pkill -f` would hit the witness too, so only the keyboard's signals rely on it.
-    const bool from_keyboard = signal == SIGINT || signal == SIGQUIT;
-    if (!(from_keyboard && reached_whole_group(signal) && getpgid(program_) == getpgrp()))
-      kill(program_, signal);
+    if (!(reached_whole_group(signal) && getpgid(program_) == getpgrp())) kill(program_, signal);
   }
   return stop;
 }

@@ -47,13 +47,14 @@ std::optional<StaticLog> StaticLog::prepare(Tree& tree,
                                 {.linked = "",
                                  .environment = users_flags != nullptr ? users_flags : "",
                                  .arguments = command},
-                                tree.options.rts_flags);
+                                tree.options.rts_flags, tree.options.rts_events);
   StaticLog log;
   log.runtime_ = *runtime;
   log.started_unix_ns_ = now_ns(CLOCK_REALTIME);
   std::string flags = plan.added_flags;
   if (!plan.capture) {
-    tree.log.note(fmt::format("no RTS events from {}: {}", name, plan.why_not));
+    if (!plan.why_not.empty())
+      tree.log.note(fmt::format("no RTS events from {}: {}", name, plan.why_not));
   } else if (plan.user_wants_log) {
     log.path_ = plan.users_log_path.empty() ? name + ".eventlog" : plan.users_log_path;
   } else {
@@ -72,6 +73,11 @@ void StaticLog::read_into(Tracee& tracee, LogSeries& log) const {
   tracee.set_runtime(runtime_);
   tracee.announce();
   if (path_.empty()) return;
+  if (log.file() == nullptr)
+    return log.note(
+        fmt::format("no RTS events from {}: those of a fully static program are read at its end, "
+                    "and the log ended first",
+                    tracee.name()));
   std::optional<Framer> framer;
   u64 origin_unix_ns = 0;
   try {
@@ -87,7 +93,7 @@ void StaticLog::read_into(Tracee& tracee, LogSeries& log) const {
   tracee.on_rts_header(framer->layout().header());
   framer->for_each([&](const RawEvent& event) { tracee.on_rts_event(event); });
   if (!framer->diagnostics().complete())
-    log.note(fmt::format("the events that {} had not flushed are lost, as it is fully static",
+    log.note(fmt::format("some events of {} are lost, as it is fully static and died or forked",
                          tracee.name()));
 }
 

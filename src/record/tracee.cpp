@@ -124,9 +124,10 @@ agent::Reply Tracee::describe(const agent::Request& request) {
                                  text_of(request.linked_flags),
                                  text_of(request.environment_flags),
                                  {words.begin(), words.end()}},
-                                tree_.options.rts_flags);
+                                tree_.options.rts_flags, tree_.options.rts_events);
   details_size_ = gc_details_size(runtime_->version);
-  if (!plan.capture) tree_.log.note(fmt::format("no RTS events from {}: {}", name(), plan.why_not));
+  if (!plan.why_not.empty())
+    tree_.log.note(fmt::format("no RTS events from {}: {}", name(), plan.why_not));
   if (details_size_ == 0) {
     tree_.log.note(
         fmt::format("no GC hook in {}: the layout of its records is known only for GHC 8.10 to "
@@ -205,6 +206,10 @@ void Tracee::on_collection(const agent::CollectionRecord& record) {
     if (field == "copied_bytes" && details_size_ == sizeof record.details)
       details.block_fragmentation_bytes = record.details.at(next++);
   });
+  if (const u64 ended_ns = reader_->channel().log_ended_ns;
+      ended_ns != 0 && record.time_ns > ended_ns)
+    tree_.log.note(
+        fmt::format("{} ended the RTS's log itself, so its later events are missing", name()));
   // Without threads there is no sync, and the RTS leaves a clock reading in this field.
   if (!has_way(runtime_, "thr")) details.sync_elapsed_ns = 0;
   samples_.add_collection(record.time_ns - std::min(record.time_ns, details.elapsed_ns),

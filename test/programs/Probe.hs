@@ -41,9 +41,12 @@ main = do
       void (forkOn 2 (traceEventIO "on a late capability" >> putMVar done ()))
       takeMVar done
       raiseSignal sigKILL
+    "fork-and-die" -> do
+      child <- forkProcess (traceEventIO "last words" >> raiseSignal sigKILL)
+      void (getProcessStatus True False child)
     "count-signals" -> do
       seen <- newMVar (0 :: Int)
-      forM_ [sigINT, sigURG] $ \signal -> installHandler signal (Catch (modifyMVar_ seen (pure . succ))) Nothing
+      forM_ [sigINT, sigTERM, sigURG] $ \signal -> installHandler signal (Catch (modifyMVar_ seen (pure . succ))) Nothing
       putStrLn "ready"
       burn 2000000
       void getLine
