@@ -159,7 +159,7 @@ Report info_report(Log& log, bool validate) {
       {"sampling", "Sampling", Unit::none, text_or_null(sampler.description)},
       {"events", "Events", Unit::count, events},
       {"size_bytes", "Size", Unit::bytes, log.size()},
-      {"duration_ns", "Duration", Unit::ns, known_if(events != 0, log.extent().length())},
+      {"elapsed_ns", "Duration", Unit::ns, known_if(events != 0, log.extent().length())},
       {"format", "Format", Unit::none, survey.format},
       {"samples_lost", log.loss().samples != 0 ? "Samples lost" : "", Unit::count,
        known_if(recorded, log.loss().samples.value)},

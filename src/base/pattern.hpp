@@ -14,6 +14,8 @@ namespace evtool {
 class Pattern {
  public:
   explicit Pattern(std::string text) : text_(std::move(text)) {
+    // Such as [GC], which as an expression would match nearly everything.
+    if (text_.starts_with('[') && text_.find(']') == text_.size() - 1) return;
     // Repetition counts multiply, so a short pattern could take all memory to compile.
     if (text_.find_first_of(".*+?[(|^$") == std::string::npos || contains(text_, "{")) return;
     auto compiled = std::make_unique<regex_t>();

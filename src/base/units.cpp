@@ -32,7 +32,7 @@ struct Suffix {
   Unit unit;
 };
 constexpr double kib = 1024;
-constexpr std::array<Suffix, 22> suffixes{{
+constexpr std::array<Suffix, 25> suffixes{{
     {"", 1, Unit::none},          {"%", 0.01, Unit::fraction},  {"ns", 1, Unit::ns},
     {"us", 1e3, Unit::ns},        {"µs", 1e3, Unit::ns},        {"μs", 1e3, Unit::ns},
     {"ms", 1e6, Unit::ns},        {"s", 1e9, Unit::ns},         {"sec", 1e9, Unit::ns},
@@ -40,7 +40,8 @@ constexpr std::array<Suffix, 22> suffixes{{
     {"byte", 1, Unit::bytes},     {"bytes", 1, Unit::bytes},    {"kb", 1e3, Unit::bytes},
     {"mb", 1e6, Unit::bytes},     {"gb", 1e9, Unit::bytes},     {"tb", 1e12, Unit::bytes},
     {"kib", kib, Unit::bytes},    {"mib", 0x1p20, Unit::bytes}, {"gib", 0x1p30, Unit::bytes},
-    {"tib", 0x1p40, Unit::bytes},
+    {"tib", 0x1p40, Unit::bytes}, {"k", kib, Unit::bytes},      {"m", 0x1p20, Unit::bytes},
+    {"g", 0x1p30, Unit::bytes},
 }};
 
 }  // namespace

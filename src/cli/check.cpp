@@ -24,6 +24,8 @@ int run(const Arguments& arguments) {
   if (limits.empty() && !lists && !saves)
     throw UsageError(
         "there is nothing to check; give --max, --min or --budget, or see the metrics with --list");
+  if (saves && arguments.text("--save-baseline") == arguments.text("--output"))
+    throw UsageError("the baseline and the report need a file each");
   const std::string name = log_names(arguments)[0];
   const auto limited = reports_limited_by(limits);
   const Metrics metrics =

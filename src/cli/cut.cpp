@@ -13,7 +13,7 @@ int run(const Arguments& arguments) {
   const int status = status_after({&log, 1}, arguments);
   if (status != done) return status;
   output->commit();
-  if (written == 0)
+  if (written == 0 || log.extent().length() == 0)
     say("there is nothing to keep: no event is in the log, or none passes the filters");
   return done;
 }

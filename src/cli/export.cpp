@@ -15,7 +15,7 @@ std::string format_of(const Arguments& arguments) {
   constexpr std::array<std::pair<const char*, const char*>, 5> endings{
       {{".pb.gz", "pprof"},
        {".pprof", "pprof"},
-       {".speedscope.json", "speedscope"},
+       {"speedscope.json", "speedscope"},
        {".folded", "folded"},
        {".json", "trace"}}};
   for (const auto& [ending, format] : endings) {

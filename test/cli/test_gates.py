@@ -59,6 +59,7 @@ def test_a_limit_holds_to_the_byte():
         ("max_pause_ns", "20µs", 20000),
         ("max_live_bytes", "1.5 GiB", 3 << 29),
         ("max_live_bytes", "2mib", 2 << 20),
+        ("max_live_bytes", "64m", 64 << 20),
         ("max_live_bytes", "200 MB", 2 * 10**8),
         ("productivity", "20%", 0.2),
         ("collections", "1_000", 1000),
@@ -209,3 +210,21 @@ def test_the_example_gate_fails_on_a_space_leak():
     run("sh", "-ec", script["Summary"], env=environment)
     assert "FAILED" in Path("summary").read_text() and ElementTree.parse("gate.xml").find(".//failure") is not None
     assert json.loads(Path("baseline.json").read_text()) == baseline and Path("gate.html").exists()
+
+
+def test_a_star_is_part_of_a_name_and_takes_new_functions():
+    old, new = sampled("old", parse=500, print=500), sampled("new", parse=400, print=400, plan=200)
+    rows = report("check", new, "--max", "profile.functions.M.p*n*.self_share=10%", status=1)["limits"]
+    assert [row["name"].split(".")[3] for row in rows] == ["print", "plan"]
+    rows = report("diff", old, new, "--max-increase", "profile.functions.*.self_share=5%", status=1)["limits"]
+    assert [row["name"] for row in rows] == ["profile.functions.M.plan.self_share"]
+    evtool("diff", new, old, "--max-increase", "profile.functions.M.plan.self_share=5%")
+    evtool("diff", old, old, "--max-increase", "profile.functions.M.plan.self_share=5%", status=1)
+
+
+@pytest.mark.parametrize("command", ["cut", "merge"])
+def test_a_copy_of_a_partial_log_never_passes(command):
+    Path("short").write_bytes(GC_LOG.read_bytes()[:30000])
+    evtool(command, "short", "-o", "copy")
+    evtool("check", "copy", "--max", "gc.collections=1000", status=3)
+    assert report("gc-report", "copy")["collections"] == report("gc-report", "short")["collections"]

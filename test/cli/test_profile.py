@@ -175,6 +175,9 @@ def test_gc_span_and_time_filters():
     result, functions = profile()
     assert functions["[GC]"]["total"] == result["gc_samples"] >= functions["evacuate"]["self"] * 0.99
     assert profile("--no-gc")[0]["samples"] == result["samples"] - result["gc_samples"]
+    only_gc = profile("--focus", "[GC]")[0]
+    assert (only_gc["samples"], only_gc["haskell_samples"]) == (result["gc_samples"], 0)
+    assert functions["evacuate"]["module"] == "[GcLoad]"
     one = profile("--span", "churn 1", "--no-gc")[0]["haskell_samples"]
     assert 0.2 * result["haskell_samples"] < one < 0.8 * result["haskell_samples"]
     assert sum(profile(end, "100ms")[0]["samples"] for end in ["--from", "--to"]) == result["samples"]

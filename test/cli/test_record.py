@@ -211,7 +211,7 @@ def test_fork_process(way):
     parent, child = report("info", LOG, "--strict")["processes"]
     assert messages(LOG, "--process", child["pid"]) == ["in child"] and child["parent_pid"] == parent["pid"]
     assert report("profile", LOG, "--process", child["pid"])["complete_stacks"] > 5
-    assert report("info", LOG)["duration_ns"] < 60e9
+    assert report("info", LOG)["elapsed_ns"] < 60e9
 
 
 def test_two_hundred_short_processes():

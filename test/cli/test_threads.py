@@ -3,7 +3,7 @@ import struct
 import pytest
 
 from logs import VARIABLE, block, create, fixed, log, message, start, stop, strings, variable
-from support import LOGS, haskell, named, own_logs, record, report, rts_statistics, truth_of
+from support import LOGS, evtool, haskell, named, own_logs, record, report, rts_statistics, truth_of
 
 
 def test_sparks_and_tasks_equal_the_rts():
@@ -105,3 +105,13 @@ def test_a_lock_convoy_is_found():
     threads = report("threads", "out.eventlog")
     assert "worker #" in threads["verdict"] and "contention" in threads["verdict"]
     assert named(threads["spans"])["order"]["count"] == 4800
+
+
+def test_missing_trace_classes_are_said():
+    source = LOGS / "gc-par-N2-ghc9.0.2.eventlog"
+    evtool("cut", source, "--type", "*_thread", "-o", "no-gc")
+    assert {(cap["gc_ns"], cap["idle_ns"]) for cap in report("threads", "no-gc")["capabilities"]} == {(None, None)}
+    assert report("gc-report", "no-gc")["collections"] is None
+    evtool("cut", source, "--type", "user_msg", "-o", "no-threads")
+    assert "paired by capability" in str(report("threads", "no-threads")["notes"])
+    assert "paired by capability" not in str(report("threads", source)["notes"])

@@ -2,7 +2,8 @@
 long c_spin(long n) {
   long total = 0;
 #if defined(__x86_64__)
-  __asm__ volatile("xor %%ebp, %%ebp; xor %%r13d, %%r13d; xor %%r15d, %%r15d" ::: "rbp", "r13", "r15");
+  __asm__ volatile("xor %%ebp, %%ebp; xor %%r13d, %%r13d; xor %%r15d, %%r15d" ::
+                       : "rbp", "r13", "r15");
 #endif
   for (long i = 1; i <= n; i++) total = total * 31 + i % 7;
   return total;

@@ -11,7 +11,16 @@
 namespace evtool {
 namespace {
 
-constexpr std::string_view every_row = "*";
+// Only `*` is special: names are full of brackets.
+bool fits(std::string_view pattern, std::string_view row) {
+  const auto parts = split(pattern, '*');
+  if (!strip_prefix(row, parts.front()) || !strip_suffix(row, parts.back())) return false;
+  return std::all_of(parts.begin() + 1, parts.end() - 1, [&](std::string_view part) {
+    const std::size_t at = row.find(part);
+    if (at != std::string_view::npos) row.remove_prefix(at + part.size());
+    return at != std::string_view::npos;
+  });
+}
 
 std::string suggestion(std::string_view wrong, const std::vector<std::string>& names) {
   const auto closest = closest_spelling(wrong, names);
@@ -95,13 +104,18 @@ class Judge {
       return {missing({limit_.metric}, after_)};
     }
     check_unit(limit_, path->key().unit);
-    if (path->row != every_row) return {judge_one(*path, 1)};
+    const std::string pattern = path->row;
+    if (!contains(pattern, "*") || (pattern != "*" && path->group->rows.contains(pattern)))
+      return {judge_one(*path, 1)};
     std::vector<Outcome> all;
     const MetricGroup* group = after_.group(path->group->name);
     for (const std::string& row : rows_by_size(group != nullptr ? *group : MetricGroup())) {
+      if (!fits(pattern, row)) continue;
       path->row = row;
-      // Growth from nothing is beyond any percentage, so a new row would always fail.
-      const auto old_path = is_relative(limit_) ? before_->find(path->name()) : std::nullopt;
+      // Growth from nothing is beyond any percentage, so a new row would always fail. A sampled
+      // one has the test of noise to excuse it.
+      const bool spares_new = is_relative(limit_) && nature_of(*path) != Nature::sampled;
+      const auto old_path = spares_new ? before_->find(path->name()) : std::nullopt;
       if (old_path && !old_path->group->rows.empty() && !old_path->group->rows.contains(row))
         continue;
       all.push_back(judge_one(*path, group->rows.size()));
@@ -150,6 +164,9 @@ class Judge {
       return outcome;
     }
     // A name that neither run has is a mistake, and one that the new run lacks may be a rename.
+    // But a function that got faster may just have no samples left.
+    if (change && outcome.before && nature_of(path) == Nature::sampled)
+      outcome.value = outcome.value.value_or(0);
     if (!outcome.value) return missing(std::move(outcome), after_);
     if (!change || (change->is_bound && change->amount() == 0))
       return missing(std::move(outcome), *before_);

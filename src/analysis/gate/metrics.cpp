@@ -63,6 +63,9 @@ MetricGroup table_figures(const Table& table, const MeasuredTable& measured) {
   const std::size_t name_column = table.column(measured.name_column).value_or(0);
   table.for_each_row(0, false, [&](const Row& row) {
     const Cell& name = row[name_column];
+    // A label with an address in it changes with every build. Its module is measured.
+    if (name.text() != nullptr && name.text()->starts_with('<') && contains(*name.text(), " 0x"))
+      return;
     MetricGroup::Values& values =
         group.rows[name.text() != nullptr ? printable(*name.text())
                                           : fmt::format("{}", name.number().value_or(0))];

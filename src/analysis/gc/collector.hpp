@@ -58,6 +58,8 @@ class GcCollector {
   // Non-moving syncs, which stop the world too, in time order.
   void for_each_sync(const std::function<void(Interval)>& visit);
 
+  // Within the window or not.
+  [[nodiscard]] bool has_any() const { return hooked_.size() + logged_.size() + bare_.size() != 0; }
   [[nodiscard]] bool from_hook() const { return from_hook_; }
   [[nodiscard]] bool nonmoving() const {
     return mark.durations.count() + sweep.durations.count() != 0;

@@ -116,7 +116,7 @@ Table band_table(const std::shared_ptr<Heap>& heap, const Shapes& shapes, bool b
   Table table{"bands",
               by_area ? "Bands by area" : "Bands by peak",
               {{"peak_bytes", "peak", Unit::bytes},
-               {"peak_ns", "", Unit::ns, data_only},
+               {"peak_at_ns", "", Unit::ns, data_only},
                {"last_bytes", "at the end", Unit::bytes, adds_up},
                {"area_byte_seconds", "", Unit::none, data_only},
                {"area_share", "area", Unit::fraction, adds_up},
@@ -203,7 +203,7 @@ Report heap_report(Log& log, const HeapOptions& options) {
       {"samples", "Censuses", Unit::count, heap->count},
       {"band_count", "Bands", Unit::count, heap->order.size()},
       {"peak_bytes", "Peak", Unit::bytes, known_if(report.has_data, heap->peak_bytes)},
-      {"peak_ns", "", Unit::ns, known_if(report.has_data, heap->peak_ns)},
+      {"peak_at_ns", "", Unit::ns, known_if(report.has_data, heap->peak_ns)},
   };
   report.tables.push_back(band_table(heap, shapes, options.by_area));
   if (options.list_series) report.tables.insert(report.tables.begin(), series_table(heap));

@@ -121,7 +121,9 @@ Table annotate(const Profile& profile, Profile::Id id, const std::vector<std::st
                {"core", "Core"}}};
   if (weights.empty()) {
     notes.push_back(
-        fmt::format("No lines are known for {}. Compile its module with -g.", function.name));
+        fmt::format("No lines are known for {}. Compile its module with -g; if that is done, the "
+                    "code was specialised from a library, and --callers shows whose it is.",
+                    function.name));
     return table;
   }
   auto first = static_cast<std::uint32_t>(weights.begin()->first);

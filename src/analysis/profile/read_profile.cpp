@@ -35,11 +35,8 @@ LoadedProfile read_profile(Log& log, const ProfileOptions& options) {
   const std::array seen{recorded.seen(), cost_centres.seen(), stack_profiler.seen(),
                         wortmann.seen()};
   const std::array<std::function<void()>, sample_sources.size()> fillers{
-      [&] {
-        recorded.fill(profile);
-        loaded.quality = recorded.quality();
-      },
-      [&] { cost_centres.fill(profile, names); }, [&] { stack_profiler.fill(profile, names); },
+      [&] { recorded.fill(profile); }, [&] { cost_centres.fill(profile, names); },
+      [&] { stack_profiler.fill(profile, names); },
       [&] { wortmann.fill(profile, options.steps != 0); }};
   for (std::size_t i = 0; i < seen.size(); ++i) {
     if (!seen[i]) continue;
@@ -53,6 +50,7 @@ LoadedProfile read_profile(Log& log, const ProfileOptions& options) {
   loaded.unfiltered = profile.weight();
   if (options.focus) keep_by_stack(profile, *options.focus, true);
   if (options.ignore) keep_by_stack(profile, *options.ignore, false);
+  if (profile.source == sample_sources[0]) loaded.quality = recorded.quality(profile);
   return loaded;
 }
 

@@ -80,7 +80,10 @@ class RecordedSamples::Builder {
     const FrameInfo info = samples_.frame(frame);
     const std::string binary(info.binary != nullptr ? base_name(info.binary->path) : "");
     const bool is_plumbing = info.function.starts_with("stg_");
-    const std::string home = is_plumbing ? "[runtime]" : binary;
+    // In brackets, as a program is often named after a module.
+    const std::string home = is_plumbing                          ? "[runtime]"
+                             : binary.empty() || binary[0] == '[' ? binary
+                                                                  : "[" + binary + "]";
     Profile::Function function{
         std::string(options_.raw_names && !info.raw_name.empty() ? info.raw_name : info.function),
         info.module.empty() ? home : std::string(info.module), std::string(info.file), info.line,
@@ -128,16 +131,18 @@ void RecordedSamples::on(const RawEvent& /*raw*/, const Sampling& e) {
   if (e.period != 0) period_ = e.period;
 }
 
-void RecordedSamples::fill(Profile& profile) const {
+void RecordedSamples::fill(Profile& profile) {
   profile.event = event_;
   profile.period_ns = event_ == "cpu-clock" ? period_ : 0;
   Builder builder(*this, profile);
-  tally_.fill(profile, options_.steps != 0, [&](const Key& key) { return builder.node_of(key); });
+  tally_.fill(profile, options_.steps != 0,
+              [&](const Key& key) { return nodes_[key] = builder.node_of(key); });
 }
 
-StackQuality RecordedSamples::quality() const {
+StackQuality RecordedSamples::quality(const Profile& profile) const {
   StackQuality quality;
   tally_.for_each([&](const Key& key, u64 weight) {
+    if (profile.nodes[nodes_.at(key)].self == 0) weight = 0;
     const bool in_haskell = key.activity == activity::haskell || key.activity == activity::c_call;
     quality.haskell += in_haskell ? weight : 0;
     quality.complete +=

@@ -24,8 +24,9 @@ class RecordedSamples : public FrameTable {
   void on(const RawEvent& raw, const Sampling& e);
 
   [[nodiscard]] bool seen() const { return tally_.seen(); }
-  void fill(Profile& profile) const;
-  [[nodiscard]] StackQuality quality() const;
+  void fill(Profile& profile);
+  // Of the samples that are still in the profile that was filled.
+  [[nodiscard]] StackQuality quality(const Profile& profile) const;
 
  private:
   struct Key {
@@ -40,6 +41,7 @@ class RecordedSamples : public FrameTable {
   const SampleFilter& filter_;
   const ProfileOptions& options_;
   Tally<Key> tally_;
+  std::map<Key, Profile::Id> nodes_;
   std::string event_;
   u64 period_ = 0;
 };

@@ -10,6 +10,19 @@ void Marks::begin_log(u32 process_base, u64 shift_ns) {
   shift_ns_ = shift_ns;
 }
 
+void Marks::add_caveats(Report& report, bool is_excerpt) const {
+  if (names.size() <= 1) return;
+  if (is_excerpt) {
+    report.notes.emplace_back(
+        "The log begins in the middle of a run, so what was open then is missing. The whole log "
+        "with --from has it.");
+  } else if (lacks_threads_) {
+    report.notes.emplace_back(
+        "Without scheduler events (trace class s), starts and ends are paired by capability. Their "
+        "times are wrong if threads overlapped.");
+  }
+}
+
 // Passes are in both messages and markers, but only the messages have the silent ones.
 void Marks::read_message(const RawEvent& raw, std::string_view text) {
   using What = Mark::What;

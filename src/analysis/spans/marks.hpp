@@ -62,6 +62,9 @@ class Marks {
     if (names.size() > 1) sorted_.for_each(visit);
   }
 
+  // Says what limits the pairing.
+  void add_caveats(Report& report, bool is_excerpt) const;
+
   Interner names;
 
  private:
@@ -73,6 +76,7 @@ class Marks {
   }
   u32 thread_of(const RawEvent& raw) {
     const u32 thread = running_[raw.cap];
+    lacks_threads_ = lacks_threads_ || thread == 0;
     return thread != 0 ? thread : stand_in_thread | raw.cap;
   }
 
@@ -81,6 +85,7 @@ class Marks {
   ExternalSort<Mark> sorted_;
   u32 process_base_ = 0;
   u64 shift_ns_ = 0;
+  bool lacks_threads_ = false;
 };
 
 // Times are clipped to the window.

@@ -105,6 +105,7 @@ void Scheduler::on(const RawEvent& raw, const GcStart& /*e*/) {
   if (cap.collecting_since_ns) return;
   const Interval whole = extent();
   cap.exists = true;
+  saw_gc = true;
   cap.collecting_since_ns = raw.time_ns;
   gc_.start(std::clamp(raw.time_ns, whole.start_ns, whole.end_ns));
 }

@@ -96,6 +96,7 @@ class Scheduler {
   Interner labels;
   std::optional<Steps> busy;
   u64 threads_folded = 0;
+  bool saw_gc = false;
 
  private:
   void begin();

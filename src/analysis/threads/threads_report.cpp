@@ -134,9 +134,10 @@ Table cap_table(Scheduler& scheduler, CapTotals& totals) {
   scheduler.caps.for_each([&](u16 number, const Scheduler::Cap& cap) {
     if (!cap.exists) return;
     totals = {totals.count + 1, totals.running_ns + cap.running_ns, totals.gc_ns + cap.gc_ns};
-    table.rows.push_back({known_if(number != no_cap, number), cap.running_ns, cap.gc_ns,
-                          whole_ns - std::min(whole_ns, cap.running_ns + cap.gc_ns),
-                          ratio(cap.running_ns, whole_ns)});
+    table.rows.push_back(
+        {known_if(number != no_cap, number), cap.running_ns, known_if(scheduler.saw_gc, cap.gc_ns),
+         known_if(scheduler.saw_gc, whole_ns - std::min(whole_ns, cap.running_ns + cap.gc_ns)),
+         ratio(cap.running_ns, whole_ns)});
   });
   return table;
 }
@@ -262,11 +263,15 @@ Report threads_report(Log& log, std::size_t steps) {
   report.has_data =
       scheduled || !report.table("spans")->rows.empty() || !report.table("ticky")->rows.empty();
   if (scheduled) {
+    const std::string rest =
+        scheduler.saw_gc
+            ? fmt::format(", collected for {} and sat idle for {}.", percent(collecting),
+                          percent(std::max(0.0, 1 - running - collecting)))
+            : ". The log has no GC events (trace class g) to split the rest into GC and idle time.";
     report.verdict = fmt::format(
-        "{} ran Haskell for {} of {}, collected for {} and sat idle for {}.{}",
+        "{} ran Haskell for {} of {}{}{}",
         caps.count == 1 ? "The capability" : fmt::format("The {} capabilities", caps.count),
-        percent(running), human_time(extent.length()), percent(collecting),
-        percent(std::max(0.0, 1 - running - collecting)), contention(scheduler));
+        percent(running), human_time(extent.length()), rest, contention(scheduler));
     report.series.push_back(make_series("running", "Capabilities running", Unit::count, extent,
                                         scheduler.busy->zero_filled()));
   } else {
@@ -278,6 +283,7 @@ Report threads_report(Log& log, std::size_t steps) {
   if (scheduler.threads_folded != 0)
     report.notes.push_back(fmt::format("{} are counted only in their groups.",
                                        counted(scheduler.threads_folded, "finished thread")));
+  marks.add_caveats(report, log.is_excerpt());
   log.annotate(report);
   return report;
 }

@@ -130,8 +130,12 @@ class Tables {
   [[nodiscard]] Table module_passes() const {
     Table table{"module_passes", "Each pass of each module", columns("module: pass", false), 10,
                 Showing::on_request};
+    table.columns.insert(table.columns.end(), {{"module", "", Unit::none, data_only},
+                                               {"pass", "", Unit::none, data_only}});
     for (const auto& [key, totals] : ledger_.module_passes) {
-      table.rows.push_back(cells(module_name(key.first) + ": " + names_[key.second], totals));
+      const std::string module = module_name(key.first);
+      Row& row = table.rows.emplace_back(cells(module + ": " + names_[key.second], totals));
+      row.insert(row.end(), {module, names_[key.second]});
     }
     return sorted(std::move(table), "total_ns");
   }
@@ -258,9 +262,9 @@ Report timings_report(const std::shared_ptr<Ledger>& ledger, std::size_t steps) 
       {"clock", "", Unit::none, ledger->from_text ? "cpu" : "wall"},
       {"elapsed_ns", "Wall time", Unit::ns, known_if(timed, concurrency.extent.length()), no_clock},
       {"total_ns", "Summed over passes", Unit::ns, known_if(any, all.total_ns)},
-      {"no_module_ns", "Of that, in no module", Unit::ns,
+      {"no_module_ns", "Passes of no module", Unit::ns,
        known_if(any, no_module != ledger->modules.end() ? no_module->second.self_ns : 0)},
-      {"gc_ns", "Of that, GC", Unit::ns, known_if(all.gc_ns != 0, all.gc_ns)},
+      {"gc_ns", "GC in passes", Unit::ns, known_if(all.gc_ns != 0, all.gc_ns)},
       {"alloc_bytes", "Allocated in passes", Unit::bytes, all.self_alloc_bytes, no_counter},
       {"between.total_ns", "Wall time between", Unit::ns,
        known_if(timed, concurrency.extent.length() - concurrency.covered_ns), no_clock},
@@ -301,6 +305,7 @@ Report timings_report(std::span<Log> logs, bool list_spans, std::size_t steps) {
   read_timing_logs(logs, *ledger);
   Report report = timings_report(ledger, steps);
   for (const Log& log : logs) log.annotate(report);
+  ledger->marks.add_caveats(report, std::ranges::any_of(logs, &Log::is_excerpt));
   return report;
 }
 
