@@ -161,8 +161,8 @@ void Log::take_own(const RawEvent& event) {
   loss_.event_bytes.value += lost->event_bytes;
   if (lost->event_bytes != 0) {
     malformed_.add(event.offset,
-                   fmt::format("events were lost before this log was written: at least {}",
-                               counted(lost->event_bytes, "byte")));
+                   fmt::format("{} bytes of the RTS's events were lost while recording",
+                               lost->event_bytes.value));
   }
 }
 

@@ -39,12 +39,6 @@ bool may_come_late(Kind kind) {
          kind == kind_of<Ipe>;
 }
 
-// The copy of a cut or damaged log is valid, but must not pass for whole.
-std::optional<Loss> unstated_loss(const Log& log) {
-  if (log.diagnostics().complete() || log.loss().event_bytes != 0) return std::nullopt;
-  return Loss{0, 0, std::max<u64>(log.diagnostics().bytes_lost, 1)};
-}
-
 struct HighestId {
   void on(const RawEvent& /*raw*/, const Frame& e) {
     raise(std::max(e.frame.value, e.binary.value));
@@ -77,8 +71,7 @@ u64 cut_log(Log& log, const EventCriteria& criteria, ByteSink& sink) {
   if (!one_layout) unite(header, log);
   const bool starts_late = window.start_ns != 0;
   if (starts_late) header.declare(declaration(kind_of<Excerpt>));
-  const auto loss = unstated_loss(log);
-  if (loss) header.declare(declaration(kind_of<Loss>));
+  if (!log.diagnostics().complete()) header.declare(partial_source_type());
 
   Writer writer(sink, header);
   Renumberer adapter;
@@ -93,7 +86,6 @@ u64 cut_log(Log& log, const EventCriteria& criteria, ByteSink& sink) {
     ++written;
   }};
   log.scan(copy);
-  if (loss) writer.write(log.extent().end_ns, {}, *loss);
   if (starts_late) writer.write(window.start_ns, {}, Excerpt{});
   writer.finish();
   return written;
@@ -107,7 +99,7 @@ std::vector<std::string> merge_logs(std::span<Log> logs, ByteSink& sink) {
     if (log.survey().start_unix_ns) base_unix_ns = std::min(base_unix_ns, beginning_unix_ns(log));
     if (!log.survey().start_unix_ns) without_clock.push_back(log.name());
     unite(header, log);
-    if (unstated_loss(log)) header.declare(declaration(kind_of<Loss>));
+    if (!log.diagnostics().complete()) header.declare(partial_source_type());
   }
   header.declare(block_process_type());
 
@@ -133,7 +125,6 @@ std::vector<std::string> merge_logs(std::span<Log> logs, ByteSink& sink) {
       writer.write(0, {}, *recording);
     }};
     log.scan(copy, ids);
-    if (const auto loss = unstated_loss(log)) writer.write(0, {}, *loss);
     table_base += ids.highest;
   }
   writer.finish();

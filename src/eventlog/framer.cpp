@@ -24,6 +24,10 @@ void check_format(const RawEvent& recording, const std::string& name) {
 
 Framer::Framer(std::unique_ptr<ByteSource> source) : window_(std::move(source)) {
   layout_ = &layouts_.emplace_back(read_first_header(window_, diagnostics_));
+  if (const EventType* flag = layout_->header().find(partial_source_id);
+      flag != nullptr && *flag == partial_source_type())
+    diagnostics_.add(
+        0, "the log was made from one that was cut short or damaged, so events are missing");
   leave_block();
 }
 

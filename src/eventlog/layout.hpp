@@ -26,6 +26,12 @@ inline EventType block_process_type() {
   return {block_process_id, variable_size, "evtool block_process", ""};
 }
 
+// No event has this type. Declaring it says that the log was made from a cut or damaged one.
+inline constexpr u16 partial_source_id = 1007;
+inline EventType partial_source_type() {
+  return {partial_source_id, variable_size, "evtool partial_source", ""};
+}
+
 // No writer puts an event this long after its block's end, so such a time is garbage.
 inline constexpr u64 block_time_slack_ns = 3600'000'000'000;
 // Keeps sums and differences of times far from overflow. It is 146 years.

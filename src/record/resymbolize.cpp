@@ -79,7 +79,9 @@ Resymbolized resymbolize(Input& input, ByteSink& output, const std::vector<std::
   }
   const auto given = open_given(binaries, table, input.name());
 
-  Writer writer(output, first.layout().header());
+  Header header = first.layout().header();
+  if (!first.diagnostics().complete()) header.declare(partial_source_type());
+  Writer writer(output, header);
   Framer(input.stream()).for_each([&](const RawEvent& event) {
     if (event.kind != kind_of<Symbol> && event.kind != kind_of<StringDef>) writer.write(event);
   });

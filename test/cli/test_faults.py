@@ -152,7 +152,7 @@ def test_no_events():
         done = evtool(command, path)
         assert "nothing to show" in done.stdout + done.stderr
     gc = report("gc-report", path)
-    assert (gc["collections"], gc["allocated_bytes"], gc["max_pause_ns"]) == (0, None, None)
+    assert (gc["collections"], gc["allocated_bytes"], gc["max_pause_ns"]) == (None, None, None)
 
 
 @pytest.mark.parametrize(

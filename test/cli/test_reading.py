@@ -41,7 +41,9 @@ def test_every_report_reads_every_log(path):
     assert report("info", path)["by_type"] == Counter(e["type"] for e in decoded)
     assert "unknown" not in {e["type"] for e in decoded}
     evtool("cut", path, "-o", "again")
-    assert events("again", "--strict") == decoded
+    assert events("again") == decoded
+    problems = [problem["message"] for problem in report("info", "again")["problems"]]
+    assert ["made from" in text for text in problems] == ([] if report("info", path)["complete"] else [True])
     assert Counter(shown_by_ghc_events("again")) == Counter((e["time_ns"], e["cap"]) for e in decoded)
 
 
