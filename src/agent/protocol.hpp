@@ -97,7 +97,7 @@ inline constexpr std::size_t record_ring_words = std::size_t{1} << 18;
 inline constexpr std::size_t event_ring_size = std::size_t{8} << 20;
 
 // The RTS's event buffers follow this, so what they hold survives the program's death.
-struct alignas(65536) Channel {
+struct alignas(4096) Channel {
   std::atomic<bool> closed;  // By the recorder: nothing more is wanted.
   std::atomic<bool> sampling;
   std::atomic<bool> logging;           // The RTS is writing through the agent.
