@@ -174,9 +174,9 @@ void WortmannSamples::fill(Profile& profile, bool over_time) const {
   constexpr int deepest = 1000;
   profile.event = fmt::format("kind {}", kind_.value_or(0));
   tally_.fill(profile, over_time, [&](u64 address) {
-    auto range = ranges_.upper_bound(address);
-    const bool covered = range != ranges_.begin() && address < (--range)->second.first;
-    auto at = covered ? procedures_.find(range->second.second) : procedures_.end();
+    const auto after = ranges_.upper_bound(address);
+    const bool covered = after != ranges_.begin() && address < std::prev(after)->second.first;
+    auto at = covered ? procedures_.find(std::prev(after)->second.second) : procedures_.end();
     if (at == procedures_.end())
       return profile.add_child(Profile::root, add_label(profile, "<unknown>", false));
     // A block without a source note belongs to its parent's.

@@ -21,7 +21,7 @@ class TimingText {
     std::map<u32, Pass> checks;  // By module: ConsistencyCheck, which is part of the typechecker.
   };
   u32 process_for(std::string_view package);
-  void add(std::string_view package, std::string_view label, u64 time_ns, u64 bytes);
+  void add(std::string_view package, std::string_view text, u64 time_ns, u64 bytes);
 
   Ledger& ledger_;
   std::map<u32, Stream> streams_;
