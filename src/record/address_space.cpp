@@ -88,9 +88,10 @@ void AddressSpace::read_from_proc() {
 }
 
 FileAddress AddressSpace::locate(std::uint64_t address) const {
-  auto after = mappings_.upper_bound(address);
-  if (after == mappings_.begin() || address >= (--after)->second.end) return {nullptr, address};
-  const auto& [start, mapping] = *after;
+  const auto after = mappings_.upper_bound(address);
+  if (after == mappings_.begin() || address >= std::prev(after)->second.end)
+    return {nullptr, address};
+  const auto& [start, mapping] = *std::prev(after);
   const std::uint64_t offset = address - start + mapping.offset;
   const auto& elf = mapping.file->elf();
   return {mapping.file, elf ? elf->address_of_offset(offset).value_or(offset) : offset};

@@ -163,7 +163,8 @@ def test_decodes_reports_and_rewrites(path):
     for command in REPORTS:
         assert evtool(command, path, "--all").stdout and report(command, path)["verdict"]
     evtool("cut", path, "-o", "again")
-    assert events("again", "--strict") == decoded
+    assert events("again") == decoded
+    assert report("info", "again")["problem_count"] == (0 if report("info", path)["complete"] else 1)
     evtool("merge", path, PUBLIC_LOGS / "hello-ghc-8.6.5.eventlog", "-o", "merged")
     # Debian's ghc-events fails on some of the originals, too.
     if subprocess.run(["ghc-events", "show", path], capture_output=True).returncode == 0:

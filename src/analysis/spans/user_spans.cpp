@@ -29,8 +29,8 @@ class Pairer {
   // The innermost on its own thread, or else the one that has waited longest.
   bool stop(const Mark& mark) {
     auto found = by_label_.lower_bound({label(mark), mark.thread, ~u64{0}});
-    if (found == by_label_.begin() || (--found)->label != label(mark) ||
-        found->thread != mark.thread) {
+    found = found == by_label_.begin() ? by_label_.end() : std::prev(found);
+    if (found == by_label_.end() || found->label != label(mark) || found->thread != mark.thread) {
       found = by_label_.lower_bound({label(mark), any_thread, 0});
     }
     if (found == by_label_.end() || found->label != label(mark)) return false;
