@@ -183,7 +183,7 @@ EVTOOL_EXPORT void* realloc(void* pointer, std::size_t size) noexcept {
   }
   const char* first = first_buffer;
   if (first != nullptr && pointer != nullptr && size % buffer_description_size == 0 &&
-      std::memcmp(pointer, &first, sizeof first) == 0) {
+      std::memcmp(pointer, static_cast<const void*>(&first), sizeof first) == 0) {
     const std::size_t with_global = size / buffer_description_size + 1;
     buffers_expected = with_global - std::min<std::size_t>(with_global, channel()->buffers_used);
   }

@@ -100,6 +100,7 @@ bool ask(Request& request, Reply& reply) {
 // The RTS still points into the buffers, so the addresses stay valid, as private memory.
 void leave_parents_channel() {
   if (shared == nullptr) return;
+  // NOLINTNEXTLINE(bugprone-unused-return-value): if it fails, the old mapping stays.
   (void)mmap(shared, shared_size, PROT_READ | PROT_WRITE,
              MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED | MAP_NORESERVE, -1, 0);
   shared = nullptr;

@@ -31,8 +31,8 @@ class OwnMemory {
  public:
   bool read(uint64_t address, uint64_t& value) {
     if (!is_readable(address) || !is_readable(address + sizeof value - 1)) return false;
-    std::memcpy(&value, reinterpret_cast<const void*>(address),
-                sizeof value);  // NOLINT(performance-no-int-to-ptr)
+    // NOLINTNEXTLINE(performance-no-int-to-ptr)
+    std::memcpy(&value, reinterpret_cast<const void*>(address), sizeof value);
     return true;
   }
 

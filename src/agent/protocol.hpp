@@ -27,6 +27,7 @@ inline constexpr uint32_t protocol_version = 1;
 inline constexpr std::size_t longest_flags = 4096;
 using Flags = std::array<char, longest_flags>;
 
+// NOLINTBEGIN(performance-enum-size): these are laid out in words, as the RTS's own is.
 enum class RequestKind : uint32_t { attach, attach_after_fork, describe_runtime };
 
 // RtsConfig's rts_opts_enabled.
@@ -58,6 +59,7 @@ struct Reply {
 };
 
 enum class RecordKind : uint32_t { sample = 1, collection, thread_started, thread_ended };
+// NOLINTEND(performance-enum-size)
 
 // `runtime` is the collector or the scheduler: the recorder tells them apart by the hook's times.
 enum class Doing : std::uint8_t { unknown, haskell, c_call, runtime, collecting, foreign };

@@ -44,7 +44,7 @@ Doing role_by_name() {
   return name.starts_with("ghc_") || name.ends_with(":w") ? Doing::runtime : Doing::foreign;
 }
 
-void take_sample(const mcontext_t& machine, uint64_t now_ns) {
+void take_sample(const mcontext_t& machine, uint64_t now_ns, int periods) {
   Walk walk;
   SampleRecord sample{};
   sample.time_ns = now_ns;
@@ -68,17 +68,19 @@ void take_sample(const mcontext_t& machine, uint64_t now_ns) {
   sample.doing = walk.doing == Doing::runtime && walk.capability == no_capability ? role_by_name()
                                                                                   : walk.doing;
   sample.stack_state = walk.state;
-  if (!push_record(RecordKind::sample, &sample, sizeof sample, walk.frames.data(), walk.depth))
-    ++channel()->lost_samples;
+  for (int i = 0; i < periods; ++i) {
+    if (!push_record(RecordKind::sample, &sample, sizeof sample, walk.frames.data(), walk.depth))
+      ++channel()->lost_samples;
+  }
 }
 
 // If a sample takes longer than the period, the next signal is pending as it ends, and the thread
 // would never get on. So it is left alone for as long as the last sample took.
-void sample_unless_resting(const mcontext_t& machine) {
+void sample_unless_resting(const mcontext_t& machine, int periods) {
   constexpr uint64_t longest_rest_ns = 100'000;
   const uint64_t start_ns = read_clock(CLOCK_MONOTONIC);
   if (start_ns < this_thread.resting_until_ns) return;
-  take_sample(machine, start_ns);
+  take_sample(machine, start_ns, periods);
   const uint64_t end_ns = read_clock(CLOCK_MONOTONIC);
   this_thread.resting_until_ns = end_ns + std::min(end_ns - start_ns, longest_rest_ns);
 }
@@ -99,7 +101,10 @@ void on_signal(int signal, siginfo_t* info, void* context) {
   if (!from_timer && info->si_code != POLL_IN) return pass_to_program(signal, info, context);
   if (!active || !channel()->sampling.load(std::memory_order_relaxed)) return;
   const int saved_errno = errno;
-  sample_unless_resting(static_cast<ucontext_t*>(context)->uc_mcontext);
+  // A timer is checked only at ticks, which a thread that shares its core often misses.
+  constexpr int most_missed = 64;
+  const int missed = from_timer ? std::min(info->si_overrun, most_missed) : 0;
+  sample_unless_resting(static_cast<ucontext_t*>(context)->uc_mcontext, 1 + missed);
   errno = saved_errno;
 }
 

@@ -163,6 +163,7 @@ class TextPrinter {
       return;
     }
     std::vector<std::string> labels;
+    labels.reserve(shown.columns.size());
     for (const std::size_t i : shown.columns) labels.push_back(printable(table.columns[i].label));
     const auto widths = column_widths(shown, labels);
     const auto layout = [&](const std::vector<std::string>& texts, const Row* row) {
