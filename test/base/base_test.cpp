@@ -73,7 +73,8 @@ TEST_CASE("quantities are read as people write them") {
   CHECK(value("7%") == 0.07);
   CHECK(value("1_000") == 1000);
   CHECK(value("5µs") == 5000);
-  for (const char* bad : {"", "ms", "-1", "1,5s", "10m", "1e30", "nan", "1 2", "5s/s"})
+  CHECK(value("10m") == 10 << 20);
+  for (const char* bad : {"", "ms", "-1", "1,5s", "10q", "1e30", "nan", "1 2", "5s/s"})
     CHECK(value(bad) == -1);
   CHECK(human_time(999'600) == "1.00 ms");
   CHECK(human_bytes(1536) == "1.50 KiB");
