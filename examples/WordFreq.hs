@@ -30,4 +30,4 @@ main :: IO ()
 main = do
   let table = frequencies (map wordOf [1 .. 1000000])
   putStrLn ("words: " ++ show (Map.size table))
-  putStrLn ("primes: " ++ show (countPrimes (zipWith (+) [30000 ..] (Map.elems table))))
+  putStrLn ("primes: " ++ show (countPrimes (zipWith (+) [150000 ..] (Map.elems table))))

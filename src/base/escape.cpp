@@ -90,6 +90,18 @@ std::size_t width_of(char32_t c) {
 
 }  // namespace
 
+// Eight bytes at a time, as nearly every cell of a table passes through here.
+bool is_plain_ascii(std::string_view text) {
+  constexpr std::uint64_t each_byte = 0x0101010101010101;
+  std::uint64_t high_bits = 0;
+  for (std::uint64_t word = 0; text.size() >= sizeof word; text.remove_prefix(sizeof word)) {
+    std::memcpy(&word, text.data(), sizeof word);
+    high_bits |= word | (word - ' ' * each_byte) | (word + each_byte);
+  }
+  return (high_bits & 0x80 * each_byte) == 0 &&
+         std::ranges::all_of(text, [](char c) { return c >= ' ' && c <= '~'; });
+}
+
 void put_printable(Buffer& out, std::string_view text) {
   static constexpr ByteSet plain = plain_ascii_except("");
   put_escaped(out, text, plain, [&](Character c) { put_backslashed(out, c); });
@@ -131,6 +143,7 @@ void put_csv_text(Buffer& out, std::string_view text) {
 }
 
 std::string printable(std::string_view text) {
+  if (is_plain_ascii(text)) return std::string(text);
   Buffer out;
   put_printable(out, text);
   return out.str();
@@ -178,6 +191,7 @@ std::string shell_word(std::string_view text) {
 }
 
 std::size_t display_width(std::string_view text) {
+  if (is_plain_ascii(text)) return text.size();
   std::size_t width = 0;
   while (!text.empty()) {
     const Character c = first_character(text);

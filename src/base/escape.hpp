@@ -17,6 +17,8 @@ void put_json_string(Buffer& out, std::string_view text);
 // A CSV field that no spreadsheet takes for a formula.
 void put_csv_text(Buffer& out, std::string_view text);
 
+// Such text is printable as it is, and one column wide for each byte.
+bool is_plain_ascii(std::string_view text);
 std::string printable(std::string_view text);
 std::string markdown_text(std::string_view text);
 std::string xml_text(std::string_view text);

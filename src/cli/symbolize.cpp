@@ -1,5 +1,8 @@
 #include <fmt/format.h>
 
+#include <algorithm>
+
+#include "analysis/address_table.hpp"
 #include "base/plain_text.hpp"
 #include "cli/common.hpp"
 #include "record/resymbolize.hpp"
@@ -13,27 +16,31 @@ std::optional<u64> parse_address(std::string_view text) {
   return parse_integer<u64>(text, 16);
 }
 
+bool is_separator(char c) { return c == ' ' || c == '\t' || c == ','; }
+
 std::vector<u64> addresses_from(const std::vector<std::string>& words) {
   std::vector<u64> addresses;
-  const auto add = [&](std::string_view word, const std::string& where) {
+  u64 number = 0;
+  const auto add = [&](std::string_view word) {
     const auto address = parse_address(word);
     if (!address)
-      throw UsageError(
-          fmt::format("{}\"{}\" is not a hexadecimal address", where, word.substr(0, 40)));
+      throw UsageError(fmt::format("{}\"{}\" is not a hexadecimal address",
+                                   number != 0 ? fmt::format("stdin, line {}: ", number) : "",
+                                   word.substr(0, 40)));
     addresses.push_back(*address);
   };
   if (!words.empty() && words != std::vector<std::string>{"-"}) {
-    for (const std::string& word : words) add(word, "");
+    for (const std::string& word : words) add(word);
     return addresses;
   }
-  u64 number = 0;
   for_each_line(
       *open_source("-"),
       [&](std::string_view line) {
-        const std::string where = fmt::format("stdin, line {}: ", ++number);
+        ++number;
         for (std::size_t end = 0; !(line = trim(line.substr(end))).empty();) {
-          end = std::min(line.find_first_of(" \t,", 1), line.size());
-          add(line.substr(0, end), where);
+          end = static_cast<std::size_t>(std::find_if(line.begin() + 1, line.end(), is_separator) -
+                                         line.begin());
+          add(line.substr(0, end));
           if (end < line.size()) ++end;
         }
       },
@@ -47,34 +54,10 @@ int name_addresses(const Arguments& arguments) {
   const auto addresses = addresses_from(arguments.list("INPUT"));
   Symbolizer symbolizer(std::make_shared<const ElfFile>(arguments.text("--exe")),
                         arguments.list("--debug-dir"));
-  Table table{"addresses",
-              "",
-              {{"address", "address"},
-               {"function", "", Unit::none, data_only},
-               {"module", "", Unit::none, data_only},
-               {"file", "", Unit::none, data_only},
-               {"line", "", Unit::none, data_only},
-               {"column", "", Unit::none, data_only},
-               {"raw_name", "", Unit::none, data_only},
-               {"inlined_into", "", Unit::none, data_only},
-               {"label", "function"},
-               {"location", "where"}}};
-  table.stream = [&](const RowVisitor& visit) {
-    for (const u64 address : addresses) {
-      const Resolved r = symbolizer.resolve(address);
-      const bool named = !r.function.empty();
-      visit({address_cell(address), text_or_null(r.function),
-             known_if(named || r.line != 0, text_or_null(r.module)), text_or_null(r.file),
-             known_if(r.line != 0, r.line), known_if(r.column != 0, r.column),
-             text_or_null(r.raw_name), text_or_null(r.inlined_into),
-             named             ? r.function
-             : r.group.empty() ? "unknown"
-                               : "unknown " + r.group,
-             known_if(r.line != 0, fmt::format("{}:{}", r.file, r.line))});
-    }
-  };
+  const std::string format = arguments.text("--format", "text");
   Report report;
-  report.tables.push_back(std::move(table));
+  report.tables.push_back(
+      address_table(symbolizer, addresses, format == "json" || format == "csv"));
   print_report(report, arguments, arguments.list("--exe"));
   return done;
 }

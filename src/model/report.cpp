@@ -3,6 +3,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
+
+#include "base/digits.hpp"
 
 namespace evtool {
 namespace {
@@ -35,7 +38,10 @@ Cell& Cell::operator+=(const Cell& other) {
   return *this;
 }
 
-Cell address_cell(std::uint64_t address) { return fmt::format("{:#x}", address); }
+Cell address_cell(std::uint64_t address) {
+  std::array<char, 32> text{};
+  return std::string(text.data(), write_address(text.data(), address));
+}
 
 void Table::for_each_row(std::size_t limit, bool fold_rest, const RowVisitor& visit) const {
   std::size_t seen = 0;

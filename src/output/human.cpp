@@ -21,7 +21,8 @@ std::optional<ShownTable> inspect(const Table& table, std::size_t limit) {
   std::vector<double> largest(count);
   table.for_each_row(limit, true, [&](const Row& row) {
     for (std::size_t i = 0; i < count; ++i) {
-      filled[i] = filled[i] || !row[i].is_null();
+      if (!row[i].is_null()) filled[i] = true;
+      if (row[i].is_null() || row[i].text() != nullptr) continue;
       is_number[i] = is_number[i] || row[i].number();
       largest[i] = std::max(largest[i], row[i].number().value_or(0));
     }

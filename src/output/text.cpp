@@ -20,6 +20,18 @@ std::string spaces(std::size_t width, std::string_view used) {
   return std::string(width - std::min(width, display_width(used)), ' ');
 }
 
+void append_aligned(std::string& out, std::string_view text, std::size_t width, bool to_right) {
+  std::string shortened;
+  std::size_t used = display_width(text);
+  if (used > width) {
+    text = shortened = shorten(text, width);
+    used = std::min(display_width(text), width);
+  }
+  if (to_right) out.append(width - used, ' ');
+  out += text;
+  if (!to_right) out.append(width - used, ' ');
+}
+
 class TextPrinter {
  public:
   TextPrinter(const RenderOptions& options, Page& out)
@@ -44,9 +56,15 @@ class TextPrinter {
     return options_.colour && !style.empty() ? fmt::format("{}{}\x1b[0m", style, text) : text;
   }
 
-  void line(std::string text, std::string_view style = {}) {
-    text.erase(text.find_last_not_of(' ') + 1);
-    out_.put(styled(text, style));
+  void line(std::string_view text, std::string_view style = {}) {
+    while (strip_suffix(text, "        ")) {
+    }
+    text = text.substr(0, text.find_last_not_of(' ') + 1);
+    if (style.empty()) {
+      out_.put(text);
+    } else {
+      out_.put(styled(std::string(text), style));
+    }
     out_.put('\n');
     out_.flush_if_full();
     started_ = true;
@@ -118,19 +136,28 @@ class TextPrinter {
     return (shown.table->columns[shown.columns[position]].traits & with_bar) != 0;
   }
 
-  static std::vector<std::string> cells(const ShownTable& shown, const Row& row) {
-    std::vector<std::string> texts;
-    texts.reserve(shown.columns.size());
-    for (const std::size_t i : shown.columns) {
-      texts.push_back(printable(human_cell(row[i], shown.table->columns[i].unit)));
+  // The strings are reused, as a table may have millions of rows.
+  const std::vector<std::string>& cells(const ShownTable& shown, const Row& row) {
+    texts_.resize(shown.columns.size());
+    for (std::size_t i = 0; i < texts_.size(); ++i) {
+      const Cell& cell = row[shown.columns[i]];
+      std::string& text = texts_[i];
+      if (cell.text() != nullptr) {
+        text = *cell.text();
+      } else if (cell.is_null()) {
+        text.clear();
+      } else {
+        text = human_cell(cell, shown.table->columns[shown.columns[i]].unit);
+      }
+      if (!is_plain_ascii(text)) text = printable(text);
     }
-    return texts;
+    return texts_;
   }
 
   // On a terminal the widest text gives way until the table fits. In a file, only a name that
   // would push the columns after it far out is shortened.
-  [[nodiscard]] std::vector<std::size_t> column_widths(
-      const ShownTable& shown, const std::vector<std::string>& labels) const {
+  std::vector<std::size_t> column_widths(const ShownTable& shown,
+                                         const std::vector<std::string>& labels) {
     constexpr std::size_t widest_inner = 80;
     constexpr std::size_t narrowest = 16;
     std::vector<std::size_t> widths(labels.size());
@@ -166,12 +193,12 @@ class TextPrinter {
     labels.reserve(shown.columns.size());
     for (const std::size_t i : shown.columns) labels.push_back(printable(table.columns[i].label));
     const auto widths = column_widths(shown, labels);
-    const auto layout = [&](const std::vector<std::string>& texts, const Row* row) {
-      std::string text;
+    std::string text;
+    const auto layout = [&](const std::vector<std::string>& texts,
+                            const Row* row) -> std::string_view {
+      text.clear();
       for (std::size_t i = 0; i < texts.size(); ++i) {
-        const std::string cell = shorten(texts[i], widths[i]);
-        const std::string padding = spaces(widths[i], cell);
-        text.append(gap, ' ').append(shown.is_number[i] ? padding + cell : cell + padding);
+        append_aligned(text.append(gap, ' '), texts[i], widths[i], shown.is_number[i]);
         if (!has_bar(shown, i)) continue;
         const double value = row != nullptr ? (*row)[shown.columns[i]].number().value_or(0) : 0;
         const std::string drawn = bar(ratio(value, shown.largest[i]), bar_width);
@@ -188,6 +215,7 @@ class TextPrinter {
   Page& out_;
   std::size_t width_;
   bool started_ = false;
+  std::vector<std::string> texts_;
 };
 
 }  // namespace

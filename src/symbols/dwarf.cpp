@@ -83,13 +83,9 @@ Dwarf_Half tag_of(const Die& die) {
   return dwarf_tag(die.get(), &tag, nullptr) == DW_DLV_OK ? tag : 0;
 }
 
-struct Range {
-  uint64_t low = 0;
-  uint64_t high = 0;
-  [[nodiscard]] bool is_real() const { return low >= lowest_real_address && high > low; }
-};
+bool is_real(CodeRange range) { return range.low >= lowest_real_address && range.high > range.low; }
 
-Range range_of(const Die& die) {
+CodeRange range_of(const Die& die) {
   Dwarf_Addr low = 0;
   Dwarf_Addr high = 0;
   Dwarf_Half form = 0;
@@ -131,10 +127,18 @@ class DebugInfo::Reader {
     const Covered* last = last_from(covered_, address);
     for (int tried = 0; last != nullptr && tried < 4 && last - tried >= covered_.data(); ++tried) {
       if (address >= last[-tried].high) continue;
-      const DebugPlace place = find_in(load(last[-tried].unit), address);
+      DebugPlace place = find_in(load(last[-tried].unit), address);
+      place.unit = last[-tried].unit;
       if (place.haskell || place.line != 0) return place;
     }
     return {};
+  }
+
+  std::vector<CodeRange> procedures_of(Dwarf_Off unit) {
+    std::vector<CodeRange> ranges;
+    for (const Procedure& procedure : load(unit).procedures)
+      ranges.push_back({procedure.low, procedure.high});
+    return ranges;
   }
 
  private:
@@ -188,6 +192,7 @@ class DebugInfo::Reader {
       const bool has_note =
           entry != nullptr && entry->low == procedure->low && entry->position.line != 0;
       if (has_note && !is_code_label(procedure->name)) place.source_name = procedure->name;
+      place.has_lines = has_lines(unit, *procedure);
       if (row == nullptr || row->low < procedure->low) position = {};
       const Block* block = last_from(procedure->blocks, address);
       if (block != nullptr && address < block->high &&
@@ -199,6 +204,15 @@ class DebugInfo::Reader {
     place.line = position.line;
     place.column = position.column;
     return place;
+  }
+
+  static bool has_lines(const Unit& unit, const Procedure& procedure) {
+    const auto from = [&](uint64_t address) {
+      return std::ranges::lower_bound(unit.rows, address, {}, &LineRow::low);
+    };
+    return !procedure.blocks.empty() ||
+           std::any_of(from(procedure.low), from(procedure.high),
+                       [](const LineRow& row) { return row.position.line != 0; });
   }
 
   Die sibling(const Die& die) const {
@@ -224,7 +238,7 @@ class DebugInfo::Reader {
       Dwarf_Off unit = 0;
       if (dwarf_get_arange_info_b(ranges[i], &segment, &segment_size, &low, &size, &unit,
                                   nullptr) == DW_DLV_OK &&
-          Range{low, low + size}.is_real()) {
+          is_real({low, low + size})) {
         covered_.push_back({low, low + size, unit});
         listed[unit] = true;
       }
@@ -238,7 +252,7 @@ class DebugInfo::Reader {
       if (!die || dwarf_dieoffset(die.get(), &offset, nullptr) != DW_DLV_OK ||
           listed.contains(offset))
         continue;
-      if (const Range range = range_of(die); range.is_real()) {
+      if (const CodeRange range = range_of(die); is_real(range)) {
         covered_.push_back({range.low, range.high, offset});
       } else {
         cover_by_lines(offset);
@@ -317,7 +331,7 @@ class DebugInfo::Reader {
 
   void read_procedures(const Die& unit_die, Unit& unit) {
     for (Die die = child(unit_die); die; die = sibling(die)) {
-      const Range range = range_of(die);
+      const CodeRange range = range_of(die);
       if (tag_of(die) != DW_TAG_subprogram || range.low < lowest_real_address) continue;
       std::string_view linkage_name = text_of(die, DW_AT_linkage_name);
       if (linkage_name.empty()) linkage_name = text_of(die, DW_AT_MIPS_linkage_name);
@@ -333,7 +347,7 @@ class DebugInfo::Reader {
   }
 
   // In GHC 9.0 a subprogram's range is only its first block; the others lie outside it.
-  void read_blocks(const Die& parent, Range range, const Unit& unit, Procedure& procedure,
+  void read_blocks(const Die& parent, CodeRange range, const Unit& unit, Procedure& procedure,
                    int depth) {
     Position note;
     for (Die die = child(parent); die && depth < deepest_block; die = sibling(die)) {
@@ -345,7 +359,7 @@ class DebugInfo::Reader {
                 static_cast<uint32_t>(number_of(die, at_note_column))};
       }
     }
-    if (!range.is_real()) return;
+    if (!is_real(range)) return;
     procedure.high = std::max(procedure.high, range.high);
     if (note.line != 0) procedure.blocks.push_back({range.low, range.high, note});
   }
@@ -361,6 +375,10 @@ DebugInfo::DebugInfo(const ElfFile& file) {
 }
 
 DebugInfo::~DebugInfo() = default;
+
+std::vector<CodeRange> DebugInfo::procedures_of(uint64_t unit) {
+  return reader_ ? reader_->procedures_of(unit) : std::vector<CodeRange>();
+}
 
 DebugPlace DebugInfo::find(uint64_t address) {
   return reader_ ? reader_->find(address) : DebugPlace{};

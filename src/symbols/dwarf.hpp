@@ -17,6 +17,8 @@ struct DebugPlace {
   // The rest is for Haskell only.
   bool haskell = false;
   std::uint64_t procedure = 0;
+  std::uint64_t unit = 0;         // A handle for `procedures_of`.
+  bool has_lines = false;         // Anywhere in the procedure.
   std::string_view source_name;   // Of the procedure's outermost note, if it has one.
   std::string_view linkage_name;  // A symbol, or a mere unique for local code.
   std::string_view unit_symbol;   // Some exported symbol of the unit, which gives its module.
@@ -29,6 +31,8 @@ class DebugInfo {
   ~DebugInfo();
 
   DebugPlace find(std::uint64_t address);
+  // In order of address.
+  std::vector<CodeRange> procedures_of(std::uint64_t unit);
 
  private:
   class Reader;

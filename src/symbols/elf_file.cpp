@@ -98,6 +98,12 @@ std::string_view ElfFile::bytes_at(std::uint64_t address) const {
   return slice(contents_, segment->offset + into, segment->size - into);
 }
 
+std::string_view ElfFile::bytes_before(std::uint64_t address) const {
+  const Segment* segment = segment_at(address);
+  if (segment == nullptr || bytes_at(address).empty()) return {};
+  return slice(contents_, segment->offset, address - segment->address);
+}
+
 bool ElfFile::is_code(std::uint64_t address) const {
   const Segment* segment = segment_at(address);
   return segment != nullptr && segment->executable;

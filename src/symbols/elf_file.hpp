@@ -26,6 +26,11 @@ struct ElfSection {
   std::string_view bytes;
 };
 
+struct CodeRange {
+  std::uint64_t low = 0;
+  std::uint64_t high = 0;
+};
+
 class ElfFile {
  public:
   // Throws Error if the file cannot be opened or is not ELF.
@@ -44,6 +49,8 @@ class ElfFile {
   [[nodiscard]] std::optional<std::uint64_t> address_of_offset(std::uint64_t offset) const;
   // From `address` to the end of its segment; empty if it is in none.
   [[nodiscard]] std::string_view bytes_at(std::uint64_t address) const;
+  // From the start of its segment to `address`.
+  [[nodiscard]] std::string_view bytes_before(std::uint64_t address) const;
   [[nodiscard]] bool is_code(std::uint64_t address) const;
 
   template <class T>

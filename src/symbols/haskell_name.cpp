@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 #include "base/escape.hpp"
 #include "base/text.hpp"
@@ -30,10 +31,12 @@ bool decode_numbered(char escape, std::string_view& rest, std::string& out) {
 }
 
 bool is_module_name(std::string_view name) {
-  const auto parts = split(name, '.');
-  return name == ":Main" || std::ranges::all_of(parts, [](std::string_view part) {
-           return !part.empty() && (is_upper(part[0]) || (part[0] & 0x80) != 0);
-         });
+  if (name == ":Main") return true;
+  char before = '.';
+  for (const char c : name) {
+    if (std::exchange(before, c) == '.' && !is_upper(c) && (c & 0x80) == 0) return false;
+  }
+  return before != '.';
 }
 
 std::string_view without_digits(std::string_view name) {
@@ -47,6 +50,18 @@ bool is_made_up(std::string_view name) {
          std::ranges::find(temporaries, without_digits(name)) != temporaries.end();
 }
 
+bool is_loop(std::string_view name) { return without_digits(name) == "go"; }
+
+// GHC numbers clashing names. A method such as `foldl1` has digits of its own, but these do not.
+std::string_view without_clash_number(std::string_view method) {
+  constexpr std::array derivable{"compare",  "max",      "min",       "showsPrec", "show",
+                                 "showList", "readPrec", "readsPrec", "readList"};
+  const std::string_view stem = without_digits(method);
+  const bool is_operator =
+      !stem.empty() && std::string_view("<=>/*+-|&$").find(stem.back()) != std::string_view::npos;
+  return is_operator || std::ranges::find(derivable, stem) != derivable.end() ? stem : method;
+}
+
 }  // namespace
 
 std::optional<std::string> z_decode(std::string_view encoded) {
@@ -55,6 +70,7 @@ std::optional<std::string> z_decode(std::string_view encoded) {
   constexpr std::string_view upper_codes = "ZLRMNC";
   constexpr std::string_view upper_meanings = "Z()[]:";
   std::string out;
+  out.reserve(encoded.size());
   while (!encoded.empty()) {
     const char c = encoded[0];
     encoded.remove_prefix(1);
@@ -82,11 +98,16 @@ std::optional<HaskellSymbol> parse_haskell_symbol(std::string_view symbol) {
         strip_suffix(symbol, "_slow") || strip_suffix(symbol, "_entry"))) {
     return std::nullopt;
   }
-  auto parts = split(symbol, '_');
-  if (internal) parts.pop_back();  // The unique.
-  if (parts.size() != 2 && parts.size() != 3) return std::nullopt;
-  auto module = z_decode(parts[parts.size() - 2]);
-  auto binder = z_decode(parts.back());
+  if (std::ranges::count(symbol, '_') > (internal ? 3 : 2)) return std::nullopt;
+  const auto take_last = [&] {
+    const std::size_t at = symbol.rfind('_');
+    const std::string_view part = symbol.substr(at + 1);
+    symbol = symbol.substr(0, at == std::string_view::npos ? 0 : at);
+    return part;
+  };
+  if (internal) take_last();  // The unique.
+  auto binder = z_decode(take_last());
+  auto module = z_decode(take_last());
   if (!module || !binder || binder->empty() || !is_module_name(*module)) return std::nullopt;
   if (*module == ":Main") module = "Main";
   return HaskellSymbol{std::move(*module), std::move(*binder)};
@@ -104,15 +125,23 @@ std::string written_name(std::string_view binder) {
     const std::size_t dictionary = binder.rfind("$f", at);
     if (dictionary < at)
       instance = binder.substr(dictionary + 2, binder.find("_$", dictionary) - dictionary - 2);
-    binder.remove_prefix(at + 1);
+    // The specialised copy of a function is little more than that of its loop.
+    if (const std::string_view child = binder.substr(at + 1);
+        binder.starts_with("$s") && child.starts_with("$s") && is_loop(child.substr(2))) {
+      binder = binder.substr(0, at);
+    } else {
+      binder = child;
+    }
   }
   bool is_method = false;
   while (binder.size() > 2 && binder[0] == '$') {
     if (strip_prefix(binder, "$dm")) return method_name(binder, "default");
     if (strip_prefix(binder, "$f")) {
       const std::size_t at = binder.find('_');
-      if (at < binder.size() - 1 && is_lower(binder[at + 1]) && !is_made_up(binder.substr(at + 1)))
-        return method_name(binder.substr(at + 1), binder.substr(0, at));
+      const std::string_view child = at < binder.size() ? binder.substr(at + 1) : "";
+      // The instance is only the first to use it, which says something of a mere loop alone.
+      if (!is_made_up(child) && is_lower(child[0]))
+        return is_loop(child) ? method_name(child, binder.substr(0, at)) : std::string(child);
       return "(instance " + std::string(without_digits(binder)) + ")";
     }
     if (std::string_view("wsWcmb").find(binder[1]) == std::string_view::npos) break;
@@ -120,8 +149,19 @@ std::string written_name(std::string_view binder) {
     binder.remove_prefix(2);
   }
   strip_prefix(binder, "poly_");
-  if (is_method && !instance.empty()) return method_name(binder, instance);
+
+  // Without the instance, the number is all that tells two such methods apart.
+  if (is_method && !instance.empty()) return method_name(without_clash_number(binder), instance);
   return !is_method && is_made_up(binder) ? "" : std::string(binder);
+}
+
+CopyKind copy_kind(std::string_view binder) {
+  const std::string name = written_name(binder);
+  if (name.empty() || is_loop(name)) return CopyKind::loop;
+  if (contains(binder, "$c") || contains(name, " (") || name[0] == '(') return CopyKind::none;
+  if (contains(binder, "$s")) return CopyKind::specialisation;
+  if (binder.starts_with("$w")) return CopyKind::worker;
+  return is_digit(name.back()) || contains(name, "_") ? CopyKind::floated : CopyKind::none;
 }
 
 }  // namespace evtool

@@ -1,6 +1,7 @@
 // From GHC's linker symbols back to what the programmer wrote.
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -22,6 +23,16 @@ std::optional<HaskellSymbol> parse_haskell_symbol(std::string_view symbol);
 // The binder without the marks of workers and specialisations, and with its instance if it is a
 // method: `show (ShowT)`. Empty for one that the compiler made up, such as `lvl` or `sat`.
 std::string written_name(std::string_view binder);
+
+// What a binder's name suggests, if its code has no source lines.
+enum class CopyKind : std::uint8_t {
+  none,            // Such as a derived method or a field's selector.
+  specialisation,  // Of an imported function.
+  loop,            // From inside a function that was inlined. Its own name says nothing.
+  worker,          // The same, with a name that may say something.
+  floated,         // Perhaps a part of the function that it is named after: `f1`, `f_go`.
+};
+CopyKind copy_kind(std::string_view binder);
 
 std::string method_name(std::string_view method, std::string_view instance);
 

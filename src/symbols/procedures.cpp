@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstring>
 
 #include "rts/info_table.hpp"
 
@@ -43,18 +44,22 @@ std::optional<uint64_t> ProcedureFinder::c_function(uint64_t address) const {
 std::optional<uint64_t> ProcedureFinder::haskell_procedure(uint64_t address, uint64_t floor) const {
   constexpr uint64_t longest_procedure = 256 << 10;
   floor = std::max(floor, address - std::min(address, longest_procedure));
-  for (uint64_t code = address & ~(rts::word_size - 1); code > floor; code -= rts::word_size) {
-    const auto table = file_.read<std::array<rts::Word, 2>>(code - rts::layout_offset);
-    if (!table) break;
-    if (rts::starts_procedure((*table)[0], (*table)[1])) return code;
+  uint64_t code = address & ~(rts::word_size - 1);
+  const auto mapped = file_.bytes_before(code);
+  std::array<rts::Word, 2> table{};
+  for (std::size_t end = mapped.size(); code > floor && end >= sizeof table;
+       code -= rts::word_size, end -= rts::word_size) {
+    std::memcpy(table.data(), mapped.data() + end - sizeof table, sizeof table);
+    if (rts::starts_procedure(table[0], table[1])) return code;
   }
   return std::nullopt;
 }
 
 const char* ProcedureFinder::special_frame(uint64_t address) const {
   constexpr rts::Word widest_layout = 0xfff;
+  if (address % rts::word_size != 0) return nullptr;
   const auto table = file_.read<std::array<rts::Word, 2>>(address - rts::layout_offset);
-  if (address % rts::word_size != 0 || !table || (*table)[0] > widest_layout) return nullptr;
+  if (!table || (*table)[0] > widest_layout) return nullptr;
   switch ((*table)[1]) {
     case rts::update_frame:
       return "stg_upd_frame";

@@ -1,7 +1,7 @@
 #include "symbols/symbolizer.hpp"
 
 #include <cxxabi.h>
-#include <fmt/format.h>
+#include <fmt/compile.h>
 #include <sys/stat.h>
 
 #include "base/plain_text.hpp"
@@ -31,7 +31,13 @@ std::string c_name(std::string_view symbol) {
 }
 
 std::string qualified(std::string_view module, std::string_view name) {
-  return name.empty() || module.empty() ? std::string(name) : fmt::format("{}.{}", module, name);
+  std::string whole;
+  if (!name.empty() && !module.empty()) {
+    whole.reserve(module.size() + 1 + name.size());
+    whole.append(module) += '.';
+  }
+  whole += name;
+  return whole;
 }
 
 // GHC names a local binding `outer.inner`.
@@ -49,6 +55,27 @@ std::string_view outermost(std::string_view name) {
 // `Main.show (ShowT)` says more than `Main.show` and is the same function.
 bool is_same_function(const std::string& a, const std::string& b) {
   return a.substr(0, a.find(" (")) == b.substr(0, b.find(" ("));
+}
+
+std::string_view unqualified(std::string_view name, std::string_view module) {
+  if (strip_prefix(name, module)) strip_prefix(name, ".");
+  return name;
+}
+
+CopyKind copy_kind_of(const Resolved& resolved) {
+  if (resolved.function.empty()) return CopyKind::loop;
+  return resolved.module.empty() ? CopyKind::none
+                                 : copy_kind(unqualified(resolved.raw_name, resolved.module));
+}
+
+// The binary does not say which module the original is in.
+void name_specialisation(Resolved& resolved) {
+  resolved.function = fmt::format("{} (specialised in {})",
+                                  unqualified(resolved.function, resolved.module), resolved.module);
+}
+
+bool is_named_after(std::string_view name, std::string_view parent) {
+  return strip_prefix(name, parent) && !name.empty() && (name[0] == '_' || is_digit(name[0]));
 }
 
 std::vector<ElfSymbol> best_symbols(const ElfFile& binary, const ElfFile* debug_file) {
@@ -75,8 +102,21 @@ Symbolizer::Symbolizer(std::shared_ptr<const ElfFile> binary,
       may_be_haskell_(has_haskell(*binary_)) {}
 
 Resolved Symbolizer::resolve(std::uint64_t address) {
-  Resolved resolved;
   const DebugPlace place = dwarf_.find(address);
+  Resolved resolved = resolve_alone(address, place);
+  if (place.haskell && !place.has_lines) name_copied_code(resolved, place);
+  if (!resolved.function.empty()) {
+    resolved.group.clear();
+  } else if (resolved.procedure != 0) {
+    const std::string_view owner =
+        resolved.module.empty() ? base_name(binary_->path()) : resolved.module;
+    resolved.group = fmt::format(FMT_COMPILE("<local {:#x} in {}>"), resolved.procedure, owner);
+  }
+  return resolved;
+}
+
+Resolved Symbolizer::resolve_alone(std::uint64_t address, const DebugPlace& place) {
+  Resolved resolved;
   resolved.file = place.file;
   resolved.line = place.line;
   resolved.column = place.column;
@@ -86,25 +126,75 @@ Resolved Symbolizer::resolve(std::uint64_t address) {
     name_without_symbol(resolved, address);
   }
   if (place.haskell && !resolved.raw_name.starts_with("stg_")) name_from_dwarf(resolved, place);
-  if (!resolved.function.empty()) {
-    resolved.group.clear();
-  } else if (resolved.procedure != 0) {
-    const std::string_view owner =
-        resolved.module.empty() ? base_name(binary_->path()) : resolved.module;
-    resolved.group = fmt::format("<local {:#x} in {}>", resolved.procedure, owner);
-  }
   return resolved;
 }
 
-void Symbolizer::name_from_symbol(Resolved& resolved, const ElfSymbol& symbol) const {
+// A procedure without lines was generated, or came from a library without -g. If it was inlined and
+// floated out again, it belongs to the function that uses it, as it would had it stayed.
+void Symbolizer::name_copied_code(Resolved& resolved, const DebugPlace& place) {
+  const CopyKind kind = copy_kind_of(resolved);
+  if (kind == CopyKind::none) return;
+  if (kind == CopyKind::specialisation) return name_specialisation(resolved);
+  const auto [known, is_new] = sole_users_.try_emplace(place.procedure);
+  if (is_new) known->second = sole_user(place);
+  const std::string& user = known->second;
+  const bool fits = kind == CopyKind::worker || is_named_after(resolved.function, user);
+  if (kind == CopyKind::loop || (!user.empty() && fits)) resolved.function = user;
+}
+
+// Empty unless every chain of references to the procedure ends in one function.
+std::string Symbolizer::sole_user(const DebugPlace& place) {
+  constexpr std::size_t most_procedures = 64;
+
+  const auto [unit, is_new] = references_.try_emplace(place.unit);
+  if (is_new) unit->second = find_references(*binary_, dwarf_.procedures_of(place.unit));
+
+  std::string user;
+  std::vector<std::uint64_t> reached{place.procedure};
+  for (std::size_t i = 0; i < reached.size(); ++i) {
+    const auto sites = unit->second.find(reached[i]);
+    if (sites == unit->second.end() || i == most_procedures) return "";
+    for (const std::uint64_t site : sites->second) {
+      const DebugPlace from = dwarf_.find(site);
+      if (from.linkage_name.ends_with("_slow")) continue;  // Its own entry for unknown calls.
+      Resolved named = resolve_alone(site, from);
+      const CopyKind kind = from.has_lines ? CopyKind::none : copy_kind_of(named);
+      if (kind == CopyKind::specialisation) {
+        name_specialisation(named);
+      } else if (kind != CopyKind::none) {
+        if (std::ranges::count(reached, from.procedure) == 0) reached.push_back(from.procedure);
+        continue;
+      }
+      const std::string& host = named.inlined_into.empty() ? named.function : named.inlined_into;
+      if (host.empty() || (!user.empty() && user != host)) return "";
+      user = host;
+    }
+  }
+  return user;
+}
+
+// Neighbouring addresses mostly share their symbol.
+void Symbolizer::name_from_symbol(Resolved& resolved, const ElfSymbol& symbol) {
+  if (last_symbol_.name != symbol.name || last_symbol_.address != symbol.address) {
+    last_symbol_ = symbol;
+    last_names_ = names_of(symbol);
+  }
+  resolved.function = last_names_.function;
+  resolved.raw_name = last_names_.raw_name;
+  if (last_names_.module.empty()) return;
+  resolved.module = last_names_.module;
+  resolved.procedure = symbol.address;
+}
+
+Resolved Symbolizer::names_of(const ElfSymbol& symbol) const {
+  Resolved resolved;
   const auto haskell = parse_haskell_symbol(symbol.name);
   if (!haskell) {
     resolved.function = c_name(symbol.name);
     resolved.raw_name = demangle(symbol.name);
-    return;
+    return resolved;
   }
   resolved.module = haskell->module;
-  resolved.procedure = symbol.address;
   resolved.raw_name = qualified(haskell->module, haskell->binder);
   std::string name = written_name(haskell->binder);
   // `f1` may be the body of `f`, or a function of its own such as `foldl1`. Only a wrapper `f`
@@ -120,9 +210,10 @@ void Symbolizer::name_from_symbol(Resolved& resolved, const ElfSymbol& symbol) c
     if (is_body) name = stem;
   }
   resolved.function = qualified(haskell->module, name);
+  return resolved;
 }
 
-void Symbolizer::name_without_symbol(Resolved& resolved, std::uint64_t address) const {
+void Symbolizer::name_without_symbol(Resolved& resolved, std::uint64_t address) {
   if (!binary_->is_code(address)) return;
   if (const auto start = procedures_.c_function(address)) {
     resolved.group = fmt::format("<C function {:#x} in {}>", *start, base_name(binary_->path()));
@@ -147,7 +238,9 @@ void Symbolizer::name_without_symbol(Resolved& resolved, std::uint64_t address) 
   resolved.procedure = *start;
   // Local code precedes the exported function that uses it, in the same module.
   for (const ElfSymbol& next : symbols_.after(address, 1)) {
-    if (const auto haskell = parse_haskell_symbol(next.name)) resolved.module = haskell->module;
+    if (std::exchange(next_symbol_, next.name) != next.name)
+      next_module_ = parse_haskell_symbol(next.name).value_or(HaskellSymbol{}).module;
+    resolved.module = next_module_;
   }
 }
 

@@ -5,6 +5,7 @@
 
 #include "symbols/dwarf.hpp"
 #include "symbols/procedures.hpp"
+#include "symbols/references.hpp"
 #include "symbols/source_index.hpp"
 #include "symbols/symbol_table.hpp"
 
@@ -34,15 +35,20 @@ class Symbolizer {
   Symbolizer(std::shared_ptr<const ElfFile> binary, const std::vector<std::string>& debug_dirs);
 
   // A Haskell return address is looked up as it is: the byte before it is its info table's.
+  // Many addresses are named fastest in order.
   Resolved resolve(std::uint64_t address);
   // Fills in what DWARF did not give.
   static void improve(Resolved& resolved, const Provenance& provenance);
 
  private:
-  void name_from_symbol(Resolved& resolved, const ElfSymbol& symbol) const;
+  Resolved resolve_alone(std::uint64_t address, const DebugPlace& place);
+  void name_copied_code(Resolved& resolved, const DebugPlace& place);
+  std::string sole_user(const DebugPlace& place);
+  void name_from_symbol(Resolved& resolved, const ElfSymbol& symbol);
+  [[nodiscard]] Resolved names_of(const ElfSymbol& symbol) const;
   void name_from_dwarf(Resolved& resolved, const DebugPlace& place);
   void name_from_source(Resolved& resolved);
-  void name_without_symbol(Resolved& resolved, std::uint64_t address) const;
+  void name_without_symbol(Resolved& resolved, std::uint64_t address);
   const SourceIndex* source(const std::string& path);
 
   std::shared_ptr<const ElfFile> binary_;
@@ -52,6 +58,12 @@ class Symbolizer {
   ProcedureFinder procedures_;
   bool may_be_haskell_;
   std::map<std::string, std::optional<SourceIndex>> sources_;
+  std::map<std::uint64_t, References> references_;   // By unit.
+  std::map<std::uint64_t, std::string> sole_users_;  // By procedure.
+  ElfSymbol last_symbol_;
+  Resolved last_names_;
+  const char* next_symbol_ = nullptr;
+  std::string next_module_;
 };
 
 }  // namespace evtool

@@ -147,3 +147,13 @@ TEST_CASE("a pipeline keeps order and passes errors on") {
   for (int i = 0; i < 100; ++i) REQUIRE(pipeline.take()->output == i * i);
   CHECK_THROWS_AS(pipeline.take(), Error);
 }
+
+TEST_CASE("one odd byte anywhere makes text other than plain ASCII") {
+  for (std::size_t at = 0; at < 19; ++at) {
+    for (int byte = 0; byte < 256; ++byte) {
+      std::string text(19, at % 2 == 0 ? ' ' : '~');
+      text[at] = static_cast<char>(byte);
+      REQUIRE(is_plain_ascii(text) == (byte >= 0x20 && byte < 0x7f));
+    }
+  }
+}

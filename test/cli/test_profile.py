@@ -144,6 +144,35 @@ def test_inlined_code_has_the_name_that_was_written():
     )
 
 
+# For each span of Names.hs, the functions whose code runs in it.
+RUNS_IN_SPAN = {
+    **{name: [f"Main.{name}"] for name in ["localLoop", "fused'", "<+>", "snake_case", "thunks", "monadic", "table"]},
+    "inlining": ["Main.inlining", "Library.mix"],
+    "specialising": ["Main.specialising", "Library.power"],
+    "counting": ["Main.counting", "insertWith (specialised in Main)"],
+    "area": ["Library.area (ShapeRing)"],
+    "perimeter": ["Library.perimeter (default)", "Library.area (ShapeRing)"],
+    "derived": ["Main.== (EqTree)", "Main.grow"],
+}
+
+
+@pytest.mark.parametrize("flags", [("-g",), ("-g", "-O2"), ("-g", "-dynamic"), ()], ids=" ".join)
+def test_samples_carry_the_function_that_was_written(flags):
+    def bare(name):
+        return re.sub(r"^(Main|Library)\.| \(.*", "", name)
+
+    record(haskell("Names", *flags, extra=["Library.hs"]), flags=["-F", "4999"])
+    written = {bare(name) for names in RUNS_IN_SPAN.values() for name in names}
+    for span, expected in RUNS_IN_SPAN.items():
+        functions = profile("--span", span, "--no-gc")[0]["functions"]
+        own = {f["name"]: f["self"] for f in functions if f["self"] and f["module"] in ("Main", "Library")}
+        assert sum(own.values()) > 10, span
+        assert not set(map(bare, own)) & (written - set(map(bare, expected))), span
+        if flags:
+            # `main` and `during` run for an instant at either end.
+            assert sum(own.get(name, 0) for name in expected) >= 0.98 * (sum(own.values()) - 1), (span, own)
+
+
 def test_deep_recursion_is_cut():
     record(known("-g"), "deep", 150)
     result, functions = profile("--no-gc")

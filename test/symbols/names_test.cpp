@@ -38,10 +38,27 @@ TEST_CASE("workers and specialisations fold into their function") {
   CHECK(written_name("$dmfoldr") == "foldr (default)");
   CHECK(written_name("$fShowT2") == "(instance ShowT)");
   CHECK(written_name("$fMonadApp_$s$fMonadExceptT_$c>>=") == ">>= (MonadExceptT)");
-  CHECK(written_name("$fShow(,)_itos'") == "itos' (Show(,))");
+  CHECK(written_name("$fShow(,)_itos'") == "itos'");
+  CHECK(written_name("$fShowT_go1") == "go1 (ShowT)");
+  CHECK(written_name("$sinsertWith_$sgo8") == "insertWith");
+  CHECK(written_name("$fOrdList_$s$ccompare1") == "compare (OrdList)");
+  CHECK(written_name("$fEqT_$c==2") == "== (EqT)");
+  CHECK(written_name("$w$c==2") == "==2");
+  CHECK(written_name("$fFoldableT_$cfoldl1") == "foldl1 (FoldableT)");
   for (const char* own : {"foldl1", "snake_case", "$", "$!", "<$>"})
     CHECK(written_name(own) == own);
   for (const char* made_up : {"lvl12", "sat", "ds1", "$dOrd"}) CHECK(written_name(made_up).empty());
+}
+
+TEST_CASE("a binder without source lines is classed by its name") {
+  CHECK(copy_kind("$sinsertWith_$sgo8") == CopyKind::specialisation);
+  CHECK(copy_kind("$w$sgo8") == CopyKind::loop);
+  CHECK(copy_kind("lvl3") == CopyKind::loop);
+  CHECK(copy_kind("$wunsafeDrop") == CopyKind::worker);
+  CHECK(copy_kind("main_go9") == CopyKind::floated);
+  for (const char* own :
+       {"field", "$WNode", "$w$c==", "$fEqT_$c==", "$fShowT2", "$s$fEqMaybe_$c/="})
+    CHECK(copy_kind(own) == CopyKind::none);
 }
 
 TEST_CASE("a line of source belongs to its declaration") {

@@ -1,0 +1,18 @@
+// Where the machine code of a module mentions each of its procedures.
+#pragma once
+
+#include <map>
+#include <span>
+
+#include "symbols/elf_file.hpp"
+
+namespace evtool {
+
+// From the start of a procedure to the places in the others that jump to it, build a closure of
+// it, or take its static closure.
+using References = std::map<std::uint64_t, std::vector<std::uint64_t>>;
+
+// `procedures` must be in order of address. Empty for any processor but x86-64.
+References find_references(const ElfFile& file, std::span<const CodeRange> procedures);
+
+}  // namespace evtool
