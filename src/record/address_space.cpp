@@ -4,18 +4,8 @@
 #include <sys/stat.h>
 
 #include "base/text.hpp"
-#include "record/clock.hpp"
 
 namespace evtool {
-namespace {
-
-FileStamp stamp_of(const ElfFile& file) {
-  struct stat status {};
-  fstat(file.descriptor(), &status);
-  return {status.st_size, to_ns(status.st_mtim)};
-}
-
-}  // namespace
 
 std::string read_proc(pid_t pid, std::string_view name) {
   try {
@@ -25,7 +15,9 @@ std::string read_proc(pid_t pid, std::string_view name) {
   }
 }
 
-bool MappedFile::was_overwritten() const { return elf_ && stamp_of(*elf_) != opened_as_; }
+bool MappedFile::was_overwritten() const {
+  return elf_ && stamp_of(elf_->descriptor()) != opened_as_;
+}
 
 const std::shared_ptr<const ElfFile>& MappedFile::elf() {
   if (std::exchange(opened_, true) || !path_.starts_with('/')) return elf_;
@@ -37,7 +29,7 @@ const std::shared_ptr<const ElfFile>& MappedFile::elf() {
       continue;
     try {
       elf_ = std::make_shared<const ElfFile>(place);
-      opened_as_ = stamp_of(*elf_);
+      opened_as_ = stamp_of(elf_->descriptor());
       break;
     } catch (const Error&) {
       continue;

@@ -8,6 +8,7 @@
 #include <memory>
 
 #include "base/spool.hpp"
+#include "record/file_stamp.hpp"
 #include "symbols/runtime_probe.hpp"
 
 namespace evtool {
@@ -19,8 +20,6 @@ struct Region {
   std::uint64_t inode = 0;
   std::string path;
 };
-
-using FileStamp = std::pair<std::uint64_t, std::uint64_t>;  // Size and time of the last write.
 
 // Once opened it stays open, so it can be symbolized even if the build deletes it.
 class MappedFile {

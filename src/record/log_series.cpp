@@ -11,19 +11,9 @@
 #include "record/clock.hpp"
 
 namespace evtool {
-namespace {
-
-// Changes when a regular file is written or replaced.
-std::optional<std::pair<u64, u64>> stamp(const std::string& path) {
-  struct stat status {};
-  if (stat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode)) return std::nullopt;
-  return std::pair(status.st_ino, to_ns(status.st_mtim));
-}
-
-}  // namespace
 
 LogSeries::LogSeries(const RecordOptions& options)
-    : options_(options), earlier_output_(stamp(options.output)) {
+    : options_(options), earlier_output_(stamp_of(options.output)) {
   struct stat status {};
   if (options.output == "-" || options.output == "/dev/stdout" ||
       (stat(options.output.c_str(), &status) == 0 && !S_ISREG(status.st_mode) &&
@@ -69,7 +59,7 @@ void LogSeries::close(bool is_last) {
   if (!file_) return;
   file_->finish(options_.debug_dirs);
   std::string name = options_.output;
-  const auto now_there = stamp(name);
+  const auto now_there = stamp_of(name);
   if (!is_last || std::ranges::count(result.files, name) != 0) {
     name = numbered_name();
   } else if (now_there && now_there != earlier_output_) {
@@ -87,7 +77,7 @@ void LogSeries::close(bool is_last) {
   file_.reset();
   // The file that follows a rotation counts too.
   while (options_.keep_files && result.files.size() + (is_last ? 0 : 1) > *options_.keep_files) {
-    if (stamp(result.files.front())) unlink(result.files.front().c_str());
+    if (stamp_of(result.files.front())) unlink(result.files.front().c_str());
     result.files.erase(result.files.begin());
   }
 }

@@ -51,7 +51,7 @@ class LogSeries {
   const RecordOptions& options_;
   std::unique_ptr<LogFile> file_;
   std::optional<u64> origin_ns_;
-  std::optional<std::pair<u64, u64>> earlier_output_;
+  FileStamp earlier_output_;
   u32 edition_ = 1;
   u32 next_number_ = 1;
 };
