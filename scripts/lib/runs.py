@@ -1,5 +1,6 @@
 """Builds the test programs and measures runs, for scripts/benchmark and scripts/soak."""
 import os
+import re
 import resource
 import subprocess
 import tempfile
@@ -51,3 +52,16 @@ def measure(command: Command, stdin: str = os.devnull) -> Cost:
         if done.returncode != 0:
             raise SystemExit(f"{command} failed:\n{done.stderr.decode()}")
         return Cost(wall, cpu() - used, int(peak.read()) * 1024 / 1e6)
+
+
+def own_peak_mb(command: Command) -> float:
+    """Of the one process, with the pages that it shares. The usual figure is its largest descendant's."""
+    peak_kib = 0
+    with subprocess.Popen(list(map(str, command)), stdout=subprocess.DEVNULL) as process:
+        while process.poll() is None:
+            if found := re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{process.pid}/status").read_text()):
+                peak_kib = int(found[1])
+            time.sleep(0.002)
+    if process.returncode != 0:
+        raise SystemExit(f"{command} failed")
+    return peak_kib * 1024 / 1e6
