@@ -2,6 +2,7 @@
 import os
 import re
 import resource
+import shutil
 import subprocess
 import tempfile
 import time
@@ -35,6 +36,10 @@ def haskell(name: str, *flags: str) -> Path:
         objects = f"{program}.objects"
         output("ghc", "-v0", "-O", "-rtsopts", *logging, *flags, "-outputdir", objects, source, "-o", program)
     return program
+
+
+def known(*flags: str) -> Path:
+    return haskell("Known", *flags, shutil.copy(ROOT / "test/programs/spin.c", "."))
 
 
 def measure(command: Command, stdin: str = os.devnull) -> Cost:
