@@ -145,6 +145,7 @@ core = static_library(
     'record/symbol_writer.cpp',
     'record/tracee.cpp',
     'record/tree_watch.cpp',
+    'record/unchanged_events.cpp',
   ),
   dependencies: [library_dep, dwarf, elf],
 )

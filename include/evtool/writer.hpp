@@ -19,6 +19,13 @@ struct Place {
   bool operator==(const Place&) const = default;
 };
 
+// Whole events as they lie in a block, at most 65,535 bytes of them.
+struct EncodedEvents {
+  std::string_view bytes = {};
+  u64 first_ns = 0;  // The earliest time among them.
+  u64 last_ns = 0;
+};
+
 class Writer {
  public:
   // Writes `header`, with a block marker added if it lacks one. `sink` must outlive the writer.
@@ -38,12 +45,18 @@ class Writer {
            .id = E::info.id});
   }
 
+  // They are not checked: the header must declare each with the size that it has.
+  void copy(const EncodedEvents& events, Place place);
+
   // Lets events of this type be written. The caller must put the new header() in the file.
   void declare(const EventType& type);
   [[nodiscard]] const Header& header() const { return header_; }
   // The declared payload size, or nothing.
   [[nodiscard]] std::optional<u16> size_of(u16 id) const {
-    return id < sizes_.size() ? sizes_[id] : std::nullopt;
+    if (id >= sizes_.size()) return std::nullopt;
+    // Copying the optional whole makes GCC stall on the stack, for every event.
+    if (const std::optional<u16>& size = sizes_[id]) return *size;
+    return std::nullopt;
   }
 
   // Ends the current block and hands it to the sink.
@@ -52,7 +65,8 @@ class Writer {
   void finish();
 
  private:
-  void open_block(const RawEvent& first);
+  void enter_block(Place place, u64 first_ns, u64 last_ns);
+  void open_block(Place place, u64 time_ns);
   void append(u16 id, u64 time_ns, std::string_view payload);
 
   ByteSink& sink_;

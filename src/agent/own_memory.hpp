@@ -30,7 +30,9 @@ const Segment* data_segment_of(uint64_t address);
 class OwnMemory {
  public:
   bool read(uint64_t address, uint64_t& value) {
-    if (!is_readable(address) || !is_readable(address + sizeof value - 1)) return false;
+    const uint64_t last = address + sizeof value - 1;
+    const bool in_code = code_.holds(address) && code_.holds(last);
+    if (!in_code && (!is_readable(address) || !is_readable(last))) return false;
     // NOLINTNEXTLINE(performance-no-int-to-ptr)
     std::memcpy(&value, reinterpret_cast<const void*>(address), sizeof value);
     return true;

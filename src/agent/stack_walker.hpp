@@ -232,8 +232,10 @@ class StackWalker {
     constexpr Word store_constant = 0x45c748;  // movq $info, d(%rbp)
     constexpr Word load_address = 0x058d48;    // lea info(%rip), %rax; mov %rax, d(%rbp)
     constexpr Word store_address = 0x458948;
+    constexpr Word wide_prefix = 0x48;  // Of all these, and of a move of Sp.
     for (Word at = code - 4; code - at < longest_call; --at) {
       const Word bytes = load(at);
+      if ((bytes & 0xff) != wide_prefix) continue;
       offset += sp_move(at);
       if ((bytes & 0xffffff) == store_constant && bytes >> 32 == info)
         return sign_extend_byte(bytes >> 24) == offset;

@@ -33,7 +33,7 @@ struct Usual<NonmovingHeapCensusLog2> : std::type_identity<NonmovingHeapCensus> 
 
 // Returns the payload to write: the one given, or `scratch`.
 template <class E>
-std::string_view remap(std::string_view payload, FieldMapper mapper, u16 size,
+std::string_view remap(std::string_view payload, FieldMapper& mapper, u16 size,
                        std::string& scratch) {
   WireReader in(payload);
   E event{};
@@ -79,15 +79,6 @@ u32 Renumberer::Numbers::assign(u32 process, u32 local) {
   return assigned_[pack(process, local)] = number;
 }
 
-u16 Renumberer::cap(u32 process, u16 local) {
-  return local == no_cap ? no_cap : static_cast<u16>(caps_.get(process, local));
-}
-
-u32 Renumberer::thread(u32 process, u32 local) {
-  if (local == 0) return 0;
-  return thread_groups_.get(process, local / thread_group) * thread_group + local % thread_group;
-}
-
 u64 Renumberer::map(Role role, u64 value, const Origin& origin) {
   switch (role) {
     case Role::thread:
@@ -109,7 +100,7 @@ u64 Renumberer::map(Role role, u64 value, const Origin& origin) {
 }
 
 bool Renumberer::write(const RawEvent& event, const Origin& origin, Writer& writer) {
-  using Remap = std::string_view (*)(std::string_view, FieldMapper, u16, std::string&);
+  using Remap = std::string_view (*)(std::string_view, FieldMapper&, u16, std::string&);
   static constexpr auto remaps =
       table_by_kind(Remap{}, []<class E>(std::type_identity<E>) -> Remap { return remap<E>; });
   const auto size = writer.size_of(event.id);
@@ -119,7 +110,8 @@ bool Renumberer::write(const RawEvent& event, const Origin& origin, Writer& writ
   out.process = origin.process;
   out.cap = cap(origin.process, event.cap);
   if (event.kind != unknown_kind) {
-    out.payload = remaps[event.kind](event.payload, {*this, origin}, *size, payload_);
+    FieldMapper mapper{*this, origin};
+    out.payload = remaps[event.kind](event.payload, mapper, *size, payload_);
   }
   if (*size != variable_size && out.payload.size() != *size) {
     // Layouts grow at the end, so another version's event fits by losing or zeroing its tail.

@@ -19,8 +19,13 @@ class Renumberer {
     u32 table_base = 0;  // Added to the ids of frames, stacks, strings and binaries.
   };
 
-  u16 cap(u32 process, u16 local);
-  u32 thread(u32 process, u32 local);
+  u16 cap(u32 process, u16 local) {
+    return local == no_cap ? no_cap : static_cast<u16>(caps_.get(process, local));
+  }
+  u32 thread(u32 process, u32 local) {
+    if (local == 0) return 0;
+    return thread_groups_.get(process, local / thread_group) * thread_group + local % thread_group;
+  }
 
   // Writes `event`, in the layout that the writer's header declares for its id. Returns false if
   // that cannot be done.

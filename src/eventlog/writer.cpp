@@ -38,16 +38,27 @@ void Writer::write(const RawEvent& event) {
     throw Error(fmt::format("an event of type {} with {} bytes does not match the header", event.id,
                             event.payload.size()));
   }
-  if (used_ >= full_block || place_ != Place{event.cap, event.process}) flush();
-  if (used_ == 0) open_block(event);
-  first_ns_ = std::min(first_ns_, event.time_ns);
-  last_ns_ = std::max(last_ns_, event.time_ns);
+  enter_block({event.cap, event.process}, event.time_ns, event.time_ns);
   append(event.id, event.time_ns, event.payload);
 }
 
-void Writer::open_block(const RawEvent& first) {
-  place_ = {first.cap, first.process};
-  first_ns_ = last_ns_ = first.time_ns;
+void Writer::copy(const EncodedEvents& events, Place place) {
+  if (events.bytes.size() > largest_payload) throw Error("too many encoded events at once");
+  if (events.bytes.empty()) return;
+  enter_block(place, events.first_ns, events.last_ns);
+  used_ += events.bytes.copy(block_.data() + used_, events.bytes.size());
+}
+
+void Writer::enter_block(Place place, u64 first_ns, u64 last_ns) {
+  if (used_ >= full_block || place_ != place) flush();
+  if (used_ == 0) open_block(place, first_ns);
+  first_ns_ = std::min(first_ns_, first_ns);
+  last_ns_ = std::max(last_ns_, last_ns);
+}
+
+void Writer::open_block(Place place, u64 time_ns) {
+  place_ = place;
+  first_ns_ = last_ns_ = time_ns;
   used_ = block_marker_size;
   if (place_.process == 0) return;
   if (size_of(block_process_id) != variable_size) {
@@ -55,7 +66,7 @@ void Writer::open_block(const RawEvent& first) {
   }
   std::array<char, 4> process{};
   store_be(process.data(), place_.process);
-  append(block_process_id, first.time_ns, {process.data(), process.size()});
+  append(block_process_id, time_ns, {process.data(), process.size()});
 }
 
 void Writer::append(u16 id, u64 time_ns, std::string_view payload) {

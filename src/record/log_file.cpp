@@ -55,10 +55,11 @@ u32 LogFile::frame(FileAddress place) {
         Binary{binary->second, std::string_view(build_id), std::string_view(place.file->path())});
   }
   BinaryFrames& frames = binaries_[binary->second];
-  const auto [frame, is_new] = frames.ids.try_emplace(place.address, frame_count_ + 1);
+  const auto [frame, is_new] = frames.ids.try_emplace(place.address, binary_of_frame_.size());
   if (is_new) {
     frames.addresses.push_back(place.address);
-    writer_.write(start_ns_, {}, Frame{++frame_count_, binary->second, place.address});
+    binary_of_frame_.push_back(binary->second);
+    writer_.write(start_ns_, {}, Frame{frame->second, binary->second, place.address});
   }
   return frame->second;
 }
@@ -88,10 +89,14 @@ void LogFile::flush() {
 
 void LogFile::finish(const std::vector<std::string>& debug_dirs) {
   flush();
+  u64 samples = 0;
+  for (const BinaryFrames& binary : binaries_) samples += binary.samples;
   SymbolWriter symbols(writer_, start_ns_);
   for (const BinaryFrames& binary : binaries_) {
     if (binary.file == nullptr || !binary.file->elf() || binary.file->was_overwritten()) continue;
-    Symbolizer symbolizer(binary.file->elf(), debug_dirs);
+    const bool matters = binary.samples >= std::clamp<u64>(samples / 2, 20, 500);
+    Symbolizer symbolizer(binary.file->elf(), debug_dirs,
+                          matters ? Effort::full : Effort::no_compressed_c_lines);
     const auto resolved = resolve_all(symbolizer, binary.addresses, binary.file->provenance);
     for (std::size_t i = 0; i < resolved.size(); ++i)
       symbols.write(binary.ids.at(binary.addresses[i]), frame_info(resolved[i]));

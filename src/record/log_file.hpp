@@ -26,6 +26,7 @@ class LogFile {
   void complete_stack(std::span<const u32> frames, std::vector<u32>& nodes);
   void add_sample(u64 time_ns, Place place, const Sample& sample) {
     samples_.push_back({time_ns, place, sample});
+    ++binaries_[binary_of_frame_[sample.frame]].samples;
   }
 
   void flush();
@@ -41,6 +42,7 @@ class LogFile {
     MappedFile* file;
     IntMap<u32> ids = {};
     std::vector<u64> addresses = {};
+    u64 samples = 0;
   };
 
   OutputFile file_;
@@ -48,7 +50,7 @@ class LogFile {
   u64 start_ns_ = 0;
   std::map<MappedFile*, u32> binary_ids_{{nullptr, 0}};
   std::vector<BinaryFrames> binaries_{{nullptr}};
-  u32 frame_count_ = 0;
+  std::vector<u32> binary_of_frame_{0};
   IntMap<u32> nodes_;
   std::vector<PendingSample> samples_;
 };

@@ -30,6 +30,8 @@ void RtsStream::read_block(const agent::BlockRecord& block, std::string_view byt
   }
   RawEvent event;
   for (std::size_t at = 0; bytes.size() - at >= 2;) {
+    if (layout_ && at >= delivered)
+      at += listener.take_rts_events(*layout_, bytes.substr(at, bytes.size() - at - 2), event.cap);
     const std::string_view rest = bytes.substr(at);
     const std::size_t size = layout_ ? layout_->frame(rest, event) : 0;
     if (size != 0 && event.id == block_marker_id) {
@@ -80,6 +82,9 @@ void RtsStream::read_buffer(const ChannelReader& reader, std::size_t index, Reac
   RawEvent event;
   event.cap = BlockMarker(marker.data()).cap;
   for (std::size_t at = 0; at < written;) {
+    at += listener.take_rts_events(*layout_, std::string_view(bytes).substr(at, written - at - 1),
+                                   event.cap);
+    progress.delivered = from + at;
     const std::size_t size = layout_->frame(std::string_view(bytes).substr(at), event);
     at += size;
     if (size == 0 || (at > written && event.kind != kind_of<StopThread>)) break;

@@ -14,6 +14,8 @@ class RtsStream {
     virtual ~Listener() = default;
     virtual void on_rts_header(const Header& header) = 0;
     virtual void on_rts_event(const RawEvent& event) = 0;
+    // May take whole events from the start of `bytes`, in place of that. Returns their size.
+    virtual std::size_t take_rts_events(const Layout& layout, std::string_view bytes, u16 cap) = 0;
   };
   enum class Reach : u8 {
     flushed,

@@ -8,6 +8,7 @@
 
 #include "base/text.hpp"
 #include "record/clock.hpp"
+#include "record/unchanged_events.hpp"
 #include "rts/info_table.hpp"
 
 namespace evtool {
@@ -243,7 +244,7 @@ u32 Tracee::announce() {
       Process{static_cast<u32>(pid_), static_cast<u32>(parent_), std::string_view(shown),
               std::string_view(executable_), std::string_view(runtime.version),
               std::string_view(runtime.way)});
-  log.file()->declare(rts_header_);
+  declare_rts_events();
   definitions_.for_each([&](std::string_view bytes) { write_rts_event(restored(bytes)); });
   for (const auto& [thread, bytes] : labels_) write_rts_event(restored(bytes));
   return number_;
@@ -263,7 +264,29 @@ void Tracee::end(u64 time_ns, std::optional<int> status) {
 void Tracee::on_rts_header(const Header& header) {
   if (reader_) rts_origin_ns_ = reader_->channel().origin_ns;
   rts_header_ = header;
-  if (LogFile* file = tree_.log.file()) file->declare(header);
+  declare_rts_events();
+}
+
+void Tracee::declare_rts_events() {
+  LogFile* file = tree_.log.file();
+  if (file == nullptr) return;
+  file->declare(rts_header_);
+  file_has_own_sizes_ = std::ranges::all_of(rts_header_.types, [&](const EventType& type) {
+    return file->writer().size_of(type.id) == type.size;
+  });
+}
+
+std::size_t Tracee::take_rts_events(const Layout& layout, std::string_view bytes, u16 cap) {
+  LogSeries& log = tree_.log;
+  if (log.file() == nullptr || log.shift_from(rts_origin_ns_) != 0 ||
+      announced_edition_ != log.edition() || !file_has_own_sizes_ ||
+      log.numbers.cap(number_, cap) != cap)
+    return 0;
+  const UnchangedEvents run = unchanged_events(layout, bytes, number_, log.numbers);
+  log.file()->writer().copy(run.events, {cap, number_});
+  log.result.totals.rts_events += run.count;
+  log.result.totals.compiler_passes += run.compiler_passes;
+  return run.events.bytes.size();
 }
 
 void Tracee::on_rts_event(const RawEvent& event) {
@@ -274,8 +297,7 @@ void Tracee::on_rts_event(const RawEvent& event) {
     write_rts_event(event);
     RecordTotals& totals = tree_.log.result.totals;
     ++totals.rts_events;
-    if (event.kind == kind_of<UserMsg> && event.payload.starts_with("GHC:started"))
-      ++totals.compiler_passes;
+    if (starts_compiler_pass(event)) ++totals.compiler_passes;
   }
   remember(event);
 }

@@ -60,6 +60,7 @@ class Tracee final : public RtsStream::Listener {
 
   void on_rts_header(const Header& header) override;
   void on_rts_event(const RawEvent& event) override;
+  std::size_t take_rts_events(const Layout& layout, std::string_view bytes, u16 cap) override;
 
   int threads = 1;
 
@@ -70,6 +71,7 @@ class Tracee final : public RtsStream::Listener {
   void remember(const RawEvent& event);
   void keep_provenance(const RawEvent& event);
   void write_rts_event(const RawEvent& event);
+  void declare_rts_events();
   void report_loss();
 
   Tree& tree_;
@@ -92,6 +94,7 @@ class Tracee final : public RtsStream::Listener {
   RtsStream stream_;
   u64 rts_origin_ns_ = 0;
   u64 unwritable_bytes_ = 0;
+  bool file_has_own_sizes_ = false;  // No other runtime declared an event first and differently.
   // What a later file needs in order to stand alone.
   Header rts_header_;
   Spool definitions_;

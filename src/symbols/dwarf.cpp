@@ -374,6 +374,7 @@ DebugInfo::DebugInfo(const ElfFile& file) {
   if (!file.section(".debug_info").bytes.empty()) reader_ = std::make_unique<Reader>(file);
 }
 
+DebugInfo::DebugInfo() = default;
 DebugInfo::~DebugInfo() = default;
 
 std::vector<CodeRange> DebugInfo::procedures_of(uint64_t unit) {

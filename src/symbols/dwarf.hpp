@@ -28,6 +28,7 @@ class DebugInfo {
  public:
   // `file` must outlive this. Missing or unreadable DWARF yields empty places.
   explicit DebugInfo(const ElfFile& file);
+  DebugInfo();
   ~DebugInfo();
 
   DebugPlace find(std::uint64_t address);

@@ -72,7 +72,8 @@ ElfSection ElfFile::section(std::string_view name) const {
   for_each_section(elf_.get(), [&](Elf_Scn* /*section*/, const GElf_Shdr& header) {
     const char* own_name = elf_strptr(elf_.get(), names, header.sh_name);
     if (own_name == nullptr || own_name != name || header.sh_type == SHT_NOBITS) return;
-    found = {header.sh_addr, slice(contents_, header.sh_offset, header.sh_size)};
+    found = {header.sh_addr, slice(contents_, header.sh_offset, header.sh_size),
+             (header.sh_flags & SHF_COMPRESSED) != 0};
   });
   return found;
 }

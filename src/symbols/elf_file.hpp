@@ -24,6 +24,7 @@ struct ElfSymbol {
 struct ElfSection {
   std::uint64_t address = 0;
   std::string_view bytes;
+  bool compressed = false;
 };
 
 struct CodeRange {

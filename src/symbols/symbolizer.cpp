@@ -83,6 +83,11 @@ std::vector<ElfSymbol> best_symbols(const ElfFile& binary, const ElfFile* debug_
   return symbols.empty() ? binary.code_symbols() : symbols;
 }
 
+DebugInfo read_dwarf(const ElfFile& file, Effort effort) {
+  if (effort != Effort::full && file.section(".debug_info").compressed) return {};
+  return DebugInfo(file);
+}
+
 bool has_haskell(const ElfFile& file) {
   return contains(file.section(".comment").bytes, "GHC ") ||
          base_name(file.path()).starts_with("libHS") ||
@@ -93,13 +98,14 @@ bool has_haskell(const ElfFile& file) {
 }  // namespace
 
 Symbolizer::Symbolizer(std::shared_ptr<const ElfFile> binary,
-                       const std::vector<std::string>& debug_dirs)
+                       const std::vector<std::string>& debug_dirs, Effort effort)
     : binary_(std::move(binary)),
       debug_file_(find_debug_file(*binary_, debug_dirs)),
       symbols_(best_symbols(*binary_, debug_file_.get())),
-      dwarf_(debug_file_ ? *debug_file_ : *binary_),
-      procedures_(*binary_),
-      may_be_haskell_(has_haskell(*binary_)) {}
+      may_be_haskell_(has_haskell(*binary_)),
+      dwarf_(read_dwarf(debug_file_ ? *debug_file_ : *binary_,
+                        may_be_haskell_ ? Effort::full : effort)),
+      procedures_(*binary_) {}
 
 Resolved Symbolizer::resolve(std::uint64_t address) {
   const DebugPlace place = dwarf_.find(address);

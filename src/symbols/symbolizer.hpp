@@ -30,9 +30,13 @@ struct Provenance {
   std::string location;
 };
 
+// Inflating the DWARF of a library such as libc takes a tenth of a second.
+enum class Effort : std::uint8_t { full, no_compressed_c_lines };
+
 class Symbolizer {
  public:
-  Symbolizer(std::shared_ptr<const ElfFile> binary, const std::vector<std::string>& debug_dirs);
+  Symbolizer(std::shared_ptr<const ElfFile> binary, const std::vector<std::string>& debug_dirs,
+             Effort effort = Effort::full);
 
   // A Haskell return address is looked up as it is: the byte before it is its info table's.
   // Many addresses are named fastest in order.
@@ -54,9 +58,9 @@ class Symbolizer {
   std::shared_ptr<const ElfFile> binary_;
   std::unique_ptr<ElfFile> debug_file_;
   SymbolTable symbols_;
+  bool may_be_haskell_;
   DebugInfo dwarf_;
   ProcedureFinder procedures_;
-  bool may_be_haskell_;
   std::map<std::string, std::optional<SourceIndex>> sources_;
   std::map<std::uint64_t, References> references_;   // By unit.
   std::map<std::uint64_t, std::string> sole_users_;  // By procedure.

@@ -62,6 +62,14 @@ def test_cpp_in_a_shared_library_of_a_pie(debug):
     assert run("addr2line", "-e", library, sample["address"]).stdout.split()[0] == f"{sample['file']}:{sample['line']}"
 
 
+def test_compressed_lines_of_a_library_that_hardly_ran_wait_for_symbolize():
+    library = native("liborbit.so", "native.cpp", "-g", "-gz", "-DLIBRARY", "-shared", "-fPIC")
+    record(native("orbit", "native.cpp", "-pie", "-fPIE", library), flags=["-F", "30"])
+    assert [hottest("out.eventlog")[key] for key in ["name", "file"]] == ["geometry::orbit(long)", None]
+    evtool("symbolize", "out.eventlog", "-o", "named.eventlog")
+    assert Path(hottest("named.eventlog")["file"]).name == "native.cpp"
+
+
 @pytest.mark.parametrize("route", ["build-id", "folder", "debuglink", "exe", "binary-gone"])
 def test_naming_a_log_again(route):
     program = haskell("Split", "-g")
