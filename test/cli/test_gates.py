@@ -143,6 +143,12 @@ def test_a_mistake_in_a_baseline_has_its_line(value):
     assert f"baseline:{at + 1}: " in evtool("diff", "baseline", GC_LOG, status=3).stderr
 
 
+@pytest.mark.parametrize("version, message", [(2, "needs a newer evtool"), ("1", "must be a number")])
+def test_a_baseline_of_an_unknown_format_is_refused(version, message):
+    Path("baseline").write_text(json.dumps({"evtool_baseline": version}))
+    assert message in evtool("diff", "baseline", GC_LOG, status=3).stderr
+
+
 @pytest.mark.parametrize("path", own_logs(), ids=lambda path: path.name)
 def test_a_baseline_stands_for_its_log(path):
     evtool("check", path, "--save-baseline", "baseline", "--allow-partial")

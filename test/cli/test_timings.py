@@ -131,6 +131,11 @@ def test_text_as_people_save_it(line, encoding):
     assert saved["passes"] == plain["passes"] and saved["matrix"] == plain["matrix"]
 
 
+def test_text_copied_from_a_web_page():
+    copied = save(LINK_TEXT.read_text().replace(" ", "\N{NO-BREAK SPACE}").encode())
+    assert report("timings", copied)["matrix"] == report("timings", LINK_TEXT)["matrix"]
+
+
 def test_text_agrees_with_the_log_of_the_same_run():
     assert_reproduces(LINK_TEXT, LINK_TEXT.read_text())
     text = report("timings", LINK_TEXT)

@@ -58,6 +58,8 @@ class BaselineReader {
     const Json file = parse();
     if (!file.is_object() || !file.contains("evtool_baseline"))
       refuse({}, "this is not a baseline; save one with `evtool check LOG --save-baseline FILE`");
+    if (!file["evtool_baseline"].is_number())
+      refuse({"evtool_baseline"}, "\"evtool_baseline\" must be a number");
     if (file["evtool_baseline"] != baseline_format)
       refuse({"evtool_baseline"}, "this format of baseline needs a newer evtool");
     Metrics metrics;

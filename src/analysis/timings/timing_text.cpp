@@ -11,9 +11,15 @@ namespace {
 namespace fs = std::filesystem;
 constexpr auto npos = std::string_view::npos;
 
-std::string without_colour(std::string_view line) {
+// Without colours, and without the no-break spaces of text copied from a web page.
+std::string as_printed(std::string_view line) {
   std::string plain;
   for (std::size_t i = 0; i < line.size(); ++i) {
+    if (line.substr(i).starts_with("\u00a0")) {
+      plain += ' ';
+      ++i;
+      continue;
+    }
     // `gh run view --log` spells the escape character out.
     const bool spelled = line.substr(i).starts_with("^[[");
     if (!spelled && !line.substr(i).starts_with("\x1b[")) {
@@ -149,8 +155,8 @@ u64 TimingText::read(ByteSource& source, std::string_view package) {
   u64 found = 0;
   std::function<void()> pending;
   for_each_line(source, [&](std::string_view raw) {
-    if (!contains(raw, "alloc") && !contains(raw, "Building ")) return;
-    const std::string plain = without_colour(raw);
+    if (!contains(raw, "alloc") && !contains(raw, "Building")) return;
+    const std::string plain = as_printed(raw);
     std::string_view prefixed;
     const std::string_view text = without_prefixes(plain, prefixed);
     if (auto announced = announced_package(text)) current = std::move(*announced);
