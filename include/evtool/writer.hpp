@@ -55,6 +55,7 @@ class Writer {
   [[nodiscard]] std::optional<u16> size_of(u16 id) const {
     if (id >= sizes_.size()) return std::nullopt;
     // Copying the optional whole makes GCC stall on the stack, for every event.
+    // NOLINTNEXTLINE(bugprone-optional-value-conversion)
     if (const std::optional<u16>& size = sizes_[id]) return *size;
     return std::nullopt;
   }
