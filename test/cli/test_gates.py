@@ -119,6 +119,7 @@ def test_files_as_editors_save_them(encoding, newline):
     "line",
     [
         "gc.max_pause_ns = 10ms",
+        "gc.max_pause_ns = 10µs",
         'gc.max_pause_ns = "soon"',
         'gc.pause = "1s"',
         "gc.max_pause_ns = true",

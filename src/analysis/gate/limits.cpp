@@ -5,14 +5,9 @@
 #include <algorithm>
 #include <map>
 
+#include "analysis/gate/toml.hpp"
 #include "base/errors.hpp"
 #include "base/text.hpp"
-
-// Its assertions can fail on bad input that it goes on to report properly.
-#undef NDEBUG
-#define TOML_ASSERT(condition) static_cast<void>(0)
-#define TOML_ENABLE_FORMATTERS 0
-#include <toml++/toml.h>
 
 namespace evtool {
 namespace {
