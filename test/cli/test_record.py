@@ -172,7 +172,7 @@ def test_a_fully_static_program():
 
 def test_a_sanitized_program_still_starts():
     library = native("liborbit.so", "native.cpp", "-DLIBRARY", "-shared", "-fPIC")
-    assert record(native("checked", "native.cpp", "-fsanitize=address", library)).stdout == "299999995\n"
+    assert record(native("checked", "native.cpp", "-fsanitize=address", library)).stdout == "29999994\n"
 
 
 def test_other_events():

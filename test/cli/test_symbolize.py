@@ -99,7 +99,11 @@ def test_another_build_is_refused():
     assert not Path("no").exists()
     shutil.copy(known("-g"), "split")
     assert "refused" in evtool("symbolize", "out.eventlog", "-o", "same").stderr
-    assert report("profile", "same") == report("profile", "out.eventlog")
+    # The system's libraries are still the recorded ones, so their frames may gain lines.
+    before, after = (events(log, "--type", "sample", "--stacks") for log in ["out.eventlog", "same"])
+    own = [i for i, sample in enumerate(before) if sample.get("binary") == os.path.abspath("split")]
+    assert len(own) > 100 and len(after) == len(before)
+    assert [after[i] for i in own] == [before[i] for i in own]
 
 
 def test_source_edited_after_the_build_is_not_believed():

@@ -1,5 +1,6 @@
 // A program that is not Haskell. With LIBRARY defined, it is its hot function alone.
 #include <cstdio>
+#include <ctime>
 
 namespace geometry {
 long orbit(long steps);
@@ -12,5 +13,10 @@ long geometry::orbit(long steps) {
   return total;
 }
 #else
-int main() { std::printf("%ld\n", geometry::orbit(100'000'000)); }
+// It runs for a set CPU time, so a test knows how many samples to expect on any machine.
+int main() {
+  long total = 0;
+  while (total == 0 || std::clock() < CLOCKS_PER_SEC * 3 / 10) total = geometry::orbit(10'000'000);
+  std::printf("%ld\n", total);
+}
 #endif
