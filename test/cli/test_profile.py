@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from logs import VARIABLE, block, fixed, log, strings, variable
-from support import BUILD, LOGS, PROGRAMS, ROOT, events, evtool, haskell, known, named, record, report, run
+from support import EXAMPLES, BUILD, LOGS, PROGRAMS, ROOT, events, evtool, haskell, known, named, record, report, run
 
 LOG = "out.eventlog"
 
@@ -171,6 +171,15 @@ def test_samples_carry_the_function_that_was_written(flags):
         if flags:
             # `main` and `during` run for an instant at either end.
             assert sum(own.get(name, 0) for name in expected) >= 0.98 * (sum(own.values()) - 1), (span, own)
+
+
+def test_a_copied_loop_belongs_to_the_function_that_calls_it():
+    # `main` holds the loop's closure in its SRT, which is no call.
+    run("ghc", "-O", "-g", "-outputdir", ".", EXAMPLES / "WordFreq.hs", "-o", "WordFreq")
+    record("./WordFreq")
+    result, functions = profile("--no-gc")
+    nameless = sum(f["self"] for f in result["functions"] if f["name"].endswith(" in Main>"))
+    assert nameless < 0.02 * functions["Main.frequencies"]["total"]
 
 
 def test_deep_recursion_is_cut():
