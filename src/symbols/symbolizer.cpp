@@ -156,6 +156,7 @@ std::string Symbolizer::sole_user(const DebugPlace& place) {
   if (is_new) unit->second = find_references(*binary_, dwarf_.procedures_of(place.unit));
 
   std::string user;
+  std::string host;  // What holds the users, if they were inlined.
   std::vector<std::uint64_t> reached{place.procedure};
   for (std::size_t i = 0; i < reached.size(); ++i) {
     const auto sites = unit->second.find(reached[i]);
@@ -171,9 +172,10 @@ std::string Symbolizer::sole_user(const DebugPlace& place) {
         if (std::ranges::count(reached, from.procedure) == 0) reached.push_back(from.procedure);
         continue;
       }
-      const std::string& host = named.inlined_into.empty() ? named.function : named.inlined_into;
-      if (host.empty() || (!user.empty() && user != host)) return "";
-      user = host;
+      const std::string& outer = named.inlined_into.empty() ? named.function : named.inlined_into;
+      if (outer.empty() || (!host.empty() && host != outer)) return "";
+      user = host.empty() || user == named.function ? named.function : outer;
+      host = outer;
     }
   }
   return user;

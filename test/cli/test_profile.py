@@ -182,6 +182,12 @@ def test_a_copied_loop_belongs_to_the_function_that_calls_it():
     assert nameless < 0.02 * functions["Main.frequencies"]["total"]
 
 
+def test_a_copied_loop_follows_its_caller_into_main():
+    record(haskell("GcLoad", "-g"), 1, 200000, 50000)
+    functions = profile("--no-gc")[1]
+    assert functions["Main.churn"]["self"] > 4 * functions["Main.main"]["self"]
+
+
 def test_deep_recursion_is_cut():
     record(known("-g"), "deep", 150)
     result, functions = profile("--no-gc")
