@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from logs import VARIABLE, block, fixed, log, strings, variable
-from support import EXAMPLES, BUILD, LOGS, PROGRAMS, ROOT, events, evtool, haskell, known, named, record, report, run
+from support import BUILD, LOGS, PROGRAMS, ROOT, events, evtool, haskell, known, named, record, report, run
 
 LOG = "out.eventlog"
 
@@ -129,6 +129,9 @@ def test_inlined_code_has_the_name_that_was_written():
     record(haskell("WordFreq", "-g"))
     result, functions = profile("--no-gc", "--lines")
     assert functions["Main.isPrime'"]["self"] > 0.1 * result["haskell_samples"]
+    # Data.Map's copied loop has one caller. `main` holds its closure in an SRT, which is no call.
+    nameless = sum(f["self"] for f in result["functions"] if f["name"].endswith(" in Main>"))
+    assert nameless < 0.02 * functions["Main.frequencies"]["total"]
     owners = {
         "Main.wordOf": range(11, 17),
         "Main.frequencies": range(18, 21),
@@ -171,15 +174,6 @@ def test_samples_carry_the_function_that_was_written(flags):
         if flags:
             # `main` and `during` run for an instant at either end.
             assert sum(own.get(name, 0) for name in expected) >= 0.98 * (sum(own.values()) - 1), (span, own)
-
-
-def test_a_copied_loop_belongs_to_the_function_that_calls_it():
-    # `main` holds the loop's closure in its SRT, which is no call.
-    run("ghc", "-O", "-g", "-outputdir", ".", EXAMPLES / "WordFreq.hs", "-o", "WordFreq")
-    record("./WordFreq")
-    result, functions = profile("--no-gc")
-    nameless = sum(f["self"] for f in result["functions"] if f["name"].endswith(" in Main>"))
-    assert nameless < 0.02 * functions["Main.frequencies"]["total"]
 
 
 def test_a_copied_loop_follows_its_caller_into_main():
