@@ -39,6 +39,7 @@ enum class Role : u8 {
   stack,
   string,
   binary,
+  measure,
 };
 
 enum class Width : u8 { fixed, varint };  // Big-endian, or unsigned LEB128.

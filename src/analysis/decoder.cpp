@@ -1,6 +1,7 @@
 #include "analysis/decoder.hpp"
 
 #include "analysis/print_queue.hpp"
+#include "eventlog/definitions.hpp"
 #include "eventlog/live_order.hpp"
 
 namespace evtool {
@@ -67,7 +68,7 @@ class Decoder {
       queue_.flush();
     };
     log_.follow(release, [&](const RawEvent& event) {
-      if (event_infos[event.kind].definition) {
+      if (lifetime_of(event) != Lifetime::none) {
         queue_.flush();
         dispatch(event, definitions);
       }

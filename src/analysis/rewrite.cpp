@@ -1,6 +1,6 @@
 #include "analysis/rewrite.hpp"
 
-#include "analysis/profile/other_samples.hpp"
+#include "eventlog/definitions.hpp"
 #include "eventlog/renumberer.hpp"
 
 namespace evtool {
@@ -24,19 +24,6 @@ void unite(Header& united, const Log& log) {
   // The renumberer writes the usual stop codes, which this declaration announces.
   if (united.find(UserMarker::info.id) != nullptr)
     united.declare(declaration(kind_of<HackBugT9003>));
-}
-
-bool is_definition_event(const RawEvent& event) {
-  if (event.kind != kind_of<UserBinaryMsg>)
-    return event_infos[event.kind].definition || event.kind == kind_of<Loss>;
-  const auto tag = WireReader(event.payload).get<u16>();
-  return tag == StackProfilerSamples::string_tag || tag == StackProfilerSamples::location_tag;
-}
-
-// These may be written after the events that refer to them, even at exit.
-bool may_come_late(Kind kind) {
-  return kind == kind_of<TickyCounterDef> || kind == kind_of<HeapProfCostCentre> ||
-         kind == kind_of<Ipe>;
 }
 
 struct HighestId {
@@ -78,8 +65,8 @@ u64 cut_log(Log& log, const EventCriteria& criteria, ByteSink& sink) {
   u64 written = 0;
   Watcher copy{[&](RawEvent event) {
     const bool chosen = filter.allows(event) && window.contains(event.time_ns);
-    if (!chosen && !(is_definition_event(event) &&
-                     (event.time_ns <= window.end_ns || may_come_late(event.kind))))
+    if (!chosen && !((lifetime_of(event) != Lifetime::none || event.kind == kind_of<Loss>)&&(
+                       event.time_ns <= window.end_ns || may_come_late(event.kind))))
       return;
     event.time_ns = std::min(event.time_ns, window.end_ns);
     one_layout ? writer.write(event) : void(adapter.write(event, {event.process}, writer));

@@ -37,6 +37,7 @@ inline constexpr std::array<std::string_view, 7> activity_names{
     "unknown", "haskell", "c_call", "gc", "scheduler", "foreign", "kernel"};
 inline constexpr std::array<std::string_view, 4> stack_state_names{"none", "complete", "cut",
                                                                    "incomplete"};
+inline constexpr std::array<std::string_view, 3> measure_names{"cpu", "alloc", "wall"};
 
 // Empty for a role that is not a code.
 constexpr std::span<const std::string_view> code_names(Role role) {
@@ -49,6 +50,8 @@ constexpr std::span<const std::string_view> code_names(Role role) {
       return activity_names;
     case Role::stack_state:
       return stack_state_names;
+    case Role::measure:
+      return measure_names;
     default:
       return {};
   }

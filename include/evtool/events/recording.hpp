@@ -32,6 +32,13 @@ inline constexpr u8 none = 0, function = 1,
                     local = 2;  // Nameless code, labelled by its procedure or module.
 }  // namespace naming
 
+// What a weighted sample measures.
+namespace measure_code {
+inline constexpr u8 cpu = 0;    // Its weight is in ns.
+inline constexpr u8 alloc = 1;  // In bytes.
+inline constexpr u8 wall = 2;   // In ns.
+}  // namespace measure_code
+
 // `start_unix_ns` is the wall clock at the log's time 0.
 struct Recording {
   static constexpr EventInfo info{1000, "recording", is_definition};
@@ -196,6 +203,19 @@ struct Sample {
     f("stack", e.stack);
   }
 };
+// A sample that stands for `weight` of its measure, where a plain one stands for one period. It
+// does not derive from Sample, so a handler of plain samples never takes it for one.
+struct WeightedSample {
+  static constexpr EventInfo info{1022, "weighted_sample"};
+  Sample sample;
+  Number<u8, Role::measure> measure;
+  Varint weight;
+  static constexpr void fields(auto& e, auto&& f) {
+    Sample::fields(e.sample, f);
+    f("measure", e.measure);
+    f("weight", e.weight);
+  }
+};
 // The RTS's GCDetails of one collection, at the time of its end.
 struct GcDetails {
   static constexpr EventInfo info{1021, "gc_details"};
@@ -241,7 +261,8 @@ struct GcDetails {
   }
 };
 
-using RecordingEvents = TypeList<Recording, Process, ProcessExit, Sampling, Loss, Excerpt, Binary,
-                                 Frame, Stack, StringDef, Symbol, Sample, GcDetails>;
+using RecordingEvents =
+    TypeList<Recording, Process, ProcessExit, Sampling, Loss, Excerpt, Binary, Frame, Stack,
+             StringDef, Symbol, Sample, GcDetails, WeightedSample>;
 
 }  // namespace evtool

@@ -4,6 +4,7 @@
 
 #include <set>
 
+#include "eventlog/definitions.hpp"
 #include "symbols/haskell_name.hpp"
 #include "symbols/source_span.hpp"
 
@@ -56,11 +57,11 @@ void StackProfilerSamples::on(const RawEvent& raw, const UserBinaryMsg& e) {
   constexpr std::size_t largest_stack = 4 << 20;
   WireReader in(e.payload);
   const auto tag = in.get<u16>();
-  if (tag == string_tag) {
+  if (tag == stack_profiler_string_tag) {
     const auto id = in.get<u64>();
     in.get<u16>();
     if (in.ok()) strings_[id] = in.rest();
-  } else if (tag == location_tag) {
+  } else if (tag == stack_profiler_location_tag) {
     const bool is_old = e.payload.size() == old_location_size;
     const auto id = in.get<u64>();
     Location location{in.get<u32>()};

@@ -32,8 +32,7 @@ class CostCentreSamples {
 // From ghc-stack-profiler 0.1 to 0.4, in binary user messages.
 class StackProfilerSamples {
  public:
-  static constexpr u16 last_chunk = 0xffca, earlier_chunk = 0xffcb, string_tag = 0xffcc,
-                       location_tag = 0xffcd;
+  static constexpr u16 last_chunk = 0xffca, earlier_chunk = 0xffcb;
 
   StackProfilerSamples(const SampleFilter& filter, const ProfileOptions& options)
       : filter_(filter), options_(options) {}
