@@ -8,6 +8,10 @@ project(
     'buildtype=release',
     'b_ndebug=if-release',
     'optimization=2',
+    # Most of a file's compile time goes into the templates of its headers, so files are compiled in
+    # groups. Private names must therefore differ within a folder.
+    'unity=on',
+    'unity_size=12',
     'warning_level=2',
     'wrap_mode=nodownload',
   ],

@@ -22,7 +22,7 @@ unit_tests = executable(
     'record/rts_flags_test.cpp',
     'symbols/names_test.cpp',
   ),
-  dependencies: [core_dep, catch],
+  dependencies: [cli_dep, catch],
   build_by_default: false,
 )
 test('unit', unit_tests, timeout: 600)
@@ -34,7 +34,7 @@ foreach name : ['log', 'text', 'walker']
     'fuzz' / name + '_fuzzer.cpp',
     get_option('fuzz') ? [] : 'fuzz/replay_main.cpp',
     link_args: get_option('fuzz') ? ['-fsanitize=fuzzer'] : [],
-    dependencies: core_dep,
+    dependencies: cli_dep,
     build_by_default: false,
   )
 endforeach

@@ -14,7 +14,7 @@ void save_baseline(const Metrics& metrics, const Arguments& arguments, const std
   file->commit();
 }
 
-int run(const Arguments& arguments) {
+int run_check(const Arguments& arguments) {
   std::vector<Limit> limits = limits_of(arguments);
   const auto for_diff = std::erase_if(limits, std::mem_fn(&Limit::needs_baseline));
   const bool lists = arguments.has("--list");
@@ -64,7 +64,7 @@ Command check_command() {
               {"--list", "", "Print every metric with its value"},
               {"--save-baseline", "FILE", "If all is well, save the metrics for `evtool diff`"}} +
           gate_options(2),
-      run};
+      run_check};
 }
 
 }  // namespace evtool::cli

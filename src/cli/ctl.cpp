@@ -56,7 +56,7 @@ Report status_report(ControlReply reply, const std::string& action) {
   return report;
 }
 
-int run(const Arguments& arguments) {
+int run_ctl(const Arguments& arguments) {
   const std::string action = arguments.text("ACTION");
   for (const ProgramCommand& command : program_commands()) {
     if (command.name != action) continue;
@@ -91,7 +91,7 @@ Command ctl_command() {
        {"--socket", "PATH", "The recording's socket, or the program's unix:PATH or tcp:HOST:PORT"},
        {"--pid", "PID", "Which recording, by its program or its recorder, if several are running"},
        format_option()},
-      run};
+      run_ctl};
 }
 
 }  // namespace evtool::cli

@@ -5,7 +5,7 @@
 namespace evtool::cli {
 namespace {
 
-int run(const Arguments& arguments) {
+int run_cut(const Arguments& arguments) {
   Log log = open_log(arguments);
   const auto output = open_output(arguments, {log.name()});
   refuse_terminal(*output);
@@ -27,7 +27,7 @@ Command cut_command() {
            "evtool cut prog.eventlog --type 'gc_*,heap_*' -o gc.eventlog"},
           Options{log_argument(), output_option()} + selection_options() + event_options() +
               Options{strict_option()},
-          run};
+          run_cut};
 }
 
 }  // namespace evtool::cli

@@ -5,7 +5,7 @@
 namespace evtool::cli {
 namespace {
 
-int run(const Arguments& arguments) {
+int run_decode(const Arguments& arguments) {
   const std::string format = arguments.text("--format");
   DecodeOptions options;
   options.format = format == "json"       ? EventFormat::json
@@ -55,7 +55,7 @@ Command decode_command() {
       {"evtool decode prog.eventlog --type 'gc_*' --from 1s --to 1.2s",
        "evtool decode --format json prog.eventlog", "evtool decode --follow unix:/tmp/prog.sock"},
       own + event_options() + selection_options() + Options{strict_option()},
-      run};
+      run_decode};
 }
 
 }  // namespace evtool::cli

@@ -5,7 +5,7 @@
 namespace evtool::cli {
 namespace {
 
-int run(const Arguments& arguments) {
+int run_diff(const Arguments& arguments) {
   const std::vector<Limit> limits = limits_of(arguments);
   reports_limited_by(limits);  // A wrong name is refused before the logs are read.
   const std::vector names{arguments.text("OLD"), arguments.text("NEW")};
@@ -32,7 +32,7 @@ Command diff_command() {
           Options{Option{"OLD", "", "A log, or a baseline saved by `evtool check`"}.needed(),
                   Option{"NEW", "", "Likewise"}.needed()} +
               gate_options(bound_names.size()),
-          run};
+          run_diff};
 }
 
 }  // namespace evtool::cli

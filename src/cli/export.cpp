@@ -46,7 +46,7 @@ void export_profile(Log& log, const std::string& format, ProfileOptions options,
   if (format == "folded") write_folded(loaded.profile, out);
 }
 
-int run(const Arguments& arguments) {
+int run_export(const Arguments& arguments) {
   const std::string format = format_of(arguments);
   for (const Option& option : sample_options()) {
     if (format == "trace" && arguments.has(option.name))
@@ -80,7 +80,7 @@ Command export_command() {
            "evtool export --format trace --to 200ms -o trace.json"},
           Options{log_argument(), format, output_option()} + selection_options() +
               sample_options() + Options{strict_option()},
-          run};
+          run_export};
 }
 
 }  // namespace evtool::cli

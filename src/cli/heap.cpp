@@ -4,7 +4,7 @@
 namespace evtool::cli {
 namespace {
 
-int run(const Arguments& arguments) {
+int run_heap(const Arguments& arguments) {
   Log log = open_log(arguments);
   const HeapOptions options{
       .focus = arguments.pattern("--focus"),
@@ -25,7 +25,7 @@ Command heap_command() {
                                  {"--ignore", "PATTERN", "Leave out the bands that match"},
                                  Option{"--sort", "KEY", "Default: peak"}.one_of({"peak", "area"}),
                                  {"--series", "", "List every band at every census"}},
-      run};
+      run_heap};
 }
 
 }  // namespace evtool::cli

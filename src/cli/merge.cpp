@@ -4,7 +4,7 @@
 namespace evtool::cli {
 namespace {
 
-int run(const Arguments& arguments) {
+int run_merge(const Arguments& arguments) {
   const auto names = arguments.list("LOG");
   std::vector<Log> logs;
   logs.reserve(names.size());
@@ -25,7 +25,7 @@ Command merge_command() {
           "Combine the logs of several processes on their wall clocks",
           {"evtool merge server.eventlog client.eventlog -o both.eventlog"},
           {Option{"LOG", "", "The logs"}.many().needed(), output_option(), strict_option()},
-          run};
+          run_merge};
 }
 
 }  // namespace evtool::cli

@@ -5,7 +5,7 @@
 namespace evtool::cli {
 namespace {
 
-int run(const Arguments& arguments) {
+int run_profile(const Arguments& arguments) {
   const auto wants = [&](const std::string& view) {
     return arguments.has("--" + view) || arguments.text("--table") == view ||
            arguments.has("--all");
@@ -43,7 +43,7 @@ Command profile_command() {
           {"evtool profile prog.eventlog", "evtool profile --tree --no-gc",
            "evtool profile --annotate Main.leaf -d src"},
           views + sample_options() + report_options(),
-          run};
+          run_profile};
 }
 
 }  // namespace evtool::cli

@@ -19,7 +19,7 @@ std::string find_agent() {
   const fs::path own_folder = fs::read_symlink("/proc/self/exe").parent_path();
   const fs::path installed =
       (own_folder / EVTOOL_AGENT_FROM_BINDIR / EVTOOL_AGENT_NAME).lexically_normal();
-  const fs::path built = own_folder / "src" / EVTOOL_AGENT_NAME;
+  const fs::path built = own_folder / "src/agent" / EVTOOL_AGENT_NAME;
   return fs::exists(built) ? built : installed;
 }
 
@@ -101,7 +101,7 @@ void summarise(const RecordResult& result) {
                   log));
 }
 
-int run(const Arguments& arguments) {
+int run_record(const Arguments& arguments) {
   RecordResult result;
   try {
     result = record(options_of(arguments));
@@ -145,7 +145,7 @@ Command record_command() {
        {"--socket", "PATH", "Listen for `evtool ctl` here"},
        Option{"--quiet", "", "Print no summary"}.short_name('q'),
        Option{"COMMAND", "", "The program and its arguments"}.many()},
-      run,
+      run_record,
       true};
 }
 

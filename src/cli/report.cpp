@@ -57,7 +57,7 @@ std::string default_name(const Log& log) {
   return fmt::format("{}.html", name);
 }
 
-int run(const Arguments& arguments) {
+int run_report(const Arguments& arguments) {
   Log log = open_log(arguments);
   const std::string name = arguments.text("--output", default_name(log));
   const auto output = open_output(name, {log.name(), arguments.text("--baseline")});
@@ -98,7 +98,7 @@ Command report_command() {
           "Show it all on one HTML page",
           {"evtool report prog.eventlog", "evtool report new.eventlog --baseline old.eventlog"},
           own + selection_options() + sample_options() + Options{strict_option()},
-          run};
+          run_report};
 }
 
 }  // namespace evtool::cli

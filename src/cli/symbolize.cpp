@@ -82,7 +82,7 @@ int name_log(const Arguments& arguments, const std::string& name) {
   return done;
 }
 
-int run(const Arguments& arguments) {
+int run_symbolize(const Arguments& arguments) {
   const auto words = arguments.list("INPUT");
   const bool is_log =
       words.size() == 1 && words[0] != "-" && !parse_address(words[0]) && arguments.has("--output");
@@ -106,7 +106,7 @@ Command symbolize_command() {
        Option{"--exe", "FILE", "The binary. With a log, it must have a recorded build id"}.many(),
        Option{"--debug-dir", "DIR", "Look for separate debug files here too"}.many(),
        format_option(), output_option(), strict_option()},
-      run};
+      run_symbolize};
 }
 
 }  // namespace evtool::cli

@@ -7,7 +7,7 @@
 namespace evtool::cli {
 namespace {
 
-int run(const Arguments& arguments) {
+int run_timings(const Arguments& arguments) {
   const bool list_spans = arguments.has("--spans") || arguments.text("--table") == "spans";
   const auto names = log_names(arguments);
   const auto ledger = std::make_shared<Ledger>(list_spans);
@@ -51,7 +51,7 @@ Command timings_command() {
           {"evtool record -- cabal build --ghc-options=-ddump-timings && evtool timings",
            "evtool timings build.log --table matrix"},
           options,
-          run};
+          run_timings};
 }
 
 }  // namespace evtool::cli

@@ -6,9 +6,9 @@
 namespace evtool {
 namespace {
 
-class Pairer {
+class SpanPairer {
  public:
-  Pairer(Interval extent, const std::function<void(const Span&)>& visit)
+  SpanPairer(Interval extent, const std::function<void(const Span&)>& visit)
       : extent_(extent), visit_(visit) {}
 
   void start(const Mark& mark) {
@@ -100,7 +100,7 @@ class Pairer {
 }  // namespace
 
 u64 pair_user_spans(Marks& marks, Interval extent, const std::function<void(const Span&)>& visit) {
-  Pairer pairer(extent, visit);
+  SpanPairer pairer(extent, visit);
   u64 unmatched = 0;
   marks.for_each([&](const Mark& mark) {
     if (mark.what == Mark::What::span_start) pairer.start(mark);

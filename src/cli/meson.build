@@ -1,0 +1,36 @@
+cli_needs = [analysis_dep, output_dep, record_dep, cli11]
+cli_dep = declare_dependency(
+  link_with: static_library(
+    'evtool-cli',
+    files(
+      'check.cpp',
+      'command.cpp',
+      'common.cpp',
+      'ctl.cpp',
+      'cut.cpp',
+      'decode.cpp',
+      'diff.cpp',
+      'export.cpp',
+      'filters.cpp',
+      'gates.cpp',
+      'gc_report.cpp',
+      'heap.cpp',
+      'info.cpp',
+      'merge.cpp',
+      'parser.cpp',
+      'profile.cpp',
+      'record.cpp',
+      'report.cpp',
+      'symbolize.cpp',
+      'terminal.cpp',
+      'threads.cpp',
+      'timings.cpp',
+    ),
+    cpp_args: [
+      '-DEVTOOL_AGENT_NAME="libevtool-agent.so"',
+      '-DEVTOOL_AGENT_FROM_BINDIR="@0@"'.format(agent_from_bindir),
+    ],
+    dependencies: cli_needs,
+  ),
+  dependencies: cli_needs,
+)

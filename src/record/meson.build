@@ -1,0 +1,32 @@
+record_needs = [library_dep, symbols_dep]
+record_dep = declare_dependency(
+  link_with: static_library(
+    'evtool-record',
+    files(
+      'address_space.cpp',
+      'agent_server.cpp',
+      'channel_reader.cpp',
+      'child.cpp',
+      'control.cpp',
+      'eventlog_socket.cpp',
+      'log_file.cpp',
+      'log_series.cpp',
+      'perf_event.cpp',
+      'process_tree.cpp',
+      'recorder.cpp',
+      'resymbolize.cpp',
+      'rts_flags.cpp',
+      'rts_stream.cpp',
+      'sample_feed.cpp',
+      'sampling_setup.cpp',
+      'signals.cpp',
+      'static_log.cpp',
+      'symbol_writer.cpp',
+      'tracee.cpp',
+      'tree_watch.cpp',
+      'unchanged_events.cpp',
+    ),
+    dependencies: record_needs,
+  ),
+  dependencies: record_needs,
+)

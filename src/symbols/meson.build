@@ -1,0 +1,20 @@
+symbols_needs = [library_dep, dwarf, elf]
+symbols_dep = declare_dependency(
+  link_with: static_library(
+    'evtool-symbols',
+    files(
+      'debug_files.cpp',
+      'dwarf.cpp',
+      'elf_file.cpp',
+      'haskell_name.cpp',
+      'procedures.cpp',
+      'references.cpp',
+      'runtime_probe.cpp',
+      'source_index.cpp',
+      'symbol_table.cpp',
+      'symbolizer.cpp',
+    ),
+    dependencies: symbols_needs,
+  ),
+  dependencies: symbols_needs,
+)
