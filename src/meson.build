@@ -37,7 +37,11 @@ library_dep = declare_dependency(
 # Each layer is a library that links only those that it names, which come before it.
 subdir('symbols')
 subdir('model')
+subdir('query')
 subdir('analysis')
+subdir('gate')
+subdir('rewrite')
+subdir('decode')
 subdir('output')
 subdir('agent')
 subdir('record')

@@ -3,10 +3,10 @@
 
 #include <span>
 
-#include "analysis/log.hpp"
 #include "base/output_file.hpp"
 #include "cli/command.hpp"
 #include "cli/terminal.hpp"
+#include "query/log.hpp"
 
 namespace evtool::cli {
 

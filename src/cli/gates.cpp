@@ -2,8 +2,8 @@
 
 #include <fmt/format.h>
 
-#include "analysis/gate/baseline.hpp"
 #include "base/plain_text.hpp"
+#include "gate/baseline.hpp"
 
 namespace evtool::cli {
 namespace {

@@ -1,8 +1,8 @@
 // What `check`, `diff` and `report --baseline` share.
 #pragma once
 
-#include "analysis/gate/check.hpp"
 #include "cli/common.hpp"
+#include "gate/check.hpp"
 
 namespace evtool::cli {
 

@@ -6,7 +6,7 @@
 
 #include "base/buffer.hpp"
 #include "base/input.hpp"
-#include "eventlog/census.hpp"
+#include "eventlog/event_counts.hpp"
 
 namespace evtool {
 

@@ -7,7 +7,7 @@
 
 #include "base/input.hpp"
 #include "base/pipeline.hpp"
-#include "eventlog/census.hpp"
+#include "eventlog/event_counts.hpp"
 
 namespace evtool {
 

@@ -2,7 +2,7 @@
 #include <random>
 
 #include "catch.hpp"
-#include "eventlog/pass.hpp"
+#include "eventlog/file_scan.hpp"
 #include "eventlog/time_order.hpp"
 #include "evtool/writer.hpp"
 

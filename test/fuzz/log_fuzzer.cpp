@@ -1,20 +1,20 @@
 // The reader feeding every analysis, rendering and rewrite.
 #include <sys/mman.h>
 
-#include "analysis/decoder.hpp"
-#include "analysis/gate/baseline.hpp"
-#include "analysis/gate/diff.hpp"
 #include "analysis/gc/gc_report.hpp"
 #include "analysis/heap/heap_report.hpp"
-#include "analysis/info.hpp"
+#include "analysis/info/info_report.hpp"
 #include "analysis/profile/profile_report.hpp"
-#include "analysis/rewrite.hpp"
 #include "analysis/threads/threads_report.hpp"
-#include "analysis/timeline.hpp"
+#include "analysis/timeline/read_timeline.hpp"
 #include "analysis/timings/timings_report.hpp"
+#include "decode/decoder.hpp"
+#include "gate/baseline.hpp"
+#include "gate/diff.hpp"
 #include "output/exports/stacks.hpp"
 #include "output/exports/trace.hpp"
 #include "output/page/page.hpp"
+#include "rewrite/rewrite.hpp"
 
 namespace {
 

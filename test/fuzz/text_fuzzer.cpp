@@ -1,10 +1,10 @@
 // The parsers of text: symbols, Haskell source, quantities, timing dumps, budgets and baselines.
-#include "analysis/gate/baseline.hpp"
-#include "analysis/gate/check.hpp"
-#include "analysis/gate/diff.hpp"
 #include "analysis/timings/timing_text.hpp"
 #include "analysis/timings/timings_report.hpp"
 #include "base/errors.hpp"
+#include "gate/baseline.hpp"
+#include "gate/check.hpp"
+#include "gate/diff.hpp"
 #include "symbols/haskell_name.hpp"
 #include "symbols/source_index.hpp"
 #include "symbols/source_span.hpp"

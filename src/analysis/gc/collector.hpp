@@ -1,11 +1,11 @@
 // Gathers a log's garbage collections from the hook's records and from the RTS's own events.
 #pragma once
 
-#include "analysis/log.hpp"
-#include "analysis/per_cap.hpp"
 #include "base/external_sort.hpp"
 #include "base/text.hpp"
 #include "model/distribution.hpp"
+#include "query/log.hpp"
+#include "query/per_cap.hpp"
 
 namespace evtool {
 

@@ -1,7 +1,7 @@
 // Is GC my problem, and what do I change?
 #pragma once
 
-#include "analysis/log.hpp"
+#include "query/log.hpp"
 
 namespace evtool {
 

@@ -1,9 +1,9 @@
 // A log's heap censuses, of any breakdown, by band and in time order.
 #pragma once
 
-#include "analysis/log.hpp"
-#include "analysis/program_names.hpp"
 #include "base/external_sort.hpp"
+#include "query/log.hpp"
+#include "query/program_names.hpp"
 
 namespace evtool {
 

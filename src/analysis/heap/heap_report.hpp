@@ -1,8 +1,8 @@
 // What fills the heap?
 #pragma once
 
-#include "analysis/log.hpp"
 #include "base/pattern.hpp"
+#include "query/log.hpp"
 
 namespace evtool {
 

@@ -1,9 +1,9 @@
 // Samples that other profilers put in an eventlog.
 #pragma once
 
-#include "analysis/per_cap.hpp"
 #include "analysis/profile/sample_filter.hpp"
-#include "analysis/program_names.hpp"
+#include "query/per_cap.hpp"
+#include "query/program_names.hpp"
 
 namespace evtool {
 

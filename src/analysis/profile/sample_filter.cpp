@@ -2,8 +2,8 @@
 
 #include <fmt/format.h>
 
-#include "analysis/spans/passes.hpp"
-#include "analysis/spans/user_spans.hpp"
+#include "query/spans/passes.hpp"
+#include "query/spans/user_spans.hpp"
 
 namespace evtool {
 namespace {

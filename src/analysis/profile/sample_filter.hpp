@@ -3,9 +3,9 @@
 
 #include <map>
 
-#include "analysis/log.hpp"
 #include "base/pattern.hpp"
 #include "model/profile.hpp"
+#include "query/log.hpp"
 
 namespace evtool {
 

@@ -3,8 +3,8 @@
 
 #include <map>
 
-#include "analysis/per_cap.hpp"
 #include "model/interval.hpp"
+#include "query/per_cap.hpp"
 
 namespace evtool {
 

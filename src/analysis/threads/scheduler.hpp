@@ -3,10 +3,10 @@
 
 #include <map>
 
-#include "analysis/per_cap.hpp"
 #include "base/interner.hpp"
 #include "eventlog/code_names.hpp"
 #include "model/interval.hpp"
+#include "query/per_cap.hpp"
 
 namespace evtool {
 

@@ -2,11 +2,11 @@
 
 #include <fmt/format.h>
 
-#include "analysis/spans/user_spans.hpp"
 #include "analysis/threads/counters.hpp"
 #include "analysis/threads/scheduler.hpp"
 #include "base/text.hpp"
 #include "model/distribution.hpp"
+#include "query/spans/user_spans.hpp"
 
 namespace evtool {
 namespace {

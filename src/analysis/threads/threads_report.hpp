@@ -1,7 +1,7 @@
 // What ran, what waited, and on what?
 #pragma once
 
-#include "analysis/log.hpp"
+#include "query/log.hpp"
 
 namespace evtool {
 

@@ -1,8 +1,8 @@
 // Reads the passes of one or more logs, placed on their wall clocks.
 #pragma once
 
-#include "analysis/log.hpp"
-#include "analysis/timings/ledger.hpp"
+#include "analysis/timings/timing_totals.hpp"
+#include "query/log.hpp"
 
 namespace evtool {
 

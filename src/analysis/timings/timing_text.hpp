@@ -1,7 +1,7 @@
 // Reads what -ddump-timings and -v2 print, for compilers that cannot log.
 #pragma once
 
-#include "analysis/timings/ledger.hpp"
+#include "analysis/timings/timing_totals.hpp"
 #include "evtool/stream.hpp"
 
 namespace evtool {

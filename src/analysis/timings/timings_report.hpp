@@ -3,8 +3,8 @@
 
 #include <memory>
 
-#include "analysis/log.hpp"
-#include "analysis/timings/ledger.hpp"
+#include "analysis/timings/timing_totals.hpp"
+#include "query/log.hpp"
 
 namespace evtool {
 

@@ -1,0 +1,181 @@
+#include "analysis/info/info_report.hpp"
+
+#include <fmt/format.h>
+
+#include <ctime>
+
+#include "analysis/info/validator.hpp"
+#include "base/escape.hpp"
+#include "base/text.hpp"
+#include "eventlog/wire_size.hpp"
+
+namespace evtool {
+namespace {
+
+// Has every event decoded that could be malformed, so that the log notes those that are. Text
+// cannot be, and a fixed size was checked with the header.
+struct PayloadCheck {
+  template <class E>
+  requires(!std::is_base_of_v<TextField, E> && (declared_size<E>() == variable_size || requires {
+    E::wire_size;
+  })) void on(const RawEvent& /*raw*/, const E& /*e*/) {}
+};
+
+EventCounts count_events(Log& log) {
+  EventCounts all;
+  if (log.window() == Interval{}) {
+    for (const auto& entry : log.census()) all.add(entry.second);
+    return all;
+  }
+  const Diagnostics found = log.diagnostics();
+  Watcher counter{[&](const RawEvent& event) {
+    if (log.window().contains(event.time_ns)) all.add(event);
+  }};
+  log.scan(counter);
+  log.add_problems(found);
+  return all;
+}
+
+Table type_table(const EventCounts& counts) {
+  std::map<std::string_view, u64> by_name;
+  for (std::size_t kind = 0; kind < event_infos.size(); ++kind) {
+    if (counts.by_kind[kind] != 0) by_name[event_infos[kind].name] += counts.by_kind[kind];
+  }
+  Table table{"by_type",
+              "Events",
+              {{"type", "type"}, {"count", "count", Unit::count, adds_up | with_bar}},
+              10};
+  table.form = TableForm::map;
+  for (const auto& [name, count] : by_name) table.rows.push_back({name, count});
+  table.sort_by("count");
+  return table;
+}
+
+std::string command_line(const std::vector<std::string>& words) {
+  std::vector<std::string> quoted;
+  quoted.reserve(words.size());
+  for (const std::string& word : words) quoted.push_back(shell_word(word));
+  return join(quoted, " ");
+}
+
+Table process_table(const Survey& survey) {
+  Table table{"processes",
+              "Processes",
+              {{"pid", "pid"},
+               {"parent_pid", "parent", Unit::none, data_only},
+               {"name", "name"},
+               {"rts", "runtime"},
+               {"capabilities", "caps", Unit::count},
+               {"events", "events", Unit::count, adds_up},
+               {"samples", "samples", Unit::count, adds_up},
+               {"ended", "ended"},
+               {"exit_code", "", Unit::none, data_only},
+               {"signal", "", Unit::none, data_only},
+               {"command", "", Unit::none, data_only}},
+              8};
+  for (const auto& [number, process] : survey.processes) {
+    if (number == 0 && !process.pid && process.name.empty()) continue;
+    const ProcessExit exit = process.exit.value_or(ProcessExit{});
+    table.rows.push_back(
+        {process.pid, process.parent_pid, text_or_null(process.name), text_or_null(process.rts),
+         known_if(process.capabilities != 0, process.capabilities), process.events,
+         known_if(survey.format.has_value(), process.samples), process.ending(),
+         known_if(exit.status_known != 0 && exit.signal == 0, exit.exit_code),
+         known_if(exit.signal != 0, exit.signal), text_or_null(command_line(process.args))});
+  }
+  return table;
+}
+
+Cell utc_time(std::optional<u64> unix_ns) {
+  std::tm parts{};
+  const auto seconds = static_cast<std::time_t>(unix_ns.value_or(0) / 1'000'000'000);
+  std::array<char, 32> text{};
+  if (!unix_ns || gmtime_r(&seconds, &parts) == nullptr) return {};
+  return std::string(text.data(), std::strftime(text.data(), text.size(), "%FT%TZ", &parts));
+}
+
+std::string suggestions(const EventCounts& counts) {
+  const auto has = [&]<class... Es>(TypeList<Es...>) {
+    return (counts.by_kind[kind_of<Es>] + ...) != 0;
+  };
+  std::vector<std::string_view> commands;
+  if (has(TypeList<Sample, ProfSampleCostCentre, DebugSamples, InstrPtrSample>{}))
+    commands.emplace_back("profile");
+  if (has(TypeList<GcStart, GcDetails>{})) commands.emplace_back("gc-report");
+  if (has(TypeList<HeapProfSampleString, HeapProfSampleCostCentre>{}))
+    commands.emplace_back("heap");
+  if (has(TypeList<RunThread, TickyCounterSample>{})) commands.emplace_back("threads");
+  commands.emplace_back("decode");
+  return fmt::format("Commands with something to show: {}.", join(commands, ", "));
+}
+
+struct Sampler {
+  void on(const RawEvent& /*raw*/, const Sampling& e) {
+    if (e.period == 0) return;
+    const bool is_clock = e.event == "cpu-clock";
+    description =
+        fmt::format("{} every {} ({})", e.event.substr(),
+                    is_clock ? human_time(e.period) : human_count(e.period), e.method.substr());
+  }
+  std::string description;
+};
+
+}  // namespace
+
+Report info_report(Log& log, bool validate) {
+  log.select(Scope::all_processes);
+  if (validate || log.window() != Interval{}) log.keep();
+  Survey survey;
+  Sampler sampler;
+  PayloadCheck check;
+  log.scan(survey, sampler, check);
+  survey.finish(log.census());
+  const EventCounts counts = count_events(log);
+  if (validate) check_sense(log);
+  const Diagnostics& diagnostics = log.diagnostics();
+
+  const u64 events = counts.total();
+  std::string rts;
+  for (const auto& [number, process] : survey.processes) {
+    if (rts.empty()) rts = process.rts;
+    if (survey.command.empty()) survey.command = process.args;
+  }
+
+  Report report;
+  report.name = "info";
+  const std::string state =
+      diagnostics.complete()
+          ? (validate ? "It is whole and makes sense." : "It is whole.")
+          : fmt::format("It has {}.", counted(diagnostics.problem_count, "problem"));
+  report.verdict = events == 0
+                       ? "The log holds no events, so there is nothing to show. " + state
+                       : fmt::format("The log holds {} over {}. {}", counted(events, "event"),
+                                     human_time(log.extent().length()), state);
+  const bool recorded = survey.format.has_value();
+  report.metrics = {
+      {"command", "Command", Unit::none, text_or_null(command_line(survey.command))},
+      {"rts", "Runtime", Unit::none, text_or_null(rts), "the log has no RTS_IDENTIFIER event"},
+      {"started", "Started", Unit::none, utc_time(survey.start_unix_ns)},
+      {"sampling", "Sampling", Unit::none, text_or_null(sampler.description)},
+      {"events", "Events", Unit::count, events},
+      {"size_bytes", "Size", Unit::bytes, log.size()},
+      {"elapsed_ns", "Duration", Unit::ns, known_if(events != 0, log.extent().length())},
+      {"format", "Format", Unit::none, survey.format},
+      {"samples_lost", log.loss().samples != 0 ? "Samples lost" : "", Unit::count,
+       known_if(recorded, log.loss().samples.value)},
+      {"lost_bytes", diagnostics.bytes_lost != 0 ? "Bytes lost" : "", Unit::bytes,
+       diagnostics.bytes_lost},
+      {"problem_count", "", Unit::count, diagnostics.problem_count},
+  };
+  Table problems{"problems", "Problems", {{"offset", "offset"}, {"message", ""}}, 20};
+  problems.form = TableForm::prose;
+  for (const Problem& problem : diagnostics.problems)
+    problems.rows.push_back({problem.offset, problem.message});
+  report.tables = {type_table(counts), process_table(survey), std::move(problems)};
+  report.has_data = events != 0;
+  if (report.has_data) report.notes.push_back(suggestions(counts));
+  log.annotate(report);
+  return report;
+}
+
+}  // namespace evtool

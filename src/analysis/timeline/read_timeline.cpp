@@ -1,0 +1,238 @@
+#include "analysis/timeline/read_timeline.hpp"
+
+#include <fmt/format.h>
+
+#include "analysis/threads/scheduler.hpp"
+#include "query/spans/passes.hpp"
+#include "query/spans/user_spans.hpp"
+
+namespace evtool {
+namespace {
+
+class TimelineReader {
+ public:
+  TimelineReader(Log& log, TimelineSink& sink, std::size_t thread_tracks)
+      : log_(log), sink_(sink), survey_(log.survey()), thread_tracks_left_(thread_tracks) {}
+
+  bool read() {
+    Marks marks(Marks::both);
+    log_.scan(marks);
+    extent_ = log_.extent();
+    sink_.begin(extent_);
+    Idle nothing_early;
+    log_.scan_in_time_order(nothing_early, *this);
+    caps_.for_each([&](u16 /*number*/, Lane& lane) { close(lane, end_of(lane.process)); });
+    for (auto& [id, thread] : threads_) close(thread.lane, end_of(thread.lane.process));
+    add_spans(marks);
+    name_tracks();
+    return all_threads_shown_;
+  }
+
+  void on(const RawEvent& raw, const CreateThread& e) { wake(raw, e.thread); }
+  void on(const RawEvent& raw, const ThreadRunnable& e) { wake(raw, e.thread); }
+  void on(const RawEvent& raw, const ThreadWakeup& e) { wake(raw, e.thread); }
+  void on(const RawEvent& raw, const ThreadLabel& e) {
+    thread(raw, e.thread).name = names_.intern(e.text);
+  }
+
+  void on(const RawEvent& raw, const RunThread& e) {
+    Thread& started = thread(raw, e.thread);
+    open(started.lane, raw, Slice::Kind::running, "running");
+    Lane& lane = cap(raw);
+    open(lane, raw, Slice::Kind::running, names_[started.name]);
+    lane.thread = e.thread;
+  }
+
+  void on(const RawEvent& raw, const StopThread& e) {
+    if (Lane& lane = cap(raw); lane.kind == Slice::Kind::running) close(lane, raw.time_ns);
+    Thread& stopped = thread(raw, e.thread);
+    const Scheduler::State state = Scheduler::state_after(e);
+    const std::string_view reason = code_name(Role::stop_status, e.status);
+    if (state == Scheduler::State::runnable) {
+      open(stopped.lane, raw, Slice::Kind::runnable, "runnable");
+    } else if (state == Scheduler::State::blocked) {
+      open(stopped.lane, raw, Slice::Kind::blocked, reason.empty() ? "blocked" : reason);
+    } else {
+      close(stopped.lane, raw.time_ns);
+      if (stopped.lane.track == nullptr) threads_.erase(e.thread);
+    }
+  }
+
+  void on(const RawEvent& raw, const GcStart& /*e*/) { open(cap(raw), raw, Slice::Kind::gc, "GC"); }
+  void on(const RawEvent& raw, const GcEnd& /*e*/) {
+    if (Lane& lane = cap(raw); lane.kind == Slice::Kind::gc) close(lane, raw.time_ns);
+  }
+
+  void on(const RawEvent& raw, const GcDetails& e) {
+    Lane& lane = collections_[raw.process];
+    if (lane.track == nullptr) lane.track = &track(raw.process, Track::Kind::collections, 0);
+    lane.since_ns = std::max(lane.since_ns, raw.time_ns - std::min(raw.time_ns, e.elapsed_ns));
+    const std::string name = fmt::format("GC gen {}", e.generation);
+    lane.kind = Slice::Kind::gc;
+    lane.name = name;
+    close(lane, raw.time_ns);
+    const auto counts = log_.census().find(raw.process);
+    if (counts == log_.census().end() || counts->second.by_kind[kind_of<HeapSize>] == 0)
+      count(raw, "Heap size", e.mem_in_use_bytes);
+  }
+  void on(const RawEvent& raw, const HeapSize& e) { count(raw, "Heap size", e.bytes); }
+  void on(const RawEvent& raw, const HeapLive& e) { count(raw, "Live data", e.bytes); }
+  void on(const RawEvent& raw, const UserMarker& e) {
+    if (extent_.contains(raw.time_ns) && !is_compiler_marker(e.text))
+      sink_.marker(pid_of(raw.process), raw.time_ns, e.text);
+  }
+
+ private:
+  struct Idle {};
+  // A track with at most one slice open.
+  struct Lane {
+    const Track* track = nullptr;
+    u32 process = 0;
+    std::optional<Slice::Kind> kind;
+    std::string_view name;  // Empty for that of `thread`, which has no label.
+    u32 thread = 0;
+    u64 since_ns = 0;
+  };
+  struct Thread {
+    Lane lane;
+    u32 name = 0;
+  };
+
+  [[nodiscard]] u32 pid_of(u32 process) const {
+    const auto found = survey_.processes.find(process);
+    const u32 stand_in = std::max(process, 1U);
+    return found != survey_.processes.end() ? found->second.pid.value_or(stand_in) : stand_in;
+  }
+  [[nodiscard]] u64 end_of(u32 process) const {
+    const auto found = log_.census().find(process);
+    return found != log_.census().end() ? found->second.last_ns : extent_.end_ns;
+  }
+
+  const Track& track(u32 process, Track::Kind kind, u32 id) {
+    const Track fresh{static_cast<u32>(tracks_.size()), pid_of(process), kind};
+    return tracks_.try_emplace({process, kind, id}, fresh).first->second;
+  }
+
+  Lane& cap(const RawEvent& raw) {
+    Lane& lane = caps_[raw.cap];
+    if (lane.track == nullptr) [[unlikely]] {
+      lane.track = &track(raw.process, Track::Kind::capability, raw.cap);
+      lane.process = raw.process;
+    }
+    return lane;
+  }
+
+  Thread& thread(const RawEvent& raw, u32 id) {
+    const auto at = threads_.try_emplace(id).first;
+    Lane& lane = at->second.lane;
+    if (lane.track != nullptr || !extent_.contains(raw.time_ns)) return at->second;
+    lane.process = raw.process;
+    if (thread_tracks_left_ == 0) {
+      all_threads_shown_ = false;
+    } else {
+      --thread_tracks_left_;
+      lane.track = &track(raw.process, Track::Kind::thread, id);
+    }
+    return at->second;
+  }
+
+  void wake(const RawEvent& raw, u32 id) {
+    Lane& lane = thread(raw, id).lane;
+    if (!lane.kind || lane.kind == Slice::Kind::blocked)
+      open(lane, raw, Slice::Kind::runnable, "runnable");
+  }
+
+  void open(Lane& lane, const RawEvent& raw, Slice::Kind kind, std::string_view name) {
+    close(lane, raw.time_ns);
+    lane.kind = kind;
+    lane.name = name;
+  }
+
+  void close(Lane& lane, u64 time_ns) {
+    const Interval time = extent_.clip({lane.since_ns, time_ns});
+    lane.since_ns = std::max(lane.since_ns, time_ns);
+    const auto kind = std::exchange(lane.kind, std::nullopt);
+    if (!kind || lane.track == nullptr || time.length() == 0) return;
+    if (lane.name.empty()) {
+      scratch_.assign("thread ").append(fmt::format_int(lane.thread).c_str());
+      lane.name = scratch_;
+    }
+    sink_.slice(*lane.track, {*kind, time, lane.name});
+  }
+
+  void count(const RawEvent& raw, std::string_view name, u64 bytes) {
+    if (extent_.contains(raw.time_ns)) sink_.counter(pid_of(raw.process), name, raw.time_ns, bytes);
+  }
+
+  void add_spans(Marks& marks) {
+    pair_user_spans(marks, extent_, [&](const Span& span) {
+      sink_.slice(track(span.process, Track::Kind::spans, span.thread),
+                  {Slice::Kind::span, span.time, marks.names[span.name], {}, span.unfinished});
+    });
+    const auto add_pass = [&](const Pass& pass) {
+      std::string name = marks.names[pass.name];
+      if (pass.module != 0) name += fmt::format(" [{}]", marks.names[pass.module]);
+      sink_.slice(track(pass.process, Track::Kind::passes, pass.thread),
+                  {Slice::Kind::pass, pass.time, name, pass.alloc_bytes, pass.unfinished});
+    };
+    pair_passes(marks, extent_, [&](u32 process) { return end_of(process); }, {add_pass});
+  }
+
+  [[nodiscard]] std::string thread_name(u32 id) const {
+    if (id >= stand_in_thread) return fmt::format("capability {}", id - stand_in_thread);
+    const auto found = threads_.find(id);
+    const u32 label = found != threads_.end() ? found->second.name : 0;
+    return label != 0 ? fmt::format("thread {} ({})", id, names_[label])
+                      : fmt::format("thread {}", id);
+  }
+
+  void name_tracks() {
+    for (const auto& [key, track] : tracks_) {
+      const u32 id = std::get<2>(key);
+      switch (track.kind) {
+        case Track::Kind::capability:
+          sink_.name_track(track,
+                           id == no_cap ? "No capability" : fmt::format("Capability {}", id));
+          break;
+        case Track::Kind::collections:
+          sink_.name_track(track, "Collections");
+          break;
+        case Track::Kind::passes:
+          sink_.name_track(track, "Passes on " + thread_name(id));
+          break;
+        case Track::Kind::spans:
+          sink_.name_track(track, "Spans on " + thread_name(id));
+          break;
+        case Track::Kind::thread:
+          sink_.name_track(track, "Haskell " + thread_name(id));
+          break;
+      }
+    }
+    for (const auto& [number, process] : survey_.processes) {
+      if (log_.census().contains(number)) sink_.name_process(pid_of(number), process.label());
+    }
+  }
+
+  Log& log_;
+  TimelineSink& sink_;
+  const Survey& survey_;
+  Interval extent_;
+  std::map<std::tuple<u32, Track::Kind, u32>, Track> tracks_;
+  PerCap<Lane> caps_;
+  std::map<u32, Lane> collections_;
+  std::map<u32, Thread> threads_;
+  Interner names_;
+  std::string scratch_;
+  std::size_t thread_tracks_left_;
+  bool all_threads_shown_ = true;
+};
+
+}  // namespace
+
+bool read_timeline(Log& log, TimelineSink& sink, std::size_t thread_tracks) {
+  log.keep();
+  log.select(Scope::all_processes);
+  return TimelineReader(log, sink, thread_tracks).read();
+}
+
+}  // namespace evtool

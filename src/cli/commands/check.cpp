@@ -1,0 +1,70 @@
+#include <fmt/format.h>
+
+#include "cli/gates.hpp"
+#include "gate/baseline.hpp"
+
+namespace evtool::cli {
+namespace {
+
+void save_baseline(const Metrics& metrics, const Arguments& arguments, const std::string& log) {
+  std::vector<std::string> inputs = arguments.list("--budget");
+  inputs.push_back(log);
+  const auto file = open_output(arguments.text("--save-baseline"), inputs);
+  file->write(baseline_text(metrics));
+  file->commit();
+}
+
+int run_check(const Arguments& arguments) {
+  std::vector<Limit> limits = limits_of(arguments);
+  const auto for_diff = std::erase_if(limits, std::mem_fn(&Limit::needs_baseline));
+  const bool lists = arguments.has("--list");
+  const bool saves = arguments.has("--save-baseline");
+  if (limits.empty() && for_diff != 0 && !lists && !saves)
+    throw UsageError("the budget only limits changes; give it to `evtool diff OLD NEW`");
+  if (limits.empty() && !lists && !saves)
+    throw UsageError(
+        "there is nothing to check; give --max, --min or --budget, or see the metrics with --list");
+  if (saves && arguments.text("--save-baseline") == arguments.text("--output"))
+    throw UsageError("the baseline and the report need a file each");
+  const std::string name = log_names(arguments)[0];
+  const auto limited = reports_limited_by(limits);
+  const Metrics metrics =
+      lists || saves ? measure_run(name, arguments) : measure_run(name, arguments, limited);
+
+  Report report = lists ? metric_list(metrics) : Report();
+  report.name = "check";
+  report.complete = metrics.complete;
+  report.notes = metrics.notes;
+  if (for_diff != 0)
+    report.notes.push_back(
+        fmt::format("Left to `evtool diff`: {} on changes.", counted(for_diff, "limit")));
+  std::optional<Judgement> judgement;
+  if (!limits.empty()) judgement = judge(limits, nullptr, metrics);
+  const bool passes = (metrics.complete || arguments.has("--allow-partial")) &&
+                      (!judgement || judgement->failed == 0);
+  if (saves && passes) {
+    save_baseline(metrics, arguments, name);
+    if (!lists && !judgement) return done;
+  } else if (saves) {
+    report.notes.emplace_back("The baseline was not saved.");
+  }
+  return present_gate(std::move(report), judgement, arguments, {name});
+}
+
+}  // namespace
+
+Command check_command() {
+  return {
+      "check",
+      "Is this run within its budget?",
+      {"evtool check --list",
+       "evtool check --max gc.max_live_bytes=64MiB --min gc.productivity=50%",
+       "evtool check prog.eventlog --budget budget.toml --save-baseline baseline.json"},
+      Options{log_argument(),
+              {"--list", "", "Print every metric with its value"},
+              {"--save-baseline", "FILE", "If all is well, save the metrics for `evtool diff`"}} +
+          gate_options(2),
+      run_check};
+}
+
+}  // namespace evtool::cli

@@ -1,0 +1,33 @@
+#include "cli/common.hpp"
+#include "cli/filters.hpp"
+#include "rewrite/rewrite.hpp"
+
+namespace evtool::cli {
+namespace {
+
+int run_cut(const Arguments& arguments) {
+  Log log = open_log(arguments);
+  const auto output = open_output(arguments, {log.name()});
+  refuse_terminal(*output);
+  const u64 written = cut_log(log, event_criteria(arguments), *output);
+  const int status = status_after({&log, 1}, arguments);
+  if (status != done) return status;
+  output->commit();
+  if (written == 0 || log.extent().length() == 0)
+    say("there is nothing to keep: no event is in the log, or none passes the filters");
+  return done;
+}
+
+}  // namespace
+
+Command cut_command() {
+  return {"cut",
+          "Write a smaller valid log",
+          {"evtool cut prog.eventlog --from 1s --to 2s -o part.eventlog",
+           "evtool cut prog.eventlog --type 'gc_*,heap_*' -o gc.eventlog"},
+          Options{log_argument(), output_option()} + selection_options() + event_options() +
+              Options{strict_option()},
+          run_cut};
+}
+
+}  // namespace evtool::cli

@@ -1,0 +1,61 @@
+#include "cli/common.hpp"
+#include "cli/filters.hpp"
+#include "decode/decoder.hpp"
+
+namespace evtool::cli {
+namespace {
+
+int run_decode(const Arguments& arguments) {
+  const std::string format = arguments.text("--format");
+  DecodeOptions options;
+  options.format = format == "json"       ? EventFormat::json
+                   : format == "csv"      ? EventFormat::csv
+                   : format == "markdown" ? EventFormat::markdown
+                                          : EventFormat::text;
+  options.criteria = event_criteria(arguments);
+  options.file_order = arguments.text("--order") == "file";
+  options.follow = arguments.has("--follow");
+  options.with_stacks = arguments.has("--stacks");
+  options.limit = arguments.integer("--top").value_or(0);
+  arguments.forbid_together("--follow", "--process");
+  for (const std::string end : {"--from", "--to"}) {
+    if (options.follow && arguments.has(end) && !parse_duration_ns(arguments.text(end)))
+      throw UsageError("with --follow, " + end + " takes a time such as 1.5s, not a marker");
+  }
+
+  const std::string name = log_names(arguments)[0];
+  const auto output = open_output(arguments, {name});
+  // On a terminal the events themselves show progress.
+  Log log(Input(name, output->is_terminal() ? nullptr : progress_line(name)),
+          selection_of(arguments));
+  const Decoded decoded = decode_log(log, options, *output);
+  output->commit();
+  if (decoded.printed == 0)
+    say("there is nothing to show: no event is in the log, or none passes the filters");
+  if (decoded.late != 0)
+    say("warning: " + counted(decoded.late, "event") +
+        " arrived too late to be put in order; the RTS flag --eventlog-flush-interval helps");
+  return status_after({&log, 1}, arguments);
+}
+
+}  // namespace
+
+Command decode_command() {
+  const Options own{
+      log_argument(),
+      format_option(),
+      output_option(),
+      Option{"--order", "ORDER", "Default: time"}.one_of({"time", "file"}),
+      Option{"--follow", "", "Print a growing file or a live stream as it arrives"}.short_name('f'),
+      {"--stacks", "", "Print the callers of each sample"},
+      {"--top", "N", "Stop after this many events"}};
+  return {
+      "decode",
+      "What happened, event by event?",
+      {"evtool decode prog.eventlog --type 'gc_*' --from 1s --to 1.2s",
+       "evtool decode --format json prog.eventlog", "evtool decode --follow unix:/tmp/prog.sock"},
+      own + event_options() + selection_options() + Options{strict_option()},
+      run_decode};
+}
+
+}  // namespace evtool::cli

@@ -1,0 +1,86 @@
+#include <fmt/format.h>
+
+#include "analysis/profile/profile_report.hpp"
+#include "analysis/timeline/read_timeline.hpp"
+#include "cli/common.hpp"
+#include "cli/filters.hpp"
+#include "output/exports/stacks.hpp"
+#include "output/exports/trace.hpp"
+
+namespace evtool::cli {
+namespace {
+
+std::string format_of(const Arguments& arguments) {
+  if (arguments.has("--format")) return arguments.text("--format");
+  constexpr std::array<std::pair<const char*, const char*>, 5> endings{
+      {{".pb.gz", "pprof"},
+       {".pprof", "pprof"},
+       {"speedscope.json", "speedscope"},
+       {".folded", "folded"},
+       {".json", "trace"}}};
+  for (const auto& [ending, format] : endings) {
+    if (arguments.text("--output").ends_with(ending)) return format;
+  }
+  throw UsageError("choose a --format: pprof, speedscope, folded or trace");
+}
+
+void export_trace(Log& log, Page& out) {
+  constexpr std::size_t thread_tracks = 2000;
+  TraceWriter trace(out);
+  if (!read_timeline(log, trace, thread_tracks))
+    say(fmt::format("only the first {} threads have a track; choose others with --from",
+                    human_count(thread_tracks)));
+  trace.finish();
+}
+
+void export_profile(Log& log, const std::string& format, ProfileOptions options, Page& out) {
+  constexpr std::size_t speedscope_steps = 10'000;
+  options.steps = format == "speedscope" ? speedscope_steps : 0;
+  const Survey& survey = log.survey();
+  const LoadedProfile loaded = read_profile(log, options);
+  if (loaded.profile.weight() == 0) say(profile_report(log, loaded, {}).verdict);
+  RunInfo run{log.program_name(), survey.start_unix_ns, log.extent().length()};
+  if (run.start_unix_ns) *run.start_unix_ns += log.extent().start_ns;
+  if (format == "pprof") write_pprof(loaded.profile, run, out);
+  if (format == "speedscope") write_speedscope(loaded.profile, run, out);
+  if (format == "folded") write_folded(loaded.profile, out);
+}
+
+int run_export(const Arguments& arguments) {
+  const std::string format = format_of(arguments);
+  for (const Option& option : sample_options()) {
+    if (format == "trace" && arguments.has(option.name))
+      throw UsageError(option.name + " chooses among samples, which a trace does not hold");
+  }
+  Log log = open_log(arguments);
+  const auto output = open_output(arguments, {log.name()});
+  if (format == "pprof") refuse_terminal(*output);
+  Page page(*output);
+  if (format == "trace") {
+    export_trace(log, page);
+  } else {
+    export_profile(log, format, profile_options(arguments), page);
+  }
+  page.flush();
+  output->commit();
+  Report about;
+  log.annotate(about);
+  for (const std::string& note : about.notes) say(note);
+  return status_after({&log, 1}, arguments);
+}
+
+}  // namespace
+
+Command export_command() {
+  const Option format = Option{"--format", "FORMAT", "Default: by the ending of -o"}.one_of(
+      {"pprof", "speedscope", "folded", "trace"});
+  return {"export",
+          "Write the log for pprof, speedscope, flamegraph.pl or Perfetto",
+          {"evtool export --format pprof -o cpu.pb.gz", "evtool export --format folded --no-gc",
+           "evtool export --format trace --to 200ms -o trace.json"},
+          Options{log_argument(), format, output_option()} + selection_options() +
+              sample_options() + Options{strict_option()},
+          run_export};
+}
+
+}  // namespace evtool::cli

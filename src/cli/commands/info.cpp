@@ -1,0 +1,20 @@
+#include "analysis/info/info_report.hpp"
+
+#include "cli/common.hpp"
+
+namespace evtool::cli {
+
+Command info_command() {
+  return {"info",
+          "What is in this log, and is it whole?",
+          {"evtool info prog.eventlog", "evtool info --validate --strict prog.eventlog"},
+          report_options() +
+              Options{{"--validate", "",
+                       "Also check thread states, GC pairing and the lifetimes of capabilities"}},
+          [](const Arguments& arguments) {
+            Log log = open_log(arguments);
+            return present(info_report(log, arguments.has("--validate")), log, arguments);
+          }};
+}
+
+}  // namespace evtool::cli

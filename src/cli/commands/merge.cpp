@@ -1,0 +1,31 @@
+#include "cli/common.hpp"
+#include "rewrite/rewrite.hpp"
+
+namespace evtool::cli {
+namespace {
+
+int run_merge(const Arguments& arguments) {
+  const auto names = arguments.list("LOG");
+  std::vector<Log> logs;
+  logs.reserve(names.size());
+  for (const std::string& name : names) logs.push_back(open_log(name, arguments));
+  const auto output = open_output(arguments, names);
+  refuse_terminal(*output);
+  for (const std::string& name : merge_logs(logs, *output))
+    say("warning: " + name + " has no wall clock, so it starts at time 0");
+  const int status = status_after(logs, arguments);
+  if (status == done) output->commit();
+  return status;
+}
+
+}  // namespace
+
+Command merge_command() {
+  return {"merge",
+          "Combine the logs of several processes on their wall clocks",
+          {"evtool merge server.eventlog client.eventlog -o both.eventlog"},
+          {Option{"LOG", "", "The logs"}.many().needed(), output_option(), strict_option()},
+          run_merge};
+}
+
+}  // namespace evtool::cli

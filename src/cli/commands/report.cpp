@@ -1,0 +1,104 @@
+#include <fmt/format.h>
+
+#include "analysis/gc/gc_report.hpp"
+#include "analysis/heap/heap_report.hpp"
+#include "analysis/info/info_report.hpp"
+#include "analysis/profile/profile_report.hpp"
+#include "analysis/profile/source_files.hpp"
+#include "analysis/threads/threads_report.hpp"
+#include "analysis/timeline/read_timeline.hpp"
+#include "analysis/timings/timings_report.hpp"
+#include "cli/filters.hpp"
+#include "cli/gates.hpp"
+#include "gate/diff.hpp"
+#include "gate/flame_shifts.hpp"
+#include "output/page/page.hpp"
+
+namespace evtool::cli {
+namespace {
+
+constexpr std::size_t series_steps = 4096;
+constexpr std::size_t flame_steps = 2048;
+constexpr std::size_t band_steps = 256;
+
+Report profile_section(Log& log, const Arguments& arguments, PageContent& content) {
+  ProfileOptions options = profile_options(arguments);
+  options.steps = flame_steps;
+  const LoadedProfile loaded = read_profile(log, options);
+  ProfileViews views;
+  views.modules = views.lines = true;
+  Report report = profile_report(log, loaded, views);
+  if (report.has_data) content.flame.emplace(loaded.profile, log.extent(), flame_steps);
+  const auto lines = std::ranges::find(report.tables, "lines", &Table::key);
+  std::erase_if(lines->rows, [](const Row& row) { return row[0].number() == 0; });
+  if (!arguments.has("--no-source")) add_source_column(*lines, arguments.list("--source-dir"));
+  return report;
+}
+
+void compare(Log& log, const Arguments& arguments, PageContent& content) {
+  auto earlier = open_run(arguments.text("--baseline"), arguments);
+  Log* old_log = std::get_if<Log>(&earlier);
+  const Metrics before = old_log != nullptr ? measure(*old_log) : std::get<Metrics>(earlier);
+  const Metrics after = measure(log);
+  content.baseline = base_name(before.source);
+  content.reports.insert(content.reports.begin(), diff_report(before, after));
+  if (old_log != nullptr) warn_of_problems(old_log->name(), old_log->diagnostics());
+  if (!content.flame) return;
+  if (old_log != nullptr) {
+    compare_flame(*content.flame, read_profile(*old_log, profile_options(arguments)).profile);
+  } else {
+    compare_flame(*content.flame, before, after);
+  }
+}
+
+std::string default_name(const Log& log) {
+  std::string_view name = base_name(log.name());
+  for (const char* ending : {".gz", ".zst", ".eventlog"}) strip_suffix(name, ending);
+  return fmt::format("{}.html", name);
+}
+
+int run_report(const Arguments& arguments) {
+  Log log = open_log(arguments);
+  const std::string name = arguments.text("--output", default_name(log));
+  const auto output = open_output(name, {log.name(), arguments.text("--baseline")});
+  log.keep();
+  PageContent content;
+  HeapOptions heap;
+  heap.steps = heap.shape_steps = band_steps;
+  content.reports = {profile_section(log, arguments, content),
+                     gc_report(log, {.steps = series_steps}),
+                     timings_report({&log, 1}, false, series_steps),
+                     heap_report(log, heap),
+                     threads_report(log),
+                     info_report(log, false)};
+  std::erase_if(content.reports,
+                [](const Report& report) { return !report.has_data && report.name != "info"; });
+  content.title = log.program_name();
+  read_timeline(log, content.timeline, 0);
+  if (arguments.has("--baseline")) compare(log, arguments, content);
+
+  Page page(*output);
+  write_page(content, page);
+  page.flush();
+  output->commit();
+  if (name != "-") say(fmt::format("wrote {} ({})", name, human_bytes(output->size())));
+  return status_after({&log, 1}, arguments);
+}
+
+}  // namespace
+
+Command report_command() {
+  const Options own{
+      log_argument(),
+      Option{"--output", "FILE", "Default: the log's name with .html, here"}.short_name('o'),
+      {"--baseline", "FILE", "Compare with this log or saved baseline, and colour by change"},
+      source_dir_option(),
+      {"--no-source", "", "Do not quote the hot lines of source code"}};
+  return {"report",
+          "Show it all on one HTML page",
+          {"evtool report prog.eventlog", "evtool report new.eventlog --baseline old.eventlog"},
+          own + selection_options() + sample_options() + Options{strict_option()},
+          run_report};
+}
+
+}  // namespace evtool::cli

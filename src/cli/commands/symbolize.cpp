@@ -1,0 +1,112 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "analysis/addresses/address_table.hpp"
+#include "base/plain_text.hpp"
+#include "cli/common.hpp"
+#include "record/resymbolize.hpp"
+#include "symbols/symbolizer.hpp"
+
+namespace evtool::cli {
+namespace {
+
+std::optional<u64> parse_address(std::string_view text) {
+  if (!strip_prefix(text, "0x")) strip_prefix(text, "0X");
+  return parse_integer<u64>(text, 16);
+}
+
+bool is_separator(char c) { return c == ' ' || c == '\t' || c == ','; }
+
+std::vector<u64> addresses_from(const std::vector<std::string>& words) {
+  std::vector<u64> addresses;
+  u64 number = 0;
+  const auto add = [&](std::string_view word) {
+    const auto address = parse_address(word);
+    if (!address)
+      throw UsageError(fmt::format("{}\"{}\" is not a hexadecimal address",
+                                   number != 0 ? fmt::format("stdin, line {}: ", number) : "",
+                                   word.substr(0, 40)));
+    addresses.push_back(*address);
+  };
+  if (!words.empty() && words != std::vector<std::string>{"-"}) {
+    for (const std::string& word : words) add(word);
+    return addresses;
+  }
+  for_each_line(
+      *open_source("-"),
+      [&](std::string_view line) {
+        ++number;
+        for (std::size_t end = 0; !(line = trim(line.substr(end))).empty();) {
+          end = static_cast<std::size_t>(std::find_if(line.begin() + 1, line.end(), is_separator) -
+                                         line.begin());
+          add(line.substr(0, end));
+          if (end < line.size()) ++end;
+        }
+      },
+      std::size_t{64} << 20);
+  return addresses;
+}
+
+int name_addresses(const Arguments& arguments) {
+  if (arguments.list("--exe").size() != 1)
+    throw UsageError("addresses belong to one binary, so give --exe once");
+  const auto addresses = addresses_from(arguments.list("INPUT"));
+  Symbolizer symbolizer(std::make_shared<const ElfFile>(arguments.text("--exe")),
+                        arguments.list("--debug-dir"));
+  const std::string format = arguments.text("--format", "text");
+  Report report;
+  report.tables.push_back(
+      address_table(symbolizer, addresses, format == "json" || format == "csv"));
+  print_report(report, arguments, arguments.list("--exe"));
+  return done;
+}
+
+int name_log(const Arguments& arguments, const std::string& name) {
+  if (!arguments.has("--output"))
+    throw UsageError("give -o OUT to write the log with new names, or --exe BIN to name addresses");
+  Input input(name, progress_line(name));
+  auto inputs = arguments.list("--exe");
+  inputs.push_back(name);
+  const auto output = open_output(arguments, inputs);
+  refuse_terminal(*output);
+  const Resymbolized result =
+      resymbolize(input, *output, arguments.list("--exe"), arguments.list("--debug-dir"));
+  for (const std::string& warning : result.warnings) say("warning: " + warning);
+  const bool whole = warn_of_problems(input.name(), result.diagnostics);
+  if (!whole && arguments.has("--strict")) return unreadable;
+  output->commit();
+  say(fmt::format("{} of {} have a name ({} had before), and {} a line", human_count(result.named),
+                  counted(result.frames, "address"), human_count(result.named_before),
+                  human_count(result.with_lines)));
+  return done;
+}
+
+int run_symbolize(const Arguments& arguments) {
+  const auto words = arguments.list("INPUT");
+  const bool is_log =
+      words.size() == 1 && words[0] != "-" && !parse_address(words[0]) && arguments.has("--output");
+  if (arguments.has("--exe") && !is_log) return name_addresses(arguments);
+  if (words.size() > 1) throw UsageError("give one log, or --exe BIN and addresses");
+  return name_log(arguments, words.empty() ? log_names(arguments)[0] : words[0]);
+}
+
+}  // namespace
+
+Command symbolize_command() {
+  return {
+      "symbolize",
+      "Which function and source line is this address?",
+      {"evtool symbolize --exe ./prog 0x408b20",
+       "evtool symbolize prog.eventlog --debug-dir debug -o named.eventlog"},
+      {Option{"INPUT", "",
+              "A recording to name again, or link-time addresses in hex. Default with --exe: "
+              "addresses on stdin"}
+           .many(),
+       Option{"--exe", "FILE", "The binary. With a log, it must have a recorded build id"}.many(),
+       Option{"--debug-dir", "DIR", "Look for separate debug files here too"}.many(),
+       format_option(), output_option(), strict_option()},
+      run_symbolize};
+}
+
+}  // namespace evtool::cli

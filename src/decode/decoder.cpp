@@ -1,0 +1,107 @@
+#include "decode/decoder.hpp"
+
+#include "decode/live_order.hpp"
+#include "decode/print_queue.hpp"
+#include "eventlog/definitions.hpp"
+
+namespace evtool {
+namespace {
+
+// Gathers what the printer needs to know of events elsewhere in the log.
+struct Definitions {
+  template <class E>
+  requires Handles<FrameTable, E>
+  void on(const RawEvent& raw, const E& e) { context.frames.on(raw, e); }
+  void on(const RawEvent& raw, const Process& e) { context.pids[raw.process] = e.pid; }
+  void on(const RawEvent& raw, const OsProcessPid& e) { context.pids[raw.process] = e.pid; }
+
+  PrintContext& context;
+};
+
+struct LimitReached {};
+
+class Decoder {
+ public:
+  Decoder(Log& log, const DecodeOptions& options, ByteSink& sink)
+      : log_(log),
+        options_(options),
+        filter_(options.criteria, &context_.frames),
+        queue_(context_, sink) {
+    context_.format = options.format;
+    context_.with_stacks = options.with_stacks;
+  }
+
+  Decoded run() {
+    try {
+      options_.follow ? follow() : read_whole();
+    } catch (const LimitReached&) {  // NOLINT(bugprone-empty-catch): the rest is not wanted.
+    }
+    queue_.flush();
+    log_.add_problems(queue_.malformed);
+    return result_;
+  }
+
+ private:
+  void take(const RawEvent& event) {
+    if (!filter_.allows(event) || !window_.contains(event.time_ns)) return;
+    queue_.add(event);
+    if (++result_.printed == options_.limit) throw LimitReached();
+  }
+
+  void read_whole() {
+    Watcher printer{[&](const RawEvent& event) { take(event); }};
+    Definitions definitions{context_};
+    if (!options_.file_order) return log_.scan_in_time_order(definitions, printer);
+    // A recording's names come last in the file.
+    if (log_.may_have_processes()) {
+      log_.keep();
+      log_.scan(definitions);
+    }
+    log_.scan(printer);
+  }
+
+  void follow() {
+    Definitions definitions{context_};
+    LiveOrder order(!options_.file_order, [&](const RawEvent& event) { take(event); });
+    const auto release = [&] {
+      order.release();
+      queue_.flush();
+    };
+    log_.follow(release, [&](const RawEvent& event) {
+      if (lifetime_of(event) != Lifetime::none) {
+        queue_.flush();
+        dispatch(event, definitions);
+      }
+      if (order.add(event)) queue_.flush();
+    });
+    release();
+    result_.late = order.late();
+  }
+
+  Log& log_;
+  const DecodeOptions& options_;
+  Interval window_ = log_.window();
+  PrintContext context_;
+  EventFilter filter_;
+  PrintQueue queue_;
+  Decoded result_;
+};
+
+}  // namespace
+
+Decoded decode_log(Log& log, const DecodeOptions& options, ByteSink& sink) {
+  log.select(Scope::all_processes);
+  // The head waits for the first rows, so that a log that cannot be read prints nothing.
+  struct Headed final : ByteSink {
+    Headed(ByteSink& to, std::string_view first) : target(to), head(first) {}
+    void write(std::string_view bytes) override {
+      target.write(std::exchange(head, {}));
+      target.write(bytes);
+    }
+    ByteSink& target;
+    std::string_view head;
+  } headed(sink, event_table_head(options.format));
+  return Decoder(log, options, headed).run();
+}
+
+}  // namespace evtool

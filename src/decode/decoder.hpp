@@ -1,0 +1,26 @@
+// Prints a log event by event. It streams, and makes no Report.
+#pragma once
+
+#include "decode/event_printer.hpp"
+#include "query/event_filter.hpp"
+#include "query/log.hpp"
+
+namespace evtool {
+
+struct DecodeOptions {
+  EventFormat format = EventFormat::text;
+  EventCriteria criteria;
+  bool file_order = false;
+  bool follow = false;
+  bool with_stacks = false;
+  u64 limit = 0;  // Of events; 0 for none.
+};
+
+struct Decoded {
+  u64 printed = 0;
+  u64 late = 0;  // When following: events that came after later ones had been printed.
+};
+
+Decoded decode_log(Log& log, const DecodeOptions& options, ByteSink& sink);
+
+}  // namespace evtool

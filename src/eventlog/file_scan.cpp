@@ -1,0 +1,86 @@
+#include "eventlog/file_scan.hpp"
+
+#include "base/pipeline.hpp"
+
+namespace evtool {
+namespace {
+
+// Follows the sizes in block markers. The digest checks what lies between them.
+class BlockHopper {
+ public:
+  BlockHopper(const Input& input, u64 offset) : input_(input), offset_(offset) {}
+
+  [[nodiscard]] u64 offset() const { return offset_; }
+
+  // Moves past a run of blocks that is worth a job. Returns false if there is none.
+  bool hop() {
+    constexpr u64 job_bytes = 512 << 10;
+    constexpr u64 largest_block = 4 << 20;
+    const u64 start = offset_;
+    while (offset_ - start < job_bytes && offset_ + block_marker_size <= input_.size()) {
+      if (offset_ + block_marker_size > window_at_ + window_.size()) {
+        window_at_ = offset_;
+        window_.resize(std::min<u64>(4096, input_.size() - offset_));
+        input_.read_at(window_, offset_);
+      }
+      const char* marker = window_.data() + (offset_ - window_at_);
+      const u64 size = BlockMarker(marker).size;
+      // The last block is the Framer's, as it may hold the end marker.
+      if (load_be<u16>(marker) != block_marker_id || size < block_marker_size ||
+          size > largest_block || offset_ + size >= input_.size())
+        break;
+      offset_ += size;
+    }
+    return offset_ != start;
+  }
+
+ private:
+  const Input& input_;
+  u64 offset_;
+  std::string window_;
+  u64 window_at_ = 0;
+};
+
+}  // namespace
+
+void FilePass::digest_blocks(const KindSet& wanted,
+                             const std::function<void(std::span<const RawEvent>)>& visit) {
+  const Layout& layout = framer_.layout();
+  if (!layout.declares(block_marker_id) || layout[block_marker_id].size != block_marker_payload)
+    return;
+  u64 sound_until = framer_.offset();
+  BlockHopper hopper(input_, sound_until);
+  Pipeline<BlockDigest> pipeline;
+  for (std::unique_ptr<BlockDigest> digest;;) {
+    for (u64 start = hopper.offset(); !pipeline.full() && hopper.hop(); start = hopper.offset()) {
+      if (!digest) digest = std::make_unique<BlockDigest>(input_, layout, wanted);
+      digest->start = start;
+      digest->end = hopper.offset();
+      pipeline.submit(std::exchange(digest, nullptr));
+    }
+    if (pipeline.empty()) break;
+    digest = pipeline.take();
+    if (digest->start != sound_until) break;
+    sound_until = digest->end;
+    for (const auto& [process, counts] : digest->census) census[process].add(counts);
+    if (lists_stretches_)
+      stretches.insert(stretches.end(), digest->stretches.begin(), digest->stretches.end());
+    visit(digest->events);
+    input_.report_progress(sound_until);
+  }
+  framer_.resume_at(input_.stream_from(sound_until), sound_until);
+}
+
+void FilePass::extend_stretches(const RawEvent& event) {
+  if (stretches.empty() || framer_.framing_offset() >= stretches.back().offset ||
+      event.offset - stretches.back().offset >= stretch_bytes) {
+    stretches.push_back(
+        {event.time_ns, event.offset, &framer_.layout(), 0, event.process, event.cap});
+  }
+  Stretch& open = stretches.back();
+  open.earliest_ns = std::min(open.earliest_ns, event.time_ns);
+  open.size = static_cast<u32>(event.offset - open.offset + open.layout->prefix_of(event.id) +
+                               event.payload.size());
+}
+
+}  // namespace evtool

@@ -1,0 +1,263 @@
+#include "gate/check.hpp"
+
+#include <fmt/format.h>
+
+#include <set>
+
+#include "base/errors.hpp"
+#include "base/spelling.hpp"
+#include "gate/change.hpp"
+
+namespace evtool {
+namespace {
+
+// Only `*` is special: names are full of brackets.
+bool fits(std::string_view pattern, std::string_view row) {
+  const auto parts = split(pattern, '*');
+  if (!strip_prefix(row, parts.front()) || !strip_suffix(row, parts.back())) return false;
+  return std::all_of(parts.begin() + 1, parts.end() - 1, [&](std::string_view part) {
+    const std::size_t at = row.find(part);
+    if (at != std::string_view::npos) row.remove_prefix(at + part.size());
+    return at != std::string_view::npos;
+  });
+}
+
+std::string suggestion(std::string_view wrong, const std::vector<std::string>& names) {
+  const auto closest = closest_spelling(wrong, names);
+  return closest ? fmt::format("; did you mean {}?", *closest) : "";
+}
+
+[[noreturn]] void refuse_name(const Limit& limit, const Metrics& metrics) {
+  std::vector<std::string> names;
+  for (const MetricGroup& group : metrics.groups) {
+    std::string_view row = limit.metric;
+    row = strip_prefix(row, group.name + ".") ? row : "NAME";
+    for (const MetricGroup::Key& key : group.keys) {
+      names.push_back(group.metric_name(row.substr(0, row.rfind('.')), key.name));
+      if (group.is_table() && group.is_headline(key.name))
+        names.push_back(group.metric_name(row, key.name));
+    }
+  }
+  const std::string hint = suggestion(limit.metric, names);
+  limit.refuse(fmt::format("there is no metric \"{}\"{}", limit.metric,
+                           hint.empty() ? "; `evtool check --list` names them" : hint));
+}
+
+bool is_relative(const Limit& limit) {
+  return limit.needs_baseline() && limit.quantity.unit == Unit::fraction;
+}
+
+void check_unit(const Limit& limit, Unit unit) {
+  const auto [value, given] = limit.quantity;
+  if (given == Unit::none && unit == Unit::fraction && value > 1)
+    limit.refuse(fmt::format("{} is a share, where 1 is the whole; write {}% if that is meant",
+                             limit.metric, value));
+  if (given == Unit::none || given == unit || is_relative(limit)) return;
+  constexpr std::array kinds{"",
+                             "a count, such as 500",
+                             "a size, such as 64MiB",
+                             "a time, such as 10ms",
+                             "a share, such as 20%",
+                             "a rate, such as 1GiB/s"};
+  limit.refuse(fmt::format("{} is {}", limit.metric, kinds.at(static_cast<std::size_t>(unit))));
+}
+
+std::string why_missing(const std::string& name, const Metrics& run) {
+  const auto path = run.find(name);
+  std::string why;
+  if (path && !path->group->why_empty.empty()) {
+    why = ": " + path->group->why_empty;
+  } else if (path && !path->group->rows.contains(path->row)) {
+    std::vector<std::string> rows;
+    for (const auto& entry : path->group->rows) rows.push_back(entry.first);
+    why = suggestion(path->row, rows);
+  } else if (path && !path->key().why_unknown.empty()) {
+    why = ": " + path->key().why_unknown;
+  }
+  return fmt::format("not in {}{}", run.source, why);
+}
+
+struct Outcome {
+  std::string metric;
+  Unit unit = Unit::none;
+  std::optional<double> before = {};
+  std::optional<double> value = {};
+  bool passed = false;
+  bool missing = false;
+  double strain = 0;  // How much of the limit is used.
+  std::string detail = {};
+};
+
+class Judge {
+ public:
+  Judge(const Limit& limit, const Metrics* before, const Metrics& after)
+      : limit_(limit), before_(before), after_(after) {}
+
+  // For every row, those that fail; or if none does, the one nearest to failing.
+  [[nodiscard]] std::vector<Outcome> outcomes() const {
+    auto path = after_.find(limit_.metric);
+    if (!path && before_ != nullptr) path = before_->find(limit_.metric);
+    if (!path) {
+      // A baseline leaves out the reports that had nothing to show.
+      const std::string_view report = split(limit_.metric, '.')[0];
+      if (after_.group(report) != nullptr) refuse_name(limit_, after_);
+      return {missing({limit_.metric}, after_)};
+    }
+    check_unit(limit_, path->key().unit);
+    const std::string pattern = path->row;
+    if (!contains(pattern, "*") || (pattern != "*" && path->group->rows.contains(pattern)))
+      return {judge_one(*path, 1)};
+    std::vector<Outcome> all;
+    const MetricGroup* group = after_.group(path->group->name);
+    for (const std::string& row : rows_by_size(group != nullptr ? *group : MetricGroup())) {
+      if (!fits(pattern, row)) continue;
+      path->row = row;
+      // Growth from nothing is beyond any percentage, so a new row would always fail. A sampled
+      // one has the test of noise to excuse it.
+      const bool spares_new = is_relative(limit_) && nature_of(*path) != Nature::sampled;
+      const auto old_path = spares_new ? before_->find(path->name()) : std::nullopt;
+      if (old_path && !old_path->group->rows.empty() && !old_path->group->rows.contains(row))
+        continue;
+      all.push_back(judge_one(*path, group->rows.size()));
+    }
+    if (all.empty()) return {missing({limit_.metric, path->key().unit}, after_)};
+    std::ranges::stable_sort(all, std::greater<>(), [](const Outcome& outcome) {
+      return std::pair(!outcome.passed, outcome.strain);
+    });
+    const std::size_t rows = all.size();
+    all.erase(std::ranges::find(all.begin() + 1, all.end(), true, &Outcome::passed), all.end());
+    if (all[0].passed) all[0].detail += fmt::format("; the nearest of {}", human_count(rows));
+    return all;
+  }
+
+ private:
+  static Outcome missing(Outcome outcome, const Metrics& run) {
+    outcome.missing = true;
+    outcome.detail = why_missing(outcome.metric, run);
+    return outcome;
+  }
+
+  [[nodiscard]] Outcome judge_one(const MetricPath& path, std::size_t tests) const {
+    Outcome outcome{path.name(), path.key().unit};
+    outcome.value = after_.value(outcome.metric);
+    if (limit_.needs_baseline()) return judge_change(path, tests, std::move(outcome));
+    if (!outcome.value) return missing(std::move(outcome), after_);
+    const double limit = limit_.quantity.value;
+    const double excess =
+        limit_.bound == Bound::max ? *outcome.value - limit : limit - *outcome.value;
+    outcome.passed = excess <= 0;
+    outcome.strain = excess;
+    const std::string margin = human(std::abs(excess), outcome.unit);
+    outcome.detail = outcome.passed
+                         ? margin + " to spare"
+                         : (limit_.bound == Bound::max ? "over by " : "under by ") + margin;
+    return outcome;
+  }
+
+  [[nodiscard]] Outcome judge_change(const MetricPath& path, std::size_t tests,
+                                     Outcome outcome) const {
+    outcome.before = before_->value(outcome.metric);
+    const auto change = change_of(path, *before_, after_);
+    if (!change && outcome.before && outcome.value) {
+      outcome.missing = true;
+      outcome.detail = "the runs were sampled at different rates; limit a share instead";
+      return outcome;
+    }
+    // A name that neither run has is a mistake, and one that the new run lacks may be a rename.
+    // But a function that got faster may just have no samples left.
+    if (change && outcome.before && nature_of(path) == Nature::sampled)
+      outcome.value = outcome.value.value_or(0);
+    if (!outcome.value) return missing(std::move(outcome), after_);
+    if (!change || (change->is_bound && change->amount() == 0))
+      return missing(std::move(outcome), *before_);
+    const double moved = limit_.bound == Bound::max_increase ? change->amount() : -change->amount();
+    const double allowed = limit_.quantity.value * (is_relative(limit_) ? change->before : 1);
+    const bool is_noise = !is_beyond_noise(change->evidence, tests);
+    outcome.before = change->before;
+    // The slack is for rounding: 107 is 7% more than 100.
+    outcome.passed = moved <= allowed * (1 + 1e-12) || is_noise;
+    outcome.strain = is_noise ? 0 : is_relative(limit_) ? ratio(moved, change->before) : moved;
+    const auto relative = change->relative();
+    outcome.detail = change->amount() == 0 ? "no change"
+                     : relative && is_relative(limit_)
+                         ? human_change(*relative, Unit::fraction)
+                         : human_change(change->amount(), outcome.unit);
+    if (!relative) outcome.detail += " from nothing";
+    if (change->is_bound) outcome.detail += " or more";
+    if (is_noise && change->amount() != 0) outcome.detail += ", within sampling noise";
+    return outcome;
+  }
+
+  const Limit& limit_;
+  const Metrics* before_;
+  const Metrics& after_;
+};
+
+Row outcome_row(const Limit& limit, const Outcome& outcome) {
+  const Unit limit_unit = is_relative(limit) ? Unit::fraction : outcome.unit;
+  return {outcome.passed,
+          outcome.passed    ? "ok"
+          : outcome.missing ? "MISSING"
+                            : "FAILED",
+          outcome.metric,
+          figure_cell(outcome.before, outcome.unit),
+          figure_cell(outcome.value, outcome.unit),
+          unit_name(outcome.unit),
+          limit.bound_name(),
+          figure_cell(limit.quantity.value, limit_unit),
+          is_relative(limit),
+          outcome.detail};
+}
+
+}  // namespace
+
+std::vector<std::string_view> reports_limited_by(std::span<const Limit> limits) {
+  std::set<std::string_view> named;
+  for (const Limit& limit : limits) {
+    const std::string_view report = split(limit.metric, '.')[0];
+    const auto* known = std::ranges::find(measured_reports, report);
+    if (known == measured_reports.end())
+      limit.refuse(fmt::format("there is no metric \"{}\"; each starts with one of {}",
+                               limit.metric, join(measured_reports, ", ")));
+    named.insert(*known);
+  }
+  return {named.begin(), named.end()};
+}
+
+Judgement judge(std::span<const Limit> limits, const Metrics* before, const Metrics& after) {
+  Judgement result{{"limits",
+                    "Limits",
+                    {{"passed", "", Unit::none, data_only},
+                     {"result", "result"},
+                     {"name", "metric"},
+                     {"old", "old"},
+                     {"value", "value"},
+                     {"unit", "", Unit::none, data_only},
+                     {"bound", "bound"},
+                     {"limit", "limit"},
+                     {"relative", "", Unit::none, data_only},
+                     {"detail", "detail"}}},
+                   0,
+                   ""};
+  std::vector<Row> passes;
+  std::string first_failure;
+  for (const Limit& limit : limits) {
+    const auto outcomes = Judge(limit, before, after).outcomes();
+    for (const Outcome& outcome : outcomes)
+      (outcome.passed ? passes : result.table.rows).push_back(outcome_row(limit, outcome));
+    const Outcome& worst = outcomes[0];
+    if (!worst.passed && result.failed++ == 0)
+      first_failure = worst.missing
+                          ? worst.metric + " is missing"
+                          : fmt::format("{} is {} ({})", worst.metric,
+                                        human(worst.value.value_or(0), worst.unit), worst.detail);
+  }
+  result.table.rows.insert(result.table.rows.end(), passes.begin(), passes.end());
+  result.verdict = result.failed == 0
+                       ? fmt::format("Passed: {} met.", counted(limits.size(), "limit"))
+                       : fmt::format("Failed {} of {}: {}.", result.failed,
+                                     counted(limits.size(), "limit"), first_failure);
+  return result;
+}
+
+}  // namespace evtool

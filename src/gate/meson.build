@@ -1,0 +1,17 @@
+gate_needs = [analysis_dep]
+gate_dep = declare_dependency(
+  link_with: static_library(
+    'evtool-gate',
+    files(
+      'baseline.cpp',
+      'change.cpp',
+      'check.cpp',
+      'diff.cpp',
+      'flame_shifts.cpp',
+      'limits.cpp',
+      'metrics.cpp',
+    ),
+    dependencies: gate_needs,
+  ),
+  dependencies: gate_needs,
+)

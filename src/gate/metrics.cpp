@@ -1,0 +1,215 @@
+#include "gate/metrics.hpp"
+
+#include <fmt/format.h>
+
+#include "analysis/gc/gc_report.hpp"
+#include "analysis/heap/heap_report.hpp"
+#include "analysis/info/info_report.hpp"
+#include "analysis/profile/profile_report.hpp"
+#include "analysis/threads/threads_report.hpp"
+#include "analysis/timings/timings_report.hpp"
+#include "base/escape.hpp"
+
+namespace evtool {
+namespace {
+
+// The tables whose rows keep their names from run to run.
+struct MeasuredTable {
+  std::string_view group;
+  std::string_view name_column;
+  std::array<std::string_view, 3> headlines;
+};
+constexpr std::array<MeasuredTable, 10> measured_tables{{
+    {"gc.generations", "generation", {"elapsed_ns", "copied_bytes", "collections"}},
+    {"timings.modules", "name", {"total_ns", "alloc_bytes"}},
+    {"timings.passes", "name", {"self_ns", "self_alloc_bytes"}},
+    {"timings.module_passes", "name", {"total_ns", "alloc_bytes"}},
+    {"profile.functions", "name", {"total_share", "self_share"}},
+    {"profile.modules", "name", {"self_share"}},
+    {"heap.bands", "name", {"peak_bytes"}},
+    {"threads.spans", "name", {"total_ns", "count"}},
+    {"threads.groups", "name", {"running_ns", "blocked_ns"}},
+    {"threads.blocked", "name", {"total_ns"}},
+}};
+
+const MeasuredTable* measured_table(std::string_view group) {
+  const auto* found = std::ranges::find(measured_tables, group, &MeasuredTable::group);
+  return found != measured_tables.end() ? found : nullptr;
+}
+
+MetricGroup own_figures(const Report& report) {
+  MetricGroup group;
+  group.name = report.name;
+  MetricGroup::Values values;
+  for (const Metric& metric : report.metrics) {
+    if (metric.unit == Unit::none) continue;
+    group.keys.push_back({metric.key, metric.unit, metric.why_unknown});
+    values.push_back(metric.value.number().value_or(NAN));
+  }
+  // A log without collections must not pass for a program without any.
+  if (report.has_data) group.rows[""] = std::move(values);
+  return group;
+}
+
+MetricGroup table_figures(const Table& table, const MeasuredTable& measured) {
+  MetricGroup group;
+  group.name = measured.group;
+  std::vector<std::size_t> columns;
+  for (std::size_t i = 0; i < table.columns.size(); ++i) {
+    if (table.columns[i].unit == Unit::none) continue;
+    group.keys.push_back({table.columns[i].key, table.columns[i].unit});
+    columns.push_back(i);
+  }
+  const std::size_t name_column = table.column(measured.name_column).value_or(0);
+  table.for_each_row(0, false, [&](const Row& row) {
+    const Cell& name = row[name_column];
+    // A label with an address in it changes with every build. Its module is measured.
+    if (name.text() != nullptr && name.text()->starts_with('<') && contains(*name.text(), " 0x"))
+      return;
+    MetricGroup::Values& values =
+        group.rows[name.text() != nullptr ? printable(*name.text())
+                                          : fmt::format("{}", name.number().value_or(0))];
+    values.resize(columns.size(), NAN);
+    // Functions of one name in two libraries are one metric.
+    for (std::size_t i = 0; i < columns.size(); ++i) {
+      if (const auto number = row[columns[i]].number())
+        values[i] = (std::isnan(values[i]) ? 0 : values[i]) + *number;
+    }
+  });
+  return group;
+}
+
+Report run_report(Log& log, std::string_view name) {
+  if (name == "gc") return gc_report(log, {});
+  if (name == "timings") return timings_report({&log, 1}, false);
+  if (name == "heap") return heap_report(log, {});
+  if (name == "threads") return threads_report(log);
+  if (name == "info") return info_report(log, false);
+  ProfileViews views;
+  views.modules = true;
+  Report report = profile_report(log, read_profile(log, {}), views);
+  // Samples are lost in bursts, so the shares of the rest may be skewed.
+  report.complete = report.complete && log.loss().samples == 0;
+  return report;
+}
+
+}  // namespace
+
+std::optional<std::size_t> MetricGroup::key(std::string_view key_name) const {
+  const auto found = std::ranges::find(keys, key_name, &Key::name);
+  if (found == keys.end()) return std::nullopt;
+  return static_cast<std::size_t>(found - keys.begin());
+}
+
+std::string MetricGroup::metric_name(std::string_view row, std::string_view key_name) const {
+  return is_table() ? fmt::format("{}.{}.{}", name, row, key_name)
+                    : fmt::format("{}.{}", name, key_name);
+}
+
+bool MetricGroup::is_headline(std::string_view key_name) const {
+  const MeasuredTable* table = measured_table(name);
+  return table != nullptr ? std::ranges::count(table->headlines, key_name) != 0 : name != "info";
+}
+
+std::optional<double> MetricPath::value() const {
+  const auto found = group->rows.find(row);
+  if (found == group->rows.end() || std::isnan(found->second[column])) return std::nullopt;
+  return found->second[column];
+}
+
+void Metrics::add(const Report& report) {
+  const std::size_t first = groups.size();
+  groups.push_back(own_figures(report));
+  for (const Table& table : report.tables) {
+    if (const MeasuredTable* measured = measured_table(report.name + "." + table.key))
+      groups.push_back(table_figures(table, *measured));
+  }
+  std::string_view why = report.verdict;
+  strip_prefix(why, "There is nothing to show: ");
+  for (std::size_t i = first; i < groups.size() && !report.has_data; ++i) groups[i].why_empty = why;
+  complete = complete && report.complete;
+}
+
+const MetricGroup* Metrics::group(std::string_view name) const {
+  const auto found = std::ranges::find(groups, name, &MetricGroup::name);
+  return found != groups.end() ? &*found : nullptr;
+}
+
+std::optional<MetricPath> Metrics::find(std::string_view name) const {
+  for (const MetricGroup& candidate : groups) {
+    std::string_view rest = name;
+    if (!strip_prefix(rest, candidate.name + ".")) continue;
+    // A row's name may hold dots, but a column's does not.
+    const std::size_t dot = candidate.is_table() ? rest.rfind('.') : 0;
+    if (dot == std::string_view::npos) continue;
+    if (const auto column = candidate.key(candidate.is_table() ? rest.substr(dot + 1) : rest))
+      return MetricPath{&candidate, std::string(rest.substr(0, dot)), *column};
+  }
+  return std::nullopt;
+}
+
+std::optional<double> Metrics::value(std::string_view name) const {
+  const auto path = find(name);
+  return path ? path->value() : std::nullopt;
+}
+
+Metrics measure(Log& log, std::span<const std::string_view> reports) {
+  log.keep();
+  Metrics metrics;
+  metrics.source = log.name();
+  for (const std::string_view name : reports) metrics.add(run_report(log, name));
+  Report about;
+  log.select(Scope::heaviest_process);
+  log.annotate(about);
+  metrics.notes = about.notes;
+  if (log.loss().samples != 0)
+    metrics.notes.push_back(
+        fmt::format("{} lost {}.", log.name(), counted(log.loss().samples, "sample")));
+  return metrics;
+}
+
+std::vector<std::string> rows_by_size(const MetricGroup& group) {
+  const MeasuredTable* table = measured_table(group.name);
+  const std::size_t column = table != nullptr ? group.key(table->headlines[0]).value_or(0) : 0;
+  std::vector<std::pair<double, std::string>> sized;
+  sized.reserve(group.rows.size());
+  for (const auto& [name, values] : group.rows)
+    sized.emplace_back(values.empty() ? 0 : std::fmax(values[column], 0), name);
+  std::ranges::stable_sort(sized, [](auto& a, auto& b) { return a.first > b.first; });
+  std::vector<std::string> names;
+  names.reserve(sized.size());
+  for (auto& entry : sized) names.push_back(std::move(entry.second));
+  return names;
+}
+
+Report metric_list(const Metrics& metrics) {
+  Report report;
+  report.name = "metrics";
+  report.complete = metrics.complete;
+  report.notes = metrics.notes;
+  Table table{
+      "metrics", "", {{"value", "value"}, {"unit", "", Unit::none, data_only}, {"name", "metric"}}};
+  for (const MetricGroup& group : metrics.groups) {
+    for (const std::string& row : rows_by_size(group)) {
+      for (std::size_t column = 0; column < group.keys.size(); ++column) {
+        const MetricPath path{&group, row, column};
+        const Unit unit = path.key().unit;
+        if (const auto value = path.value())
+          table.rows.push_back({figure_cell(value, unit), unit_name(unit), path.name()});
+      }
+    }
+  }
+  report.has_data = !table.rows.empty();
+  report.verdict = fmt::format("{} has {}.", metrics.source, counted(table.rows.size(), "metric"));
+  report.tables.push_back(std::move(table));
+  return report;
+}
+
+Cell figure_cell(std::optional<double> value, Unit unit) {
+  if (!value) return {};
+  const bool whole =
+      unit != Unit::fraction && *value == std::round(*value) && std::abs(*value) < 0x1p63;
+  return (whole ? Cell(static_cast<std::int64_t>(*value)) : Cell(*value)).in(unit);
+}
+
+}  // namespace evtool

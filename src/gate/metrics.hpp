@@ -1,0 +1,74 @@
+// The figures of a run by name. `gc.max_pause_ns` is a figure of a report, and
+// `timings.modules.Main.total_ns` is a cell of one of its tables.
+#pragma once
+
+#include <map>
+#include <span>
+
+#include "query/log.hpp"
+
+namespace evtool {
+
+// A report's own figures, as one row without a name, or the rows of one of its tables.
+struct MetricGroup {
+  struct Key {
+    std::string name;
+    Unit unit = Unit::none;
+    std::string why_unknown = {};
+  };
+  using Values = std::vector<double>;  // By key. NaN where it is not known.
+
+  [[nodiscard]] bool is_table() const { return name.find('.') != std::string::npos; }
+  [[nodiscard]] std::string_view report() const {
+    return std::string_view(name).substr(0, name.find('.'));
+  }
+  [[nodiscard]] std::optional<std::size_t> key(std::string_view key_name) const;
+  [[nodiscard]] std::string metric_name(std::string_view row, std::string_view key_name) const;
+  // Whether a list of changes shows this key. The others mostly repeat what these say.
+  [[nodiscard]] bool is_headline(std::string_view key_name) const;
+
+  std::string name;
+  std::vector<Key> keys;
+  std::map<std::string, Values> rows;
+  Values rest_at_most;  // Of the rows that a baseline left out; empty if it has them all.
+  std::string why_empty;
+};
+
+// A metric's name, taken apart.
+struct MetricPath {
+  [[nodiscard]] const MetricGroup::Key& key() const { return group->keys[column]; }
+  [[nodiscard]] std::string name() const { return group->metric_name(row, key().name); }
+  [[nodiscard]] std::optional<double> value() const;
+
+  const MetricGroup* group = nullptr;
+  std::string row;
+  std::size_t column = 0;
+};
+
+struct Metrics {
+  void add(const Report& report);
+  [[nodiscard]] const MetricGroup* group(std::string_view name) const;
+  // The row need not exist.
+  [[nodiscard]] std::optional<MetricPath> find(std::string_view name) const;
+  [[nodiscard]] std::optional<double> value(std::string_view name) const;
+
+  std::string source;  // The file's name.
+  std::vector<MetricGroup> groups;
+  std::vector<std::string> notes;
+  bool complete = true;
+};
+
+inline constexpr std::array<std::string_view, 6> measured_reports{"gc",   "timings", "profile",
+                                                                  "heap", "threads", "info"};
+// Runs those reports.
+Metrics measure(Log& log, std::span<const std::string_view> reports = measured_reports);
+
+// Every known figure, the tables' largest rows first.
+Report metric_list(const Metrics& metrics);
+// The rows of a group by their first headline figure, largest first.
+std::vector<std::string> rows_by_size(const MetricGroup& group);
+
+// A figure as a report's cell: whole unless it is a fraction.
+Cell figure_cell(std::optional<double> value, Unit unit);
+
+}  // namespace evtool

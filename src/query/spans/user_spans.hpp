@@ -1,0 +1,14 @@
+// Pairs `START x` with `STOP x`: on the same thread if it has an `x` open, else on any.
+#pragma once
+
+#include <functional>
+
+#include "query/spans/marks.hpp"
+
+namespace evtool {
+
+// Spans are visited as they close. Those still open close at the end of `extent`. Returns the
+// number of STOPs that matched nothing.
+u64 pair_user_spans(Marks& marks, Interval extent, const std::function<void(const Span&)>& visit);
+
+}  // namespace evtool

@@ -1,0 +1,54 @@
+// A first look at a log: its processes, its extent and its markers.
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "eventlog/event_counts.hpp"
+
+namespace evtool {
+
+struct ProcessInfo {
+  std::optional<u32> pid;
+  std::optional<u32> parent_pid;
+  std::string name;
+  std::string rts;
+  std::vector<std::string> args;
+  std::optional<ProcessExit> exit;
+  u64 samples = 0;
+  u64 events = 0;
+  u32 capabilities = 0;
+
+  [[nodiscard]] std::string label() const;
+  [[nodiscard]] std::optional<std::string> ending() const;
+};
+
+class Survey {
+ public:
+  void on(const RawEvent& raw, const Process& e);
+  void on(const RawEvent& raw, const ProgramArgs& e);
+  void on(const RawEvent& raw, const RtsIdentifier& e) { processes[raw.process].rts = e.text; }
+  void on(const RawEvent& raw, const OsProcessPid& e) { processes[raw.process].pid = e.pid; }
+  void on(const RawEvent& raw, const OsProcessPpid& e) {
+    processes[raw.process].parent_pid = e.pid;
+  }
+  void on(const RawEvent& raw, const ProcessExit& e) { processes[raw.process].exit = e; }
+
+  void on(const RawEvent& raw, const CapCreate& /*e*/) { ++processes[raw.process].capabilities; }
+  void on(const RawEvent& raw, const Startup& e) {
+    processes[raw.process].capabilities = e.capabilities;
+  }
+  void on(const RawEvent& raw, const WallClockTime& e);
+  void on(const RawEvent& raw, const Recording& e);
+
+  // Adds the counts, and drops process 0 where it holds only a recording's own events.
+  void finish(const Census& census);
+
+  std::map<u32, ProcessInfo> processes;
+  std::optional<u64> start_unix_ns;  // The wall clock at the log's time 0.
+  std::optional<u32> format;         // Of a recording.
+  std::vector<std::string> command;
+};
+
+}  // namespace evtool
