@@ -20,6 +20,7 @@ analysis_dep = declare_dependency(
       'profile/sample_filter.cpp',
       'profile/source_files.cpp',
       'profile/views.cpp',
+      'reports.cpp',
       'threads/counters.cpp',
       'threads/scheduler.cpp',
       'threads/threads_report.cpp',

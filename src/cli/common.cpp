@@ -4,7 +4,9 @@
 
 #include <filesystem>
 
+#include "eventlog/layout.hpp"
 #include "output/render.hpp"
+#include "query/scan_result.hpp"
 
 namespace evtool::cli {
 namespace {
@@ -116,23 +118,18 @@ void refuse_terminal(const OutputFile& output) {
     throw UsageError("the output is binary; name a file with -o, or pipe it");
 }
 
+void warn(const std::vector<std::string>& warnings) {
+  for (const std::string& warning : warnings) say("warning: " + warning);
+}
+
 bool warn_of_problems(const std::string& name, const Diagnostics& diagnostics) {
-  constexpr std::size_t most_shown = 3;
-  for (std::size_t i = 0; i < std::min(diagnostics.problems.size(), most_shown); ++i) {
-    say(fmt::format("warning: {}: at offset {}: {}", name, diagnostics.problems[i].offset,
-                    diagnostics.problems[i].message));
-  }
-  if (diagnostics.problem_count > most_shown) {
-    say(fmt::format("warning: {}: {} more; `evtool info` lists them", name,
-                    diagnostics.problem_count - most_shown));
-  }
+  warn(warnings_of(name, diagnostics));
   return diagnostics.complete();
 }
 
-int status_after(std::span<const Log> logs, const Arguments& arguments) {
-  bool whole = true;
-  for (const Log& log : logs) whole = warn_of_problems(log.name(), log.diagnostics()) && whole;
-  return whole || !arguments.has("--strict") ? done : unreadable;
+int status_after(const std::vector<std::string>& warnings, const Arguments& arguments) {
+  warn(warnings);
+  return warnings.empty() || !arguments.has("--strict") ? done : unreadable;
 }
 
 void print_report(const Report& report, const Arguments& arguments,
@@ -161,7 +158,7 @@ void print_report(const Report& report, const Arguments& arguments,
 int present(const Report& report, std::span<const Log> logs, const Arguments& arguments) {
   std::vector<std::string> inputs;
   for (const Log& log : logs) inputs.push_back(log.name());
-  const int status = status_after(logs, arguments);
+  const int status = status_after(report.warnings, arguments);
   print_report(report, arguments, inputs);
   return status;
 }

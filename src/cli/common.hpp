@@ -3,9 +3,12 @@
 
 #include <span>
 
+#include "base/errors.hpp"
 #include "base/output_file.hpp"
 #include "cli/command.hpp"
 #include "cli/terminal.hpp"
+#include "evtool/reader.hpp"
+#include "model/report.hpp"
 #include "query/log.hpp"
 
 namespace evtool::cli {
@@ -34,10 +37,11 @@ std::unique_ptr<OutputFile> open_output(const std::string& path,
                                         const std::vector<std::string>& inputs);
 void refuse_terminal(const OutputFile& output);
 
+void warn(const std::vector<std::string>& warnings);
 // Warns of the log's problems. Returns whether it has none.
 bool warn_of_problems(const std::string& name, const Diagnostics& diagnostics);
-// Warns likewise, and returns the exit status.
-int status_after(std::span<const Log> logs, const Arguments& arguments);
+// Warns of what is wrong with the input, and returns the exit status.
+int status_after(const std::vector<std::string>& warnings, const Arguments& arguments);
 
 void print_report(const Report& report, const Arguments& arguments,
                   const std::vector<std::string>& inputs);

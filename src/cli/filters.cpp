@@ -1,7 +1,5 @@
 #include "cli/filters.hpp"
 
-#include "analysis/profile/read_profile.hpp"
-
 namespace evtool::cli {
 
 Options event_options() {

@@ -1,9 +1,9 @@
 // Options that choose events or samples, each set shared by two commands.
 #pragma once
 
-#include "analysis/profile/sample_filter.hpp"
+#include "analysis/profile/profile_options.hpp"
 #include "cli/command.hpp"
-#include "query/event_filter.hpp"
+#include "query/event_criteria.hpp"
 
 namespace evtool::cli {
 

@@ -54,7 +54,7 @@ Metrics measure_run(const std::string& name, const Arguments& arguments,
   Log* log = std::get_if<Log>(&run);
   if (log == nullptr) return std::get<Metrics>(std::move(run));
   Metrics metrics = measure(*log, reports);
-  warn_of_problems(log->name(), log->diagnostics());
+  warn(metrics.warnings);
   return metrics;
 }
 

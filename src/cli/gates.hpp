@@ -14,7 +14,7 @@ std::vector<Limit> limits_of(const Arguments& arguments);
 std::variant<Log, Metrics> open_run(const std::string& name, const Arguments& arguments);
 // Warns of a log's problems.
 Metrics measure_run(const std::string& name, const Arguments& arguments,
-                    std::span<const std::string_view> reports = measured_reports);
+                    std::span<const std::string_view> reports = report_names());
 
 // Adds the judgement to the report, prints it, and returns the exit status.
 int present_gate(Report report, const std::optional<Judgement>& judgement,

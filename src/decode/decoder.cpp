@@ -3,6 +3,7 @@
 #include "decode/live_order.hpp"
 #include "decode/print_queue.hpp"
 #include "eventlog/definitions.hpp"
+#include "query/sorted_scan.hpp"
 
 namespace evtool {
 namespace {
@@ -22,8 +23,8 @@ struct LimitReached {};
 
 class Decoder {
  public:
-  Decoder(Log& log, const DecodeOptions& options, ByteSink& sink)
-      : log_(log),
+  Decoder(const LogView& view, const DecodeOptions& options, ByteSink& sink)
+      : view_(view),
         options_(options),
         filter_(options.criteria, &context_.frames),
         queue_(context_, sink) {
@@ -32,12 +33,14 @@ class Decoder {
   }
 
   Decoded run() {
+    ScanResult scanned;
     try {
-      options_.follow ? follow() : read_whole();
+      scanned = options_.follow ? print_live() : print_whole();
     } catch (const LimitReached&) {  // NOLINT(bugprone-empty-catch): the rest is not wanted.
     }
     queue_.flush();
-    log_.add_problems(queue_.malformed);
+    scanned.add_problems(queue_.malformed);
+    result_.diagnostics = scanned.diagnostics;
     return result_;
   }
 
@@ -48,26 +51,26 @@ class Decoder {
     if (++result_.printed == options_.limit) throw LimitReached();
   }
 
-  void read_whole() {
+  ScanResult print_whole() {
     Watcher printer{[&](const RawEvent& event) { take(event); }};
     Definitions definitions{context_};
-    if (!options_.file_order) return log_.scan_in_time_order(definitions, printer);
+    if (!options_.file_order) return SortedScan(view_, definitions).run(printer);
     // A recording's names come last in the file.
-    if (log_.may_have_processes()) {
-      log_.keep();
-      log_.scan(definitions);
+    if (view_.log.may_have_processes()) {
+      view_.log.keep();
+      scan(view_, definitions);
     }
-    log_.scan(printer);
+    return scan(view_, printer);
   }
 
-  void follow() {
+  ScanResult print_live() {
     Definitions definitions{context_};
     LiveOrder order(!options_.file_order, [&](const RawEvent& event) { take(event); });
     const auto release = [&] {
       order.release();
       queue_.flush();
     };
-    log_.follow(release, [&](const RawEvent& event) {
+    ScanResult scanned = follow(view_, release, [&](const RawEvent& event) {
       if (lifetime_of(event) != Lifetime::none) {
         queue_.flush();
         dispatch(event, definitions);
@@ -76,11 +79,12 @@ class Decoder {
     });
     release();
     result_.late = order.late();
+    return scanned;
   }
 
-  Log& log_;
+  const LogView& view_;
   const DecodeOptions& options_;
-  Interval window_ = log_.window();
+  Interval window_ = view_.window;
   PrintContext context_;
   EventFilter filter_;
   PrintQueue queue_;
@@ -90,7 +94,7 @@ class Decoder {
 }  // namespace
 
 Decoded decode_log(Log& log, const DecodeOptions& options, ByteSink& sink) {
-  log.select(Scope::all_processes);
+  const LogView view = select(log, Scope::all_processes);
   // The head waits for the first rows, so that a log that cannot be read prints nothing.
   struct Headed final : ByteSink {
     Headed(ByteSink& to, std::string_view first) : target(to), head(first) {}
@@ -101,7 +105,7 @@ Decoded decode_log(Log& log, const DecodeOptions& options, ByteSink& sink) {
     ByteSink& target;
     std::string_view head;
   } headed(sink, event_table_head(options.format));
-  return Decoder(log, options, headed).run();
+  return Decoder(view, options, headed).run();
 }
 
 }  // namespace evtool

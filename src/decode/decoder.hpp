@@ -2,6 +2,7 @@
 #pragma once
 
 #include "decode/event_printer.hpp"
+#include "evtool/reader.hpp"
 #include "query/event_filter.hpp"
 #include "query/log.hpp"
 
@@ -17,6 +18,7 @@ struct DecodeOptions {
 };
 
 struct Decoded {
+  Diagnostics diagnostics;
   u64 printed = 0;
   u64 late = 0;  // When following: events that came after later ones had been printed.
 };

@@ -1,6 +1,6 @@
 #include "decode/print_queue.hpp"
 
-#include "query/log.hpp"
+#include "query/scan.hpp"
 
 namespace evtool {
 
@@ -16,8 +16,7 @@ void PrintQueue::Batch::run() {
 std::unique_ptr<PrintQueue::Batch> PrintQueue::write_oldest() {
   auto batch = pipeline_.take();
   sink_.write(batch->text.view());
-  for (const RawEvent& event : batch->malformed)
-    malformed.add(event.offset, malformed_message(event));
+  for (const RawEvent& event : batch->malformed) note_malformed(malformed, event);
   batch->events.clear();
   batch->malformed.clear();
   batch->payloads.truncate(0);

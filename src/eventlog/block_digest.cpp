@@ -42,7 +42,7 @@ std::string_view BlockDigest::view(u64 offset, u64 limit) {
 
 void BlockDigest::run() {
   events.clear();
-  census.clear();
+  process_counts.clear();
   stretches.clear();
   payloads_.truncate(0);
   window_start_ = window_end_ = start;
@@ -80,7 +80,7 @@ bool BlockDigest::take_block(u64& offset) {
     if (!take_stretch(block)) return false;
   }
   if (block.counts.last_ns > marker.latest_plausible_ns()) return false;
-  if (!is_empty) census[block.process].add(block.counts);
+  if (!is_empty) process_counts[block.process].add(block.counts);
   offset = block.end;
   return true;
 }

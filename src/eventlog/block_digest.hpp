@@ -7,6 +7,8 @@
 #include "base/buffer.hpp"
 #include "base/input.hpp"
 #include "eventlog/event_counts.hpp"
+#include "eventlog/stretch.hpp"
+#include "evtool/events.hpp"
 
 namespace evtool {
 
@@ -24,7 +26,7 @@ class BlockDigest {
   u64 end = 0;
 
   std::vector<RawEvent> events;  // The wanted ones. Their payloads last until the next run.
-  Census census;
+  CountsByProcess process_counts;
   std::vector<Stretch> stretches;
 
  private:

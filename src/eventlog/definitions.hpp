@@ -46,4 +46,10 @@ inline bool may_come_late(Kind kind) {
          kind == kind_of<Ipe>;
 }
 
+// Whether it defines a binary, frame, stack, string or symbol. Their ids hold within one file.
+inline bool defines_table_entry(Kind kind) {
+  return kind == kind_of<Binary> || kind == kind_of<Frame> || kind == kind_of<Stack> ||
+         kind == kind_of<StringDef> || kind == kind_of<Symbol>;
+}
+
 }  // namespace evtool

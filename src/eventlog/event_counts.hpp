@@ -1,14 +1,18 @@
-// What every pass learns of a log without decoding it: for each process, how many events of each
-// kind there are and when; and where in the file each short stretch of time begins.
+// What every scan learns of a log without decoding it: for each process, how many events of each
+// kind there are, and when.
 #pragma once
 
+#include <algorithm>
+#include <array>
 #include <map>
 #include <numeric>
 
-#include "eventlog/layout.hpp"
-#include "evtool/events.hpp"
+#include "evtool/raw_event.hpp"
 
 namespace evtool {
+
+// Above every kind, as events.cpp checks. It spares this header the declarations of all events.
+inline constexpr std::size_t kind_limit = 160;
 
 struct EventCounts {
   void add(const RawEvent& event) {
@@ -25,22 +29,11 @@ struct EventCounts {
     return std::accumulate(by_kind.begin(), by_kind.end(), u64{0});
   }
 
-  std::array<u64, event_infos.size()> by_kind{};
+  std::array<u64, kind_limit> by_kind{};
   u64 first_ns = ~u64{0};
   u64 last_ns = 0;
 };
 
-using Census = std::map<u32, EventCounts>;
-
-// Consecutive whole events of one block. The last one starts within `stretch_bytes` of the first.
-struct Stretch {
-  u64 earliest_ns = 0;
-  u64 offset = 0;
-  const Layout* layout = nullptr;
-  u32 size = 0;
-  u32 process = 0;
-  u16 cap = no_cap;
-};
-inline constexpr std::size_t stretch_bytes = std::size_t{32} << 10;
+using CountsByProcess = std::map<u32, EventCounts>;
 
 }  // namespace evtool

@@ -2,12 +2,15 @@
 
 #include <bit>
 
+#include "eventlog/event_counts.hpp"
 #include "eventlog/layout.hpp"
 #include "eventlog/wire_size.hpp"
 #include "evtool/writer.hpp"
 
 namespace evtool {
 namespace {
+
+static_assert(event_infos.size() <= kind_limit);
 
 template <class... Es>
 void declare_all(Header& header, TypeList<Es...> /*list*/) {

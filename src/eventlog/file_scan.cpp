@@ -43,7 +43,7 @@ class BlockHopper {
 
 }  // namespace
 
-void FilePass::digest_blocks(const KindSet& wanted,
+void FileScan::digest_blocks(const KindSet& wanted,
                              const std::function<void(std::span<const RawEvent>)>& visit) {
   const Layout& layout = framer_.layout();
   if (!layout.declares(block_marker_id) || layout[block_marker_id].size != block_marker_payload)
@@ -62,7 +62,8 @@ void FilePass::digest_blocks(const KindSet& wanted,
     digest = pipeline.take();
     if (digest->start != sound_until) break;
     sound_until = digest->end;
-    for (const auto& [process, counts] : digest->census) census[process].add(counts);
+    for (const auto& [process, counts] : digest->process_counts)
+      process_counts[process].add(counts);
     if (lists_stretches_)
       stretches.insert(stretches.end(), digest->stretches.begin(), digest->stretches.end());
     visit(digest->events);
@@ -71,7 +72,7 @@ void FilePass::digest_blocks(const KindSet& wanted,
   framer_.resume_at(input_.stream_from(sound_until), sound_until);
 }
 
-void FilePass::extend_stretches(const RawEvent& event) {
+void FileScan::extend_stretches(const RawEvent& event) {
   if (stretches.empty() || framer_.framing_offset() >= stretches.back().offset ||
       event.offset - stretches.back().offset >= stretch_bytes) {
     stretches.push_back(

@@ -9,13 +9,13 @@
 
 namespace evtool {
 
-class FilePass {
+class FileScan {
  public:
   // `input` must outlive the pass.
-  FilePass(Input& input, bool list_stretches)
+  FileScan(Input& input, bool list_stretches)
       : input_(input), framer_(input.stream()), lists_stretches_(list_stretches) {}
   // For a stream that can only be followed.
-  FilePass(Input& input, std::unique_ptr<ByteSource> source)
+  FileScan(Input& input, std::unique_ptr<ByteSource> source)
       : input_(input), framer_(std::move(source)), lists_stretches_(false) {}
 
   // Visits at least the events of `wanted` kinds.
@@ -31,7 +31,7 @@ class FilePass {
     u32 process = 0;
     framer_.for_each([&](const RawEvent& event) __attribute__((always_inline)) {
       if (counts == nullptr || event.process != process) [[unlikely]]
-        counts = &census[process = event.process];
+        counts = &process_counts[process = event.process];
       counts->add(event);
       if (lists_stretches_) extend_stretches(event);
       visit(event);
@@ -40,7 +40,7 @@ class FilePass {
 
   [[nodiscard]] Framer& framer() { return framer_; }
 
-  Census census;
+  CountsByProcess process_counts;
   std::vector<Stretch> stretches;  // In file order. Their layouts live as long as the pass.
 
  private:

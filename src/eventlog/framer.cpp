@@ -26,8 +26,7 @@ Framer::Framer(std::unique_ptr<ByteSource> source) : window_(std::move(source)) 
   layout_ = &layouts_.emplace_back(read_first_header(window_, diagnostics_));
   if (const EventType* flag = layout_->header().find(partial_source_id);
       flag != nullptr && *flag == partial_source_type())
-    diagnostics_.add(
-        0, "the log was made from one that was cut short or damaged, so events are missing");
+    diagnostics_.add(0, std::string(partial_source_message));
   leave_block();
 }
 

@@ -28,6 +28,8 @@ inline EventType block_process_type() {
 
 // No event has this type. Declaring it says that the log was made from a cut or damaged one.
 inline constexpr u16 partial_source_id = 1007;
+inline constexpr std::string_view partial_source_message =
+    "the log was made from one that was cut short or damaged, so events are missing";
 inline EventType partial_source_type() {
   return {partial_source_id, variable_size, "evtool partial_source", ""};
 }

@@ -1,6 +1,9 @@
 #include "eventlog/time_order.hpp"
 
 #include <algorithm>
+#include <numeric>
+
+#include "evtool/error.hpp"
 
 namespace evtool {
 

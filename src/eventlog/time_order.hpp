@@ -7,7 +7,7 @@
 
 #include "base/input.hpp"
 #include "base/pipeline.hpp"
-#include "eventlog/event_counts.hpp"
+#include "eventlog/stretch.hpp"
 
 namespace evtool {
 

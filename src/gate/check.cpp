@@ -6,6 +6,7 @@
 
 #include "base/errors.hpp"
 #include "base/spelling.hpp"
+#include "base/text.hpp"
 #include "gate/change.hpp"
 
 namespace evtool {
@@ -215,11 +216,11 @@ std::vector<std::string_view> reports_limited_by(std::span<const Limit> limits) 
   std::set<std::string_view> named;
   for (const Limit& limit : limits) {
     const std::string_view report = split(limit.metric, '.')[0];
-    const auto* known = std::ranges::find(measured_reports, report);
-    if (known == measured_reports.end())
+    const ReportKind* known = find_report(report);
+    if (known == nullptr)
       limit.refuse(fmt::format("there is no metric \"{}\"; each starts with one of {}",
-                               limit.metric, join(measured_reports, ", ")));
-    named.insert(*known);
+                               limit.metric, join(report_names(), ", ")));
+    named.insert(known->name);
   }
   return {named.begin(), named.end()};
 }

@@ -94,7 +94,7 @@ std::string verdict(const std::vector<Moved>& repeatable, const std::vector<Move
 
 void note_one_sided(Report& report, const Metrics& has, const Metrics& lacks) {
   std::vector<std::string_view> names;
-  for (const std::string_view name : measured_reports) {
+  for (const std::string_view name : report_names()) {
     const auto has_data = [&](const Metrics& run) {
       return run.group(name) != nullptr && !run.group(name)->rows.empty();
     };

@@ -2,39 +2,21 @@
 
 #include <fmt/format.h>
 
-#include "analysis/gc/gc_report.hpp"
-#include "analysis/heap/heap_report.hpp"
-#include "analysis/info/info_report.hpp"
-#include "analysis/profile/profile_report.hpp"
-#include "analysis/threads/threads_report.hpp"
-#include "analysis/timings/timings_report.hpp"
+#include "analysis/reports.hpp"
 #include "base/escape.hpp"
+#include "base/text.hpp"
+#include "query/scan.hpp"
 
 namespace evtool {
 namespace {
 
-// The tables whose rows keep their names from run to run.
-struct MeasuredTable {
-  std::string_view group;
-  std::string_view name_column;
-  std::array<std::string_view, 3> headlines;
-};
-constexpr std::array<MeasuredTable, 10> measured_tables{{
-    {"gc.generations", "generation", {"elapsed_ns", "copied_bytes", "collections"}},
-    {"timings.modules", "name", {"total_ns", "alloc_bytes"}},
-    {"timings.passes", "name", {"self_ns", "self_alloc_bytes"}},
-    {"timings.module_passes", "name", {"total_ns", "alloc_bytes"}},
-    {"profile.functions", "name", {"total_share", "self_share"}},
-    {"profile.modules", "name", {"self_share"}},
-    {"heap.bands", "name", {"peak_bytes"}},
-    {"threads.spans", "name", {"total_ns", "count"}},
-    {"threads.groups", "name", {"running_ns", "blocked_ns"}},
-    {"threads.blocked", "name", {"total_ns"}},
-}};
-
+// Null unless `group` is REPORT.TABLE of a table that is measured.
 const MeasuredTable* measured_table(std::string_view group) {
-  const auto* found = std::ranges::find(measured_tables, group, &MeasuredTable::group);
-  return found != measured_tables.end() ? found : nullptr;
+  const auto parts = split(group, '.');
+  const ReportKind* report = parts.size() == 2 ? find_report(parts[0]) : nullptr;
+  if (report == nullptr) return nullptr;
+  const auto found = std::ranges::find(report->tables, parts[1], &MeasuredTable::key);
+  return found != report->tables.end() ? &*found : nullptr;
 }
 
 MetricGroup own_figures(const Report& report) {
@@ -51,9 +33,10 @@ MetricGroup own_figures(const Report& report) {
   return group;
 }
 
-MetricGroup table_figures(const Table& table, const MeasuredTable& measured) {
+MetricGroup table_figures(std::string group_name, const Table& table,
+                          const MeasuredTable& measured) {
   MetricGroup group;
-  group.name = measured.group;
+  group.name = std::move(group_name);
   std::vector<std::size_t> columns;
   for (std::size_t i = 0; i < table.columns.size(); ++i) {
     if (table.columns[i].unit == Unit::none) continue;
@@ -77,20 +60,6 @@ MetricGroup table_figures(const Table& table, const MeasuredTable& measured) {
     }
   });
   return group;
-}
-
-Report run_report(Log& log, std::string_view name) {
-  if (name == "gc") return gc_report(log, {});
-  if (name == "timings") return timings_report({&log, 1}, false);
-  if (name == "heap") return heap_report(log, {});
-  if (name == "threads") return threads_report(log);
-  if (name == "info") return info_report(log, false);
-  ProfileViews views;
-  views.modules = true;
-  Report report = profile_report(log, read_profile(log, {}), views);
-  // Samples are lost in bursts, so the shares of the rest may be skewed.
-  report.complete = report.complete && log.loss().samples == 0;
-  return report;
 }
 
 }  // namespace
@@ -121,13 +90,15 @@ void Metrics::add(const Report& report) {
   const std::size_t first = groups.size();
   groups.push_back(own_figures(report));
   for (const Table& table : report.tables) {
-    if (const MeasuredTable* measured = measured_table(report.name + "." + table.key))
-      groups.push_back(table_figures(table, *measured));
+    const std::string name = report.name + "." + table.key;
+    if (const MeasuredTable* measured = measured_table(name))
+      groups.push_back(table_figures(name, table, *measured));
   }
   std::string_view why = report.verdict;
   strip_prefix(why, "There is nothing to show: ");
   for (std::size_t i = first; i < groups.size() && !report.has_data; ++i) groups[i].why_empty = why;
   complete = complete && report.complete;
+  if (report.warnings.size() >= warnings.size()) warnings = report.warnings;
 }
 
 const MetricGroup* Metrics::group(std::string_view name) const {
@@ -157,14 +128,14 @@ Metrics measure(Log& log, std::span<const std::string_view> reports) {
   log.keep();
   Metrics metrics;
   metrics.source = log.name();
-  for (const std::string_view name : reports) metrics.add(run_report(log, name));
+  for (const std::string_view name : reports)
+    metrics.add(find_report(name)->run(log, Audience::gate));
+  const ScanResult scanned = scan(select(log, Scope::heaviest_process));
   Report about;
-  log.select(Scope::heaviest_process);
-  log.annotate(about);
+  scanned.annotate(about);
   metrics.notes = about.notes;
-  if (log.loss().samples != 0)
-    metrics.notes.push_back(
-        fmt::format("{} lost {}.", log.name(), counted(log.loss().samples, "sample")));
+  if (const u64 lost = scanned.loss().samples; lost != 0)
+    metrics.notes.push_back(fmt::format("{} lost {}.", log.name(), counted(lost, "sample")));
   return metrics;
 }
 

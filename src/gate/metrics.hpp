@@ -5,7 +5,7 @@
 #include <map>
 #include <span>
 
-#include "query/log.hpp"
+#include "analysis/reports.hpp"
 
 namespace evtool {
 
@@ -55,13 +55,12 @@ struct Metrics {
   std::string source;  // The file's name.
   std::vector<MetricGroup> groups;
   std::vector<std::string> notes;
+  std::vector<std::string> warnings;  // Of the report that found the most wrong with the log.
   bool complete = true;
 };
 
-inline constexpr std::array<std::string_view, 6> measured_reports{"gc",   "timings", "profile",
-                                                                  "heap", "threads", "info"};
-// Runs those reports.
-Metrics measure(Log& log, std::span<const std::string_view> reports = measured_reports);
+// Runs the reports of these names.
+Metrics measure(Log& log, std::span<const std::string_view> reports = report_names());
 
 // Every known figure, the tables' largest rows first.
 Report metric_list(const Metrics& metrics);

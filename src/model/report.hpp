@@ -148,6 +148,7 @@ struct Report {
   std::vector<Series> series;
   std::vector<Table> tables;  // The first is the default for CSV.
   std::vector<std::string> notes;
+  std::vector<std::string> warnings;  // What is wrong with the input, for stderr.
   bool complete = true;
   bool has_data = true;  // If not, the verdict says how to get some.
 

@@ -3,19 +3,11 @@
 
 #include <bitset>
 
-#include "base/pattern.hpp"
 #include "eventlog/frame_table.hpp"
+#include "query/event_criteria.hpp"
 #include "query/per_cap.hpp"
 
 namespace evtool {
-
-// As the user typed them. An empty list allows all.
-struct EventCriteria {
-  std::vector<std::string> types;  // Names, which may hold `*`.
-  std::vector<std::string> caps;   // Numbers, or `none`.
-  std::vector<std::string> threads;
-  std::optional<Pattern> text;
-};
 
 class EventFilter {
  public:

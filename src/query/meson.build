@@ -5,6 +5,10 @@ query_dep = declare_dependency(
     files(
       'event_filter.cpp',
       'log.cpp',
+      'log_view.cpp',
+      'scan.cpp',
+      'scan_result.cpp',
+      'sorted_scan.cpp',
       'spans/marks.cpp',
       'spans/passes.cpp',
       'spans/user_spans.cpp',

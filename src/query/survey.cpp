@@ -4,12 +4,22 @@
 
 #include "base/signal_name.hpp"
 #include "base/text.hpp"
+#include "evtool/events.hpp"
 
 namespace evtool {
 
+std::string ProcessInfo::id() const {
+  if (image != 0) return fmt::format("{}.{}", pid.value_or(0), image);
+  return std::to_string(pid.value_or(0));
+}
+
+bool ProcessInfo::is_called(std::string_view wanted) const {
+  return wanted == id() || (pid && wanted == std::to_string(*pid)) || names_program(wanted, name);
+}
+
 std::string ProcessInfo::label() const {
   const std::string shown = name.empty() ? "process" : name;
-  return pid ? fmt::format("{} ({})", shown, *pid) : shown;
+  return pid || image != 0 ? fmt::format("{} ({})", shown, id()) : shown;
 }
 
 std::optional<std::string> ProcessInfo::ending() const {
@@ -38,17 +48,24 @@ void Survey::on(const RawEvent& raw, const WallClockTime& e) {
 void Survey::on(const RawEvent& /*raw*/, const Recording& e) {
   format = e.format;
   start_unix_ns = e.start_unix_ns;
-  command.assign(e.command.begin(), e.command.end());
+  if (command.empty()) command.assign(e.command.begin(), e.command.end());
 }
 
-void Survey::finish(const Census& census) {
-  for (const auto& [number, counts] : census) {
+void Survey::finish(const ScanResult& scanned) {
+  for (const auto& [number, facts] : scanned.processes) {
+    const EventCounts& counts = facts.counts;
     processes[number].events = counts.total();
-    processes[number].samples = counts.by_kind[kind_of<Sample>];
+    processes[number].samples =
+        counts.by_kind[kind_of<Sample>] + counts.by_kind[kind_of<WeightedSample>];
   }
-  const auto unnumbered = processes.find(0);
-  if (unnumbered == processes.end()) return;
-  if (format || processes.size() > 1) processes.erase(unnumbered);
+  groups = scanned.groups;
+  for (const auto& [number, members] : groups) processes.erase(number);
+
+  std::map<u32, u32> images;
+  for (auto& [number, process] : processes) process.image = ++images[process.pid.value_or(0)];
+  for (auto& [number, process] : processes) {
+    if (images[process.pid.value_or(0)] == 1) process.image = 0;
+  }
 }
 
 }  // namespace evtool

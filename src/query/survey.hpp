@@ -1,11 +1,13 @@
-// A first look at a log: its processes, its extent and its markers.
+// A first look at a log: its processes, and the clock and command of its recording.
 #pragma once
 
 #include <map>
 #include <string>
 #include <vector>
 
-#include "eventlog/event_counts.hpp"
+#include "evtool/events/process.hpp"
+#include "evtool/events/recording.hpp"
+#include "query/scan_result.hpp"
 
 namespace evtool {
 
@@ -19,7 +21,12 @@ struct ProcessInfo {
   u64 samples = 0;
   u64 events = 0;
   u32 capabilities = 0;
+  // From 1 among the processes of this pid, which each exec leaves one more of. 0 if it is alone.
+  u32 image = 0;
 
+  // What chooses this process and no other: its pid, or PID.IMAGE if that is not enough.
+  [[nodiscard]] std::string id() const;
+  [[nodiscard]] bool is_called(std::string_view wanted) const;
   [[nodiscard]] std::string label() const;
   [[nodiscard]] std::optional<std::string> ending() const;
 };
@@ -42,10 +49,11 @@ class Survey {
   void on(const RawEvent& raw, const WallClockTime& e);
   void on(const RawEvent& raw, const Recording& e);
 
-  // Adds the counts, and drops process 0 where it holds only a recording's own events.
-  void finish(const Census& census);
+  // Adds the counts, and tells groups from processes.
+  void finish(const ScanResult& scanned);
 
   std::map<u32, ProcessInfo> processes;
+  std::map<u32, ProcessRange> groups;
   std::optional<u64> start_unix_ns;  // The wall clock at the log's time 0.
   std::optional<u32> format;         // Of a recording.
   std::vector<std::string> command;

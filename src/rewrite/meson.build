@@ -3,7 +3,11 @@ rewrite_dep = declare_dependency(
   link_with: static_library(
     'evtool-rewrite',
     files(
-      'rewrite.cpp',
+      'cut.cpp',
+      'headers.cpp',
+      'merge.cpp',
+      'pieces.cpp',
+      'seams.cpp',
     ),
     dependencies: rewrite_needs,
   ),

@@ -127,7 +127,7 @@ std::pair<Events, u64> in_time_order(std::string_view bytes, const KindSet& want
                                      std::size_t budget) {
   const FileOf file(bytes);
   Input input = file.open();
-  FilePass pass(input, true);
+  FileScan pass(input, true);
   pass.run(wanted, [](const RawEvent& /*event*/) {});
   TimeOrder order(input, pass.stretches, budget);
   Events events;
@@ -223,12 +223,12 @@ TEST_CASE("the parallel pass agrees with the plain reader, on damaged logs too")
 
     const FileOf file(bytes);
     Input input = file.open();
-    FilePass pass(input, false);
+    FileScan pass(input, false);
     Events seen;
     pass.run(wanted, [&](const RawEvent& event) { seen.emplace_back(event); });
     std::erase_if(seen, is_skipped);
     EventCounts counts;
-    for (const auto& entry : pass.census) counts.add(entry.second);
+    for (const auto& entry : pass.process_counts) counts.add(entry.second);
     CAPTURE(round);
     REQUIRE((seen == expected));
     REQUIRE(counts.total() == total);

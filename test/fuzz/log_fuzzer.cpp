@@ -14,7 +14,9 @@
 #include "output/exports/stacks.hpp"
 #include "output/exports/trace.hpp"
 #include "output/page/page.hpp"
-#include "rewrite/rewrite.hpp"
+#include "query/log_view.hpp"
+#include "rewrite/cut.hpp"
+#include "rewrite/merge.hpp"
 
 namespace {
 
@@ -41,14 +43,15 @@ void draw(Log& log) {
   options.steps = 16;
   log.keep();
   const LoadedProfile loaded = read_profile(log, options);
-  const RunInfo run{log.program_name(), std::nullopt, log.extent().length()};
+  const RunInfo run{select(log, Scope::heaviest_process).program_name(), std::nullopt,
+                    loaded.scanned.extent().length()};
   write_pprof(loaded.profile, run, page);
   write_speedscope(loaded.profile, run, page);
   write_folded(loaded.profile, page);
   TraceWriter trace(page);
   read_timeline(log, trace, 10);
   PageContent content;
-  content.flame.emplace(loaded.profile, log.extent(), options.steps);
+  content.flame.emplace(loaded.profile, loaded.scanned.extent(), options.steps);
   content.reports = {gc_report(log, {})};
   read_timeline(log, content.timeline, 0);
   write_page(content, page);
@@ -57,6 +60,17 @@ void draw(Log& log) {
 void compare_with_itself(Log& log) {
   const Metrics metrics = measure(log);
   render(diff_report(parse_baseline(baseline_text(metrics), "baseline"), metrics));
+}
+
+// A cut of the log may be taken for a piece of its run, or for another run.
+void merge_with_cut(Log& log) {
+  StringSink piece;
+  cut_log(log, {}, piece);
+  const Fd file(memfd_create("piece", MFD_CLOEXEC));
+  write_all(file.get(), piece.bytes, "the piece");
+  std::array logs{std::move(log), Log(Input("/proc/self/fd/" + std::to_string(file.get())), {})};
+  Discard sink;
+  merge_logs(logs, sink);
 }
 
 void run_one(unsigned choice, Log& log) {
@@ -83,17 +97,19 @@ void run_one(unsigned choice, Log& log) {
     case 4:
       return render(threads_report(log));
     case 5:
-      return render(profile_report(log, read_profile(log, profiling), views));
+      return render(profile_report(read_profile(log, profiling), views));
     case 6:
-      return void(decode_log(log, decoding, sink));
+      decode_log(log, decoding, sink);
+      return;
     case 7:
-      return void(cut_log(log, {}, sink));
+      cut_log(log, {}, sink);
+      return;
     case 8:
       return draw(log);
     case 9:
       return compare_with_itself(log);
     default:
-      return void(merge_logs({&log, 1}, sink));
+      return merge_with_cut(log);
   }
 }
 

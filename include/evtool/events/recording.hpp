@@ -113,6 +113,31 @@ struct Excerpt : NoFields {
   static constexpr EventInfo info{1006, "excerpt", is_definition};
 };
 
+// The log stops in the middle of a run: it was cut or rotated. It holds what happened before
+// `until_ns`, which lets `merge` tell whether another piece continues it.
+struct ExcerptEnd {
+  static constexpr EventInfo info{1008, "excerpt_end", is_definition};
+  Number<u64, Role::timestamp> until_ns;
+  static constexpr void fields(auto& e, auto&& f) { f("until_ns", e.until_ns); }
+};
+// Events of this stretch of time are missing. If both ends are equal, it is not known when.
+struct RecordingGap {
+  static constexpr EventInfo info{1009, "gap", is_definition};
+  Number<u64, Role::timestamp> from_ns;
+  Number<u64, Role::timestamp> to_ns;
+  static constexpr void fields(auto& e, auto&& f) {
+    f("from_ns", e.from_ns);
+    f("to_ns", e.to_ns);
+  }
+};
+// The block's process number stands for one recording of a merged log, as 0 does for a whole log.
+// The next `processes` numbers are that recording's processes.
+struct ProcessGroup {
+  static constexpr EventInfo info{1015, "process_group", is_definition};
+  u32 processes{};
+  static constexpr void fields(auto& e, auto&& f) { f("processes", e.processes); }
+};
+
 // `build_id` is in hex, and empty if the file has none.
 struct Binary {
   static constexpr EventInfo info{1010, "binary", is_definition};
@@ -261,8 +286,8 @@ struct GcDetails {
   }
 };
 
-using RecordingEvents =
-    TypeList<Recording, Process, ProcessExit, Sampling, Loss, Excerpt, Binary, Frame, Stack,
-             StringDef, Symbol, Sample, GcDetails, WeightedSample>;
+using RecordingEvents = TypeList<Recording, Process, ProcessExit, Sampling, Loss, Excerpt, Binary,
+                                 Frame, Stack, StringDef, Symbol, Sample, GcDetails, WeightedSample,
+                                 ExcerptEnd, RecordingGap, ProcessGroup>;
 
 }  // namespace evtool

@@ -1,5 +1,7 @@
 #include "analysis/gc/collector.hpp"
 
+#include "query/scan.hpp"
+
 namespace evtool {
 namespace {
 
@@ -10,12 +12,12 @@ std::optional<u64> plausible(u64 bytes) {
 
 }  // namespace
 
-GcCollector::GcCollector(Log& log) : window_(log.window()) {
-  log.scan(*this);
+GcCollector::GcCollector(const LogView& view) : window_(view.window) {
+  scanned = scan(view, *this);
   caps_.for_each([&](u16 /*cap*/, Cap& cap) { file_away(cap); });
   std::ranges::stable_sort(markers, {}, &Marker::time_ns);
-  is_excerpt_ = log.is_excerpt();
-  from_hook_ = hooked_.size() != 0 && (log.loss().collections == 0 || logged_.size() == 0);
+  is_excerpt_ = scanned.is_excerpt();
+  from_hook_ = hooked_.size() != 0 && (scanned.loss().collections == 0 || logged_.size() == 0);
   allocations_.for_each([&](const Allocation& allocation) {
     if (window_.contains(allocation.time_ns) && !(allocation.is_first && is_excerpt_))
       accumulate(allocated_, allocation.bytes);
@@ -72,9 +74,9 @@ void GcCollector::on(const RawEvent& raw, const GcWork& /*e*/) {
 }
 
 void GcCollector::on(const RawEvent& raw, const GcIdle& /*e*/) {
-  if (const auto since = std::exchange(caps_[raw.cap].working_since_ns, std::nullopt)) {
-    work_ns += window_.overlap({*since, raw.time_ns});
-  }
+  std::optional<u64>& since_ns = caps_[raw.cap].working_since_ns;
+  if (since_ns) work_ns += window_.overlap({*since_ns, raw.time_ns});
+  since_ns.reset();
 }
 
 // Only the leader of a collection posts this.

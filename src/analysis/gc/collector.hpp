@@ -4,8 +4,9 @@
 #include "base/external_sort.hpp"
 #include "base/text.hpp"
 #include "model/distribution.hpp"
-#include "query/log.hpp"
+#include "query/log_view.hpp"
 #include "query/per_cap.hpp"
+#include "query/scan_result.hpp"
 
 namespace evtool {
 
@@ -51,7 +52,7 @@ class GcCollector {
   static constexpr std::size_t most_markers = 10'000;
 
   // Reads the whole log.
-  explicit GcCollector(Log& log);
+  explicit GcCollector(const LogView& view);
 
   // In time order, within the window.
   void for_each(const std::function<void(const Collection&)>& visit);
@@ -97,6 +98,7 @@ class GcCollector {
   void on(const RawEvent& raw, const ConcSyncBegin& /*e*/) { begin(sync, raw); }
   void on(const RawEvent& raw, const ConcSyncEnd& e);
 
+  ScanResult scanned;
   std::optional<HeapInfoGhc> settings;
   std::optional<bool> threaded;
   u32 capabilities = 0;

@@ -228,7 +228,7 @@ std::string verdict(const GcCollector& run, const GcSummary& gc,
                      advice.empty() ? "" : fmt::format(" Try +RTS {}.", advice[0].flag));
 }
 
-void add_notes(Report& report, const Log& log, const GcCollector& run, const GcSummary& gc) {
+void add_notes(Report& report, const GcCollector& run, const GcSummary& gc) {
   // The first and the last tell little: one is at start-up and the other at exit.
   const bool few_readings =
       gc.live.count != 0 && gc.live.count <= 2 && gc.all.pauses.count() > gc.live.count;
@@ -255,10 +255,10 @@ void add_notes(Report& report, const Log& log, const GcCollector& run, const GcS
         fmt::format("Intervals use {} markers and leave out {}; narrow the window.",
                     human_count(GcCollector::most_markers), human_count(run.markers_left_out)));
   }
-  if (log.loss().collections != 0) {
+  if (run.scanned.loss().collections != 0) {
     report.complete = !run.from_hook();
     report.notes.push_back(
-        fmt::format("The hook lost {}.", counted(log.loss().collections, "record")));
+        fmt::format("The hook lost {}.", counted(run.scanned.loss().collections, "record")));
   }
   report.notes.emplace_back(run.from_hook() ? "Source: the GC hook."
                                             : "Source: the RTS's own events.");
@@ -267,9 +267,8 @@ void add_notes(Report& report, const Log& log, const GcCollector& run, const GcS
 }  // namespace
 
 Report gc_report(Log& log, const GcOptions& options) {
-  log.select(Scope::heaviest_process);
-  const auto run = std::make_shared<GcCollector>(log);
-  const GcSummary gc(*run, log.extent(), options.steps);
+  const auto run = std::make_shared<GcCollector>(select(log, Scope::heaviest_process));
+  const GcSummary gc(*run, run->scanned.extent(), options.steps);
   const auto advice = advise(*run, gc);
 
   Report report;
@@ -303,9 +302,9 @@ Report gc_report(Log& log, const GcOptions& options) {
                                         gc.gc_steps.zero_filled()));
     report.series.push_back(
         make_series("pause_ns", "Pause", Unit::ns, gc.extent, gc.pause_steps.zero_filled()));
-    add_notes(report, log, *run, gc);
+    add_notes(report, *run, gc);
   }
-  log.annotate(report);
+  run->scanned.annotate(report);
   return report;
 }
 

@@ -1,6 +1,7 @@
 // Is GC my problem, and what do I change?
 #pragma once
 
+#include "model/interval.hpp"
 #include "query/log.hpp"
 
 namespace evtool {

@@ -3,12 +3,13 @@
 #include <fmt/format.h>
 
 #include "base/text.hpp"
+#include "query/scan.hpp"
 
 namespace evtool {
 
-Censuses::Censuses(Log& log) : window_(log.window()) {
+Censuses::Censuses(const LogView& view) : window_(view.window) {
   ProgramNames names;
-  log.scan(*this, names);
+  scanned = scan(view, *this, names);
   band_of_label_.push_back(0);
   for (u32 label = 1; label < labels_.size(); ++label)
     band_of_label_.push_back(bands_.intern(band_name(labels_[label], names)));

@@ -2,8 +2,9 @@
 #pragma once
 
 #include "base/external_sort.hpp"
-#include "query/log.hpp"
+#include "query/log_view.hpp"
 #include "query/program_names.hpp"
+#include "query/scan_result.hpp"
 
 namespace evtool {
 
@@ -12,7 +13,7 @@ class Censuses {
   using Readings = std::vector<std::pair<u32, u64>>;  // Band and bytes, each band once.
 
   // Reads the whole log.
-  explicit Censuses(Log& log);
+  explicit Censuses(const LogView& view);
 
   [[nodiscard]] const Interner& bands() const { return bands_; }
   void for_each(const std::function<void(u64 time_ns, const Readings&)>& visit);
@@ -25,6 +26,7 @@ class Censuses {
     add('c', packed_ids(e.stack), e.bytes);
   }
 
+  ScanResult scanned;
   std::optional<u32> breakdown;
   u64 unresolved_tables = 0;
 

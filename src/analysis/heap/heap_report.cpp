@@ -23,7 +23,8 @@ struct Band {
 };
 
 struct Heap {
-  Heap(Log& log, const HeapOptions& options) : censuses(log), bands(censuses.bands().size()) {
+  Heap(const LogView& view, const HeapOptions& options)
+      : censuses(view), bands(censuses.bands().size()) {
     for (u32 id = 0; id < bands.size(); ++id) {
       const std::string& name = censuses.bands()[id];
       bands[id].wanted = id != 0 && (!options.focus || options.focus->matches(name)) &&
@@ -32,7 +33,7 @@ struct Heap {
     censuses.for_each([&](u64 time_ns, const Censuses::Readings& /*readings*/) {
       extent = {count++ == 0 ? time_ns : extent.start_ns, time_ns};
     });
-    measure(log.extent().start_ns);
+    measure(censuses.scanned.extent().start_ns);
     for (u32 id = 0; id < bands.size(); ++id) {
       if (bands[id].wanted) order.push_back(id);
     }
@@ -190,8 +191,7 @@ std::string verdict(const Heap& heap) {
 }  // namespace
 
 Report heap_report(Log& log, const HeapOptions& options) {
-  log.select(Scope::heaviest_process);
-  const auto heap = std::make_shared<Heap>(log, options);
+  const auto heap = std::make_shared<Heap>(select(log, Scope::heaviest_process), options);
   const Shapes shapes(*heap, options);
   Report report;
   report.name = "heap";
@@ -216,7 +216,7 @@ Report heap_report(Log& log, const HeapOptions& options) {
                     "-fdistinct-constructor-tables.",
                     counted(heap->censuses.unresolved_tables, "info table")));
   }
-  log.annotate(report);
+  heap->censuses.scanned.annotate(report);
   return report;
 }
 

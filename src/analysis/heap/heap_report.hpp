@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/pattern.hpp"
+#include "model/interval.hpp"
 #include "query/log.hpp"
 
 namespace evtool {

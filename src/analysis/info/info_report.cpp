@@ -5,9 +5,12 @@
 #include <ctime>
 
 #include "analysis/info/validator.hpp"
+#include "analysis/reports.hpp"
 #include "base/escape.hpp"
 #include "base/text.hpp"
 #include "eventlog/wire_size.hpp"
+#include "query/scan.hpp"
+#include "query/survey.hpp"
 
 namespace evtool {
 namespace {
@@ -21,18 +24,16 @@ struct PayloadCheck {
   })) void on(const RawEvent& /*raw*/, const E& /*e*/) {}
 };
 
-EventCounts count_events(Log& log) {
+EventCounts count_events(const LogView& view, const ScanResult& scanned) {
   EventCounts all;
-  if (log.window() == Interval{}) {
-    for (const auto& entry : log.census()) all.add(entry.second);
+  if (view.window == Interval{}) {
+    for (const auto& [number, process] : scanned.processes) all.add(process.counts);
     return all;
   }
-  const Diagnostics found = log.diagnostics();
   Watcher counter{[&](const RawEvent& event) {
-    if (log.window().contains(event.time_ns)) all.add(event);
+    if (view.window.contains(event.time_ns)) all.add(event);
   }};
-  log.scan(counter);
-  log.add_problems(found);
+  scan(view, counter);
   return all;
 }
 
@@ -62,6 +63,7 @@ Table process_table(const Survey& survey) {
   Table table{"processes",
               "Processes",
               {{"pid", "pid"},
+               {"image", "image"},
                {"parent_pid", "parent", Unit::none, data_only},
                {"name", "name"},
                {"rts", "runtime"},
@@ -71,17 +73,19 @@ Table process_table(const Survey& survey) {
                {"ended", "ended"},
                {"exit_code", "", Unit::none, data_only},
                {"signal", "", Unit::none, data_only},
-               {"command", "", Unit::none, data_only}},
+               {"command", "", Unit::none, data_only},
+               {"id", "", Unit::none, data_only}},
               8};
   for (const auto& [number, process] : survey.processes) {
     if (number == 0 && !process.pid && process.name.empty()) continue;
     const ProcessExit exit = process.exit.value_or(ProcessExit{});
-    table.rows.push_back(
-        {process.pid, process.parent_pid, text_or_null(process.name), text_or_null(process.rts),
-         known_if(process.capabilities != 0, process.capabilities), process.events,
-         known_if(survey.format.has_value(), process.samples), process.ending(),
-         known_if(exit.status_known != 0 && exit.signal == 0, exit.exit_code),
-         known_if(exit.signal != 0, exit.signal), text_or_null(command_line(process.args))});
+    table.rows.push_back({process.pid, known_if(process.image != 0, process.image),
+                          process.parent_pid, text_or_null(process.name), text_or_null(process.rts),
+                          known_if(process.capabilities != 0, process.capabilities), process.events,
+                          known_if(survey.format.has_value(), process.samples), process.ending(),
+                          known_if(exit.status_known != 0 && exit.signal == 0, exit.exit_code),
+                          known_if(exit.signal != 0, exit.signal),
+                          text_or_null(command_line(process.args)), process.id()});
   }
   return table;
 }
@@ -95,44 +99,55 @@ Cell utc_time(std::optional<u64> unix_ns) {
 }
 
 std::string suggestions(const EventCounts& counts) {
-  const auto has = [&]<class... Es>(TypeList<Es...>) {
-    return (counts.by_kind[kind_of<Es>] + ...) != 0;
+  const auto has = [&](std::string_view type) {
+    for (std::size_t kind = 0; kind < event_infos.size(); ++kind) {
+      if (event_infos[kind].name == type && counts.by_kind[kind] != 0) return true;
+    }
+    return false;
   };
   std::vector<std::string_view> commands;
-  if (has(TypeList<Sample, ProfSampleCostCentre, DebugSamples, InstrPtrSample>{}))
-    commands.emplace_back("profile");
-  if (has(TypeList<GcStart, GcDetails>{})) commands.emplace_back("gc-report");
-  if (has(TypeList<HeapProfSampleString, HeapProfSampleCostCentre>{}))
-    commands.emplace_back("heap");
-  if (has(TypeList<RunThread, TickyCounterSample>{})) commands.emplace_back("threads");
+  for (const ReportKind* report : reports_in_page_order()) {
+    if (std::ranges::any_of(report->events, has)) commands.push_back(report->command);
+  }
   commands.emplace_back("decode");
   return fmt::format("Commands with something to show: {}.", join(commands, ", "));
 }
 
-struct Sampler {
-  void on(const RawEvent& /*raw*/, const Sampling& e) {
-    if (e.period == 0) return;
-    const bool is_clock = e.event == "cpu-clock";
-    description =
-        fmt::format("{} every {} ({})", e.event.substr(),
-                    is_clock ? human_time(e.period) : human_count(e.period), e.method.substr());
+// A merged log may have several rates.
+std::string describe_sampling(const ScanResult& scanned) {
+  std::vector<std::string> rates;
+  for (const auto& [number, process] : scanned.processes) {
+    if (!process.sampling || process.sampling->period == 0) continue;
+    const SamplingRate& rate = *process.sampling;
+    const std::string text = fmt::format(
+        "{} every {} ({})", rate.event,
+        rate.is_clock() ? human_time(rate.period) : human_count(rate.period), rate.method);
+    if (std::ranges::count(rates, text) == 0) rates.push_back(text);
   }
-  std::string description;
-};
+  return join(rates, "; ");
+}
 
 }  // namespace
 
-Report info_report(Log& log, bool validate) {
-  log.select(Scope::all_processes);
-  if (validate || log.window() != Interval{}) log.keep();
+Report info_report(Log& log, bool validates) {
+  const LogView view = select(log, Scope::all_processes);
+  if (validates || view.window != Interval{}) log.keep();
   Survey survey;
-  Sampler sampler;
   PayloadCheck check;
-  log.scan(survey, sampler, check);
-  survey.finish(log.census());
-  const EventCounts counts = count_events(log);
-  if (validate) check_sense(log);
-  const Diagnostics& diagnostics = log.diagnostics();
+  ScanResult scanned = scan(view, survey, check);
+  survey.finish(scanned);
+  // Images are numbered among all the log's processes, and not only the chosen ones.
+  if (!view.processes.empty()) {
+    for (auto& [number, process] : survey.processes) process = log.survey().processes.at(number);
+  }
+  const EventCounts counts = count_events(view, scanned);
+  if (validates) {
+    const Diagnostics found = scanned.diagnostics;
+    scanned.diagnostics = validate(view);
+    scanned.add_problems({found.problems, found.problems.size(), 0});
+  }
+  const Diagnostics& diagnostics = scanned.diagnostics;
+  const LossTotals loss = scanned.loss();
 
   const u64 events = counts.total();
   std::string rts;
@@ -145,24 +160,24 @@ Report info_report(Log& log, bool validate) {
   report.name = "info";
   const std::string state =
       diagnostics.complete()
-          ? (validate ? "It is whole and makes sense." : "It is whole.")
+          ? (validates ? "It is whole and makes sense." : "It is whole.")
           : fmt::format("It has {}.", counted(diagnostics.problem_count, "problem"));
   report.verdict = events == 0
                        ? "The log holds no events, so there is nothing to show. " + state
                        : fmt::format("The log holds {} over {}. {}", counted(events, "event"),
-                                     human_time(log.extent().length()), state);
+                                     human_time(scanned.extent().length()), state);
   const bool recorded = survey.format.has_value();
   report.metrics = {
       {"command", "Command", Unit::none, text_or_null(command_line(survey.command))},
       {"rts", "Runtime", Unit::none, text_or_null(rts), "the log has no RTS_IDENTIFIER event"},
       {"started", "Started", Unit::none, utc_time(survey.start_unix_ns)},
-      {"sampling", "Sampling", Unit::none, text_or_null(sampler.description)},
+      {"sampling", "Sampling", Unit::none, text_or_null(describe_sampling(scanned))},
       {"events", "Events", Unit::count, events},
-      {"size_bytes", "Size", Unit::bytes, log.size()},
-      {"elapsed_ns", "Duration", Unit::ns, known_if(events != 0, log.extent().length())},
+      {"size_bytes", "Size", Unit::bytes, scanned.size},
+      {"elapsed_ns", "Duration", Unit::ns, known_if(events != 0, scanned.extent().length())},
       {"format", "Format", Unit::none, survey.format},
-      {"samples_lost", log.loss().samples != 0 ? "Samples lost" : "", Unit::count,
-       known_if(recorded, log.loss().samples.value)},
+      {"samples_lost", loss.samples != 0 ? "Samples lost" : "", Unit::count,
+       known_if(recorded, loss.samples)},
       {"lost_bytes", diagnostics.bytes_lost != 0 ? "Bytes lost" : "", Unit::bytes,
        diagnostics.bytes_lost},
       {"problem_count", "", Unit::count, diagnostics.problem_count},
@@ -174,7 +189,7 @@ Report info_report(Log& log, bool validate) {
   report.tables = {type_table(counts), process_table(survey), std::move(problems)};
   report.has_data = events != 0;
   if (report.has_data) report.notes.push_back(suggestions(counts));
-  log.annotate(report);
+  scanned.annotate(report);
   return report;
 }
 

@@ -1,11 +1,12 @@
 // What a log holds, and whether it is whole.
 #pragma once
 
+#include "model/report.hpp"
 #include "query/log.hpp"
 
 namespace evtool {
 
-// `validate` also checks that the events make sense together.
-Report info_report(Log& log, bool validate);
+// `validates` also checks that the events make sense together.
+Report info_report(Log& log, bool validates);
 
 }  // namespace evtool

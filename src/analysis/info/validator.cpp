@@ -4,16 +4,18 @@
 
 #include "base/interner.hpp"
 #include "query/per_cap.hpp"
+#include "query/sorted_scan.hpp"
+#include "query/thread_state.hpp"
 
 namespace evtool {
 namespace {
 
 class Validator {
  public:
-  explicit Validator(const Log& log) : log_(log) {}
+  explicit Validator(const ScanResult& scanned) : scanned_(scanned) {}
 
   void on(const RawEvent& raw, const CreateThread& e) {
-    if (!threads_.try_emplace(e.thread, Thread{}).second) {
+    if (!threads_.try_emplace(e.thread, state_after(ThreadState::unknown, e)).second) {
       complain(raw, fmt::format("thread {} is created twice", e.thread.value));
     }
   }
@@ -23,29 +25,28 @@ class Validator {
     if (cap.thread) {
       complain(raw, fmt::format("thread {} starts on capability {} while thread {} runs there",
                                 e.thread.value, raw.cap, *cap.thread));
-      threads_[*cap.thread].running = false;
-    } else if (threads_[e.thread].running) {
+      threads_[*cap.thread] = ThreadState::unknown;
+    } else if (threads_[e.thread] == ThreadState::running) {
       complain(raw, fmt::format("thread {} starts while it runs elsewhere", e.thread.value));
     } else if (cap.collecting) {
       complain(raw, fmt::format("thread {} starts on capability {} during a collection",
                                 e.thread.value, raw.cap));
-    } else if (threads_[e.thread].finished) {
+    } else if (threads_[e.thread] == ThreadState::finished) {
       complain(raw, fmt::format("thread {} runs after it finished", e.thread.value));
     }
     cap.thread = e.thread;
     cap.has_run = true;
-    threads_[e.thread] = {true, false};
+    advance(e);
   }
 
   void on(const RawEvent& raw, const StopThread& e) {
     Cap& cap = use(raw);
-    if (cap.thread != e.thread && (cap.has_run || !log_.is_excerpt())) {
+    if (cap.thread != e.thread && (cap.has_run || !is_excerpt(raw))) {
       complain(raw, fmt::format("thread {} stops on capability {}, where it is not running",
                                 e.thread.value, raw.cap));
     }
     cap.thread.reset();
-    threads_[e.thread] = {false, e.status == stop::finished};
-    if (e.status == stop::finished) forget_later(e.thread);
+    if (advance(e) == ThreadState::finished) forget_later(e.thread);
   }
 
   void on(const RawEvent& raw, const GcStart& /*e*/) {
@@ -59,7 +60,7 @@ class Validator {
 
   void on(const RawEvent& raw, const GcEnd& /*e*/) {
     Cap& cap = use(raw);
-    if (!cap.collecting && (cap.has_collected || !log_.is_excerpt())) {
+    if (!cap.collecting && (cap.has_collected || !is_excerpt(raw))) {
       complain(raw,
                fmt::format("a collection ends on capability {} without having started", raw.cap));
     }
@@ -88,10 +89,6 @@ class Validator {
   Diagnostics found;
 
  private:
-  struct Thread {
-    bool running = false;
-    bool finished = false;
-  };
   struct Cap {
     std::optional<u32> thread;
     std::optional<u64> collecting;  // The offset of its start.
@@ -100,6 +97,15 @@ class Validator {
     bool created = false;
     bool deleted = false;
   };
+
+  ThreadState advance(const auto& e) {
+    ThreadState& state = threads_[e.thread];
+    return state = state_after(state, e);
+  }
+
+  [[nodiscard]] bool is_excerpt(const RawEvent& raw) const {
+    return scanned_.processes.at(raw.process).excerpt_from_ns.has_value();
+  }
 
   Cap& use(const RawEvent& raw) {
     Cap& cap = caps_[raw.cap];
@@ -127,23 +133,21 @@ class Validator {
     found.add(raw.offset, std::move(message));
   }
 
-  const Log& log_;
+  const ScanResult& scanned_;
   PerCap<Cap> caps_;
-  IntMap<Thread> threads_;
+  IntMap<ThreadState> threads_;
   IntMap<bool> announces_caps_;
   std::deque<u32> finished_;
 };
 
 }  // namespace
 
-void check_sense(Log& log) {
-  const Diagnostics earlier = log.diagnostics();
-  struct {
-  } nothing;
-  Validator validator(log);
-  log.scan_in_time_order(nothing, validator);
-  log.add_problems(earlier);
-  log.add_problems(validator.found);
+Diagnostics validate(const LogView& view) {
+  SortedScan sorted(view);
+  Validator validator(sorted.result());
+  ScanResult scanned = sorted.run(validator);
+  scanned.add_problems(validator.found);
+  return scanned.diagnostics;
 }
 
 }  // namespace evtool

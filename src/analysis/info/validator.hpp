@@ -2,11 +2,11 @@
 // capabilities.
 #pragma once
 
-#include "query/log.hpp"
+#include "evtool/reader.hpp"
+#include "query/log_view.hpp"
 
 namespace evtool {
 
-// Adds what it finds to the log's problems.
-void check_sense(Log& log);
+Diagnostics validate(const LogView& view);
 
 }  // namespace evtool

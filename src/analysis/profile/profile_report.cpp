@@ -70,10 +70,11 @@ void add_notes(Report& report, const LoadedProfile& loaded, u64 samples) {
 
 }  // namespace
 
-Report profile_report(const Log& log, const LoadedProfile& loaded, const ProfileViews& views) {
+Report profile_report(const LoadedProfile& loaded, const ProfileViews& views) {
   const Profile& profile = loaded.profile;
   const StackQuality& quality = loaded.quality;
   const u64 samples = profile.weight();
+  const u64 lost = loaded.scanned.loss().samples;
   const bool recorded = profile.source == sample_sources[0];
   const char* no_stacks = recorded ? "the samples are of the instruction pointer only" : "";
   Report report;
@@ -86,8 +87,7 @@ Report profile_report(const Log& log, const LoadedProfile& loaded, const Profile
       {"period_ns", "", Unit::ns, known_if(profile.period_ns != 0, profile.period_ns)},
       {"cpu_ns", "CPU time", Unit::ns,
        known_if(profile.period_ns != 0, samples * profile.period_ns)},
-      {"samples_lost", log.loss().samples != 0 ? "Samples lost" : "", Unit::count,
-       known_if(recorded, log.loss().samples.value)},
+      {"samples_lost", lost != 0 ? "Samples lost" : "", Unit::count, known_if(recorded, lost)},
       {"haskell_samples", "In Haskell", Unit::count, known_if(quality.has_stacks, quality.haskell)},
       {"complete_stacks", "With a stack", Unit::count,
        known_if(quality.has_stacks, quality.complete), no_stacks},
@@ -97,7 +97,7 @@ Report profile_report(const Log& log, const LoadedProfile& loaded, const Profile
   };
   Table functions = function_table(profile);
   report.verdict = verdict(loaded, functions, samples);
-  log.annotate(report);
+  loaded.scanned.annotate(report);
   if (report.has_data) {
     if (!views.annotate.empty())
       report.tables.push_back(annotate(profile, find_function(profile, views.annotate),

@@ -17,6 +17,6 @@ struct ProfileViews {
   std::vector<std::string> source_dirs;
 };
 
-Report profile_report(const Log& log, const LoadedProfile& loaded, const ProfileViews& views);
+Report profile_report(const LoadedProfile& loaded, const ProfileViews& views);
 
 }  // namespace evtool

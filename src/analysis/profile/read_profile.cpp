@@ -1,6 +1,8 @@
 #include "analysis/profile/read_profile.hpp"
 
 #include "analysis/profile/other_samples.hpp"
+#include "analysis/profile/recorded_samples.hpp"
+#include "query/scan.hpp"
 
 namespace evtool {
 namespace {
@@ -21,22 +23,22 @@ void keep_by_stack(Profile& profile, const Pattern& pattern, bool keep_matching)
 }  // namespace
 
 LoadedProfile read_profile(Log& log, const ProfileOptions& options) {
-  log.select(Scope::heaviest_process);
-  const SampleFilter filter(log, options);
+  const LogView view = select(log, Scope::heaviest_process);
+  const SampleFilter filter(view, options);
   RecordedSamples recorded(filter, options);
   CostCentreSamples cost_centres(filter, options);
   StackProfilerSamples stack_profiler(filter, options);
   WortmannSamples wortmann(filter);
   ProgramNames names;
-  log.scan(recorded, cost_centres, stack_profiler, wortmann, names);
-
   LoadedProfile loaded;
+  loaded.scanned = scan(view, recorded, cost_centres, stack_profiler, wortmann, names);
+
   Profile& profile = loaded.profile;
   const std::array seen{recorded.seen(), cost_centres.seen(), stack_profiler.seen(),
                         wortmann.seen()};
   const std::array<std::function<void()>, sample_sources.size()> fillers{
-      [&] { recorded.fill(profile); }, [&] { cost_centres.fill(profile, names); },
-      [&] { stack_profiler.fill(profile, names); },
+      [&] { recorded.fill(profile, loaded.scanned.sampling().value_or(SamplingRate{})); },
+      [&] { cost_centres.fill(profile, names); }, [&] { stack_profiler.fill(profile, names); },
       [&] { wortmann.fill(profile, options.steps != 0); }};
   for (std::size_t i = 0; i < seen.size(); ++i) {
     if (!seen[i]) continue;

@@ -126,14 +126,9 @@ void RecordedSamples::on(const RawEvent& raw, const Sample& e) {
              unwanted ? std::nullopt : filter_.admit(raw.time_ns, e.thread));
 }
 
-void RecordedSamples::on(const RawEvent& /*raw*/, const Sampling& e) {
-  event_ = e.event;
-  if (e.period != 0) period_ = e.period;
-}
-
-void RecordedSamples::fill(Profile& profile) {
-  profile.event = event_;
-  profile.period_ns = event_ == "cpu-clock" ? period_ : 0;
+void RecordedSamples::fill(Profile& profile, const SamplingRate& rate) {
+  profile.event = rate.event;
+  profile.period_ns = rate.is_clock() ? rate.period : 0;
   Builder builder(*this, profile);
   tally_.fill(profile, options_.steps != 0,
               [&](const Key& key) { return nodes_[key] = builder.node_of(key); });

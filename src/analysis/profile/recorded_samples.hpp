@@ -1,18 +1,11 @@
 // The samples of `evtool record`.
 #pragma once
 
+#include "analysis/profile/read_profile.hpp"
 #include "analysis/profile/sample_filter.hpp"
 #include "eventlog/frame_table.hpp"
 
 namespace evtool {
-
-struct StackQuality {
-  u64 haskell = 0;  // Samples in Haskell code, or in C that it called.
-  u64 complete = 0;
-  u64 cut = 0;
-  u64 gc = 0;
-  bool has_stacks = false;
-};
 
 class RecordedSamples : public FrameTable {
  public:
@@ -21,10 +14,9 @@ class RecordedSamples : public FrameTable {
 
   using FrameTable::on;
   void on(const RawEvent& raw, const Sample& e);
-  void on(const RawEvent& raw, const Sampling& e);
 
   [[nodiscard]] bool seen() const { return tally_.seen(); }
-  void fill(Profile& profile);
+  void fill(Profile& profile, const SamplingRate& rate);
   // Of the samples that are still in the profile that was filled.
   [[nodiscard]] StackQuality quality(const Profile& profile) const;
 
@@ -42,8 +34,6 @@ class RecordedSamples : public FrameTable {
   const ProfileOptions& options_;
   Tally<Key> tally_;
   std::map<Key, Profile::Id> nodes_;
-  std::string event_;
-  u64 period_ = 0;
 };
 
 }  // namespace evtool

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "base/errors.hpp"
+#include "query/scan.hpp"
 #include "query/spans/passes.hpp"
 #include "query/spans/user_spans.hpp"
 
@@ -22,19 +24,19 @@ void make_disjoint(std::vector<Interval>& spans) {
 
 }  // namespace
 
-SampleFilter::SampleFilter(Log& log, const ProfileOptions& options) : window_(log.window()) {
-  if (options.span) find_spans(log, *options.span);
-  if (!options.thread.empty()) find_threads(log, options.thread);
+SampleFilter::SampleFilter(const LogView& view, const ProfileOptions& options)
+    : window_(view.window) {
+  if (options.span) find_spans(view, *options.span);
+  if (!options.thread.empty()) find_threads(view, options.thread);
   if (options.steps == 0) return;
-  log.keep();
-  log.scan();
-  steps_.emplace(log.extent(), options.steps);
+  view.log.keep();
+  steps_.emplace(scan(view).extent(), options.steps);
 }
 
-void SampleFilter::find_spans(Log& log, const Pattern& pattern) {
-  log.keep();
+void SampleFilter::find_spans(const LogView& view, const Pattern& pattern) {
+  view.log.keep();
   Marks marks(Marks::both);
-  log.scan(marks);
+  const Interval extent = scan(view, marks).extent();
   auto& spans = spans_.emplace();
   IntMap<bool> verdicts;
   const auto take = [&](const Span& span, u32 module) {
@@ -48,18 +50,18 @@ void SampleFilter::find_spans(Log& log, const Pattern& pattern) {
     spans[any_thread].push_back(span.time);
     spans[std::min(span.thread, stand_in_thread)].push_back(span.time);
   };
-  pair_user_spans(marks, log.extent(), [&](const Span& span) { take(span, 0); });
-  pair_passes(marks, log.extent(), [&](u32 /*process*/) { return log.extent().end_ns; },
+  pair_user_spans(marks, extent, [&](const Span& span) { take(span, 0); });
+  pair_passes(marks, extent, [&](u32 /*process*/) { return extent.end_ns; },
               {[&](const Pass& pass) { take(pass, pass.module); }});
   if (spans.empty())
     throw UsageError(
         fmt::format("no compiler pass or user span in {} matches \"{}\"; `evtool timings` and "
                     "`evtool threads` list them",
-                    log.name(), pattern.text()));
+                    view.log.name(), pattern.text()));
   for (auto& [thread, intervals] : spans) make_disjoint(intervals);
 }
 
-void SampleFilter::find_threads(Log& log, const std::string& wanted) {
+void SampleFilter::find_threads(const LogView& view, const std::string& wanted) {
   if (const auto id = parse_integer<u32>(wanted)) {
     threads_ = {*id};
     return;
@@ -71,12 +73,12 @@ void SampleFilter::find_threads(Log& log, const std::string& wanted) {
     Pattern pattern;
     std::vector<u32> threads = {};
   } labels{Pattern(wanted)};
-  log.keep();
-  log.scan(labels);
+  view.log.keep();
+  scan(view, labels);
   if (labels.threads.empty())
     throw UsageError(
         fmt::format("no thread in {} has a label that matches \"{}\"; `evtool threads` lists them",
-                    log.name(), wanted));
+                    view.log.name(), wanted));
   std::ranges::sort(labels.threads);
   threads_ = std::move(labels.threads);
 }

@@ -3,37 +3,24 @@
 
 #include <map>
 
-#include "base/pattern.hpp"
+#include "analysis/profile/profile_options.hpp"
 #include "model/profile.hpp"
-#include "query/log.hpp"
+#include "query/log_view.hpp"
 
 namespace evtool {
-
-struct ProfileOptions {
-  std::string source;  // Empty for the best that the log has.
-  std::string thread;  // An id, or a pattern of labels.
-  std::optional<Pattern> span;
-  std::optional<Pattern> focus;
-  std::optional<Pattern> ignore;
-  std::optional<bool> with_gc;
-  std::optional<bool> innermost_first;  // For ghc-stack-profiler, which does not say.
-  bool raw_names = false;
-  bool all_frames = false;
-  std::size_t steps = 0;  // If not 0, samples are also counted in this many steps of time.
-};
 
 class SampleFilter {
  public:
   // Takes a pass over the log if the options need one.
-  SampleFilter(Log& log, const ProfileOptions& options);
+  SampleFilter(const LogView& view, const ProfileOptions& options);
 
   // The sample's step of time, if it is wanted. A sample of no thread, such as the collector's,
   // belongs to any span that is open.
   [[nodiscard]] std::optional<u32> admit(u64 time_ns, u32 thread) const;
 
  private:
-  void find_spans(Log& log, const Pattern& pattern);
-  void find_threads(Log& log, const std::string& wanted);
+  void find_spans(const LogView& view, const Pattern& pattern);
+  void find_threads(const LogView& view, const std::string& wanted);
 
   Interval window_;
   std::optional<Steps> steps_;

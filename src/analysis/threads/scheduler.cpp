@@ -25,32 +25,28 @@ u64 ThreadTimes::blocked_total_ns() const {
 
 Scheduler::Thread& Scheduler::find_thread(u32 id) { return threads[id]; }
 
-void Scheduler::begin() {
-  extent_ = ask_extent_();
-  busy.emplace(extent_, steps_);
-}
-
 // Times are clamped to the extent first, so a state outside it lasts no time.
-[[gnu::always_inline]] inline void Scheduler::enter(Thread& thread, State state, u64 time_ns) {
+[[gnu::always_inline]] inline void Scheduler::enter(Thread& thread, ThreadState state,
+                                                    u64 time_ns) {
   const Interval whole = extent();
   const u64 now_ns = std::clamp(time_ns, whole.start_ns, whole.end_ns);
   const Interval spent{thread.since_ns, now_ns};
   const u64 gc_now_ns = gc_.at(now_ns);
   ThreadTimes& times = thread.times;
-  if (thread.state == State::running) {
+  if (thread.state == ThreadState::running) {
     times.running_ns += spent.length();
     Cap& cap = caps[thread.cap];
     cap.running_ns += spent.length();
     cap.thread = nullptr;
-    busy->cover(spent);
-  } else if (thread.state == State::runnable) {
+    busy.cover(spent);
+  } else if (thread.state == ThreadState::runnable) {
     const u64 gc_ns = std::min(gc_now_ns - thread.gc_then_ns, spent.length());
     times.gc_ns += gc_ns;
     times.runnable_ns += spent.length() - gc_ns;
-  } else if (thread.state == State::blocked) {
+  } else if (thread.state == ThreadState::blocked) {
     times.blocked_ns[thread.status] += spent.length();
   }
-  if (now_ns == time_ns || (thread.state != State::unknown && spent.length() != 0))
+  if (now_ns == time_ns || (thread.state != ThreadState::unknown && spent.length() != 0))
     times.threads = 1;
   thread.state = state;
   thread.since_ns = now_ns;
@@ -58,15 +54,17 @@ void Scheduler::begin() {
 }
 
 void Scheduler::on(const RawEvent& raw, const CreateThread& e) {
-  enter(thread(e.thread), State::runnable, raw.time_ns);
+  Thread& created = thread(e.thread);
+  enter(created, state_after(created.state, e), raw.time_ns);
 }
 
 void Scheduler::on(const RawEvent& raw, const RunThread& e) {
   Thread& started = thread(e.thread);
-  if (Thread* displaced = caps[raw.cap].thread) enter(*displaced, State::unknown, raw.time_ns);
+  if (Thread* displaced = caps[raw.cap].thread)
+    enter(*displaced, ThreadState::unknown, raw.time_ns);
   const u64 waited_before_ns = started.times.runnable_ns;
   const u64 since_ns = started.since_ns;
-  enter(started, State::running, raw.time_ns);
+  enter(started, state_after(started.state, e), raw.time_ns);
   started.cap = raw.cap;
   caps[raw.cap].thread = &started;
   caps[raw.cap].exists = true;
@@ -82,23 +80,26 @@ void Scheduler::on(const RawEvent& raw, const RunThread& e) {
 
 void Scheduler::on(const RawEvent& raw, const StopThread& e) {
   Thread& stopped = thread(e.thread);
-  const State next = state_after(e);
+  const ThreadState next = state_after(stopped.state, e);
   enter(stopped, next, raw.time_ns);
   stopped.status = code_name(Role::stop_status, e.status).empty() ? stop::blocked : e.status.value;
-  if (next == State::blocked && extent_.contains(raw.time_ns))
+  if (next == ThreadState::blocked && extent_.contains(raw.time_ns))
     ++stopped.times.blocks[stopped.status];
-  if (next != State::finished || threads.size() <= most_threads) return;
+  if (next != ThreadState::finished || threads.size() <= most_threads) return;
   threads_folded += stopped.times.threads;
   add_to_group(stopped);
   recent_[e.thread % recent_.size()] = {};
   threads.erase(e.thread);
 }
 
-void Scheduler::wake(u32 id, u64 time_ns) {
-  Thread& woken = thread(id);
-  if (woken.state == State::blocked || woken.state == State::unknown)
-    enter(woken, State::runnable, time_ns);
+[[gnu::always_inline]] inline void Scheduler::wake(const RawEvent& raw, const WakesThread auto& e) {
+  Thread& woken = thread(e.thread);
+  const ThreadState next = state_after(woken.state, e);
+  if (next != woken.state) enter(woken, next, raw.time_ns);
 }
+
+void Scheduler::on(const RawEvent& raw, const ThreadRunnable& e) { wake(raw, e); }
+void Scheduler::on(const RawEvent& raw, const ThreadWakeup& e) { wake(raw, e); }
 
 void Scheduler::on(const RawEvent& raw, const GcStart& /*e*/) {
   Cap& cap = caps[raw.cap];
@@ -131,8 +132,8 @@ void Scheduler::finish() {
   const u64 end_ns = extent().end_ns;
   for (auto& [id, open] : threads) {
     const u64 was_seen = open.times.threads;
-    const bool lasts =
-        open.state != State::finished && open.state != State::unknown && open.since_ns < end_ns;
+    const bool lasts = open.state != ThreadState::finished && open.state != ThreadState::unknown &&
+                       open.since_ns < end_ns;
     enter(open, open.state, end_ns);
     open.times.threads = lasts ? 1 : was_seen;
     add_to_group(open);

@@ -7,6 +7,7 @@
 #include "eventlog/code_names.hpp"
 #include "model/interval.hpp"
 #include "query/per_cap.hpp"
+#include "query/thread_state.hpp"
 
 namespace evtool {
 
@@ -30,11 +31,10 @@ class Scheduler {
   // Past this many, a finished thread is kept only in its group.
   static constexpr std::size_t most_threads = 20'000;
 
-  enum class State : u8 { unknown, runnable, running, blocked, finished };
   struct Thread {
     u64 since_ns = 0;
     u64 gc_then_ns = 0;
-    State state = State::unknown;
+    ThreadState state = ThreadState::unknown;
     u16 status = 0;
     u16 cap = no_cap;
     u32 label = 0;
@@ -55,21 +55,13 @@ class Scheduler {
     u16 cap;
   };
 
-  static State state_after(const StopThread& e) {
-    if (e.status == stop::finished) return State::finished;
-    return e.status <= stop::yield || e.status == stop::migrating ? State::runnable
-                                                                  : State::blocked;
-  }
-
-  // `extent` is asked for when the first event arrives.
-  Scheduler(std::function<Interval()> extent, std::size_t steps)
-      : ask_extent_(std::move(extent)), steps_(steps) {}
+  Scheduler(Interval covered, std::size_t steps) : busy(covered, steps), extent_(covered) {}
 
   void on(const RawEvent& raw, const CreateThread& e);
   void on(const RawEvent& raw, const RunThread& e);
   void on(const RawEvent& raw, const StopThread& e);
-  void on(const RawEvent& raw, const ThreadRunnable& e) { wake(e.thread, raw.time_ns); }
-  void on(const RawEvent& raw, const ThreadWakeup& e) { wake(e.thread, raw.time_ns); }
+  void on(const RawEvent& raw, const ThreadRunnable& e);
+  void on(const RawEvent& raw, const ThreadWakeup& e);
   void on(const RawEvent& raw, const MigrateThread& e) {
     thread(e.thread).times.migrations += extent().contains(raw.time_ns) ? 1 : 0;
   }
@@ -83,23 +75,18 @@ class Scheduler {
   // Closes what is still open at the end of the extent.
   void finish();
 
-  Interval extent() {
-    if (!busy) [[unlikely]]
-      begin();
-    return extent_;
-  }
+  [[nodiscard]] Interval extent() const { return extent_; }
 
   std::map<u32, Thread> threads;
   std::map<std::string, ThreadTimes> groups;  // By label, with its numbers left out.
   PerCap<Cap> caps;
   std::vector<Delay> delays;  // Longest first.
   Interner labels;
-  std::optional<Steps> busy;
+  Steps busy;
   u64 threads_folded = 0;
   bool saw_gc = false;
 
  private:
-  void begin();
   Thread& find_thread(u32 id);
   [[gnu::always_inline]] Thread& thread(u32 id) {
     auto& [cached_id, cached] = recent_[id % recent_.size()];
@@ -109,12 +96,10 @@ class Scheduler {
     }
     return *cached;
   }
-  void enter(Thread& thread, State state, u64 time_ns);
-  void wake(u32 id, u64 time_ns);
+  void enter(Thread& thread, ThreadState state, u64 time_ns);
+  void wake(const RawEvent& raw, const WakesThread auto& e);
   void add_to_group(Thread& thread);
 
-  std::function<Interval()> ask_extent_;
-  std::size_t steps_;
   Interval extent_;
   GcClock gc_;
   std::array<std::pair<u32, Thread*>, 256> recent_{};

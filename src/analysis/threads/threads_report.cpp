@@ -6,6 +6,7 @@
 #include "analysis/threads/scheduler.hpp"
 #include "base/text.hpp"
 #include "model/distribution.hpp"
+#include "query/sorted_scan.hpp"
 #include "query/spans/user_spans.hpp"
 
 namespace evtool {
@@ -222,23 +223,24 @@ struct Follower {
 }  // namespace
 
 Report threads_report(Log& log, std::size_t steps) {
-  log.select(Scope::heaviest_process);
-  Counters counters(log.window());
+  const LogView view = select(log, Scope::heaviest_process);
+  Counters counters(view.window);
+  SortedScan sorted(view, counters);
+  const Interval extent = sorted.result().extent();
   Marks marks(Marks::user_spans);
-  Scheduler scheduler([&] { return log.extent(); }, steps);
+  Scheduler scheduler(extent, steps);
   Follower follower{scheduler, marks};
-  log.scan_in_time_order(counters, follower);
+  const ScanResult scanned = sorted.run(follower);
   scheduler.finish();
   ThreadTimes all;
   for (const auto& [name, times] : scheduler.groups) all.add(times);
-  const Interval extent = log.extent();
 
   Report report;
   report.name = "threads";
   CapTotals caps;
   Table capabilities = cap_table(scheduler, caps);
   const bool scheduled = all.threads != 0 && !std::ranges::all_of(scheduler.threads, [](auto& t) {
-                           return t.second.state == Scheduler::State::unknown;
+                           return t.second.state == ThreadState::unknown;
                          });
   if (!scheduled) capabilities.rows.clear();
   report.tables = {thread_table(scheduler, all), std::move(capabilities),
@@ -273,7 +275,7 @@ Report threads_report(Log& log, std::size_t steps) {
         caps.count == 1 ? "The capability" : fmt::format("The {} capabilities", caps.count),
         percent(running), human_time(extent.length()), rest, contention(scheduler));
     report.series.push_back(make_series("running", "Capabilities running", Unit::count, extent,
-                                        scheduler.busy->zero_filled()));
+                                        scheduler.busy.zero_filled()));
   } else {
     report.verdict = fmt::format(
         "{}o scheduler events are in the log. Use `evtool record`, or +RTS -l with the trace class "
@@ -283,8 +285,8 @@ Report threads_report(Log& log, std::size_t steps) {
   if (scheduler.threads_folded != 0)
     report.notes.push_back(fmt::format("{} are counted only in their groups.",
                                        counted(scheduler.threads_folded, "finished thread")));
-  marks.add_caveats(report, log.is_excerpt());
-  log.annotate(report);
+  marks.add_caveats(report, scanned.is_excerpt());
+  scanned.annotate(report);
   return report;
 }
 

@@ -1,6 +1,7 @@
 // What ran, what waited, and on what?
 #pragma once
 
+#include "model/interval.hpp"
 #include "query/log.hpp"
 
 namespace evtool {

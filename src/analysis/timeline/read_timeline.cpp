@@ -2,41 +2,45 @@
 
 #include <fmt/format.h>
 
-#include "analysis/threads/scheduler.hpp"
+#include "eventlog/code_names.hpp"
+#include "query/sorted_scan.hpp"
 #include "query/spans/passes.hpp"
 #include "query/spans/user_spans.hpp"
+#include "query/survey.hpp"
+#include "query/thread_state.hpp"
 
 namespace evtool {
 namespace {
 
 class TimelineReader {
  public:
-  TimelineReader(Log& log, TimelineSink& sink, std::size_t thread_tracks)
-      : log_(log), sink_(sink), survey_(log.survey()), thread_tracks_left_(thread_tracks) {}
+  TimelineReader(const LogView& view, TimelineSink& sink, std::size_t thread_tracks)
+      : view_(view), sink_(sink), survey_(view.log.survey()), thread_tracks_left_(thread_tracks) {}
 
-  bool read() {
+  TimelineResult read() {
     Marks marks(Marks::both);
-    log_.scan(marks);
-    extent_ = log_.extent();
+    SortedScan sorted(view_, marks);
+    processes_ = sorted.result().processes;
+    extent_ = sorted.result().extent();
     sink_.begin(extent_);
-    Idle nothing_early;
-    log_.scan_in_time_order(nothing_early, *this);
+    ScanResult scanned = sorted.run(*this);
     caps_.for_each([&](u16 /*number*/, Lane& lane) { close(lane, end_of(lane.process)); });
     for (auto& [id, thread] : threads_) close(thread.lane, end_of(thread.lane.process));
     add_spans(marks);
     name_tracks();
-    return all_threads_shown_;
+    return {std::move(scanned), all_threads_shown_};
   }
 
-  void on(const RawEvent& raw, const CreateThread& e) { wake(raw, e.thread); }
-  void on(const RawEvent& raw, const ThreadRunnable& e) { wake(raw, e.thread); }
-  void on(const RawEvent& raw, const ThreadWakeup& e) { wake(raw, e.thread); }
+  void on(const RawEvent& raw, const CreateThread& e) { wake(raw, e); }
+  void on(const RawEvent& raw, const ThreadRunnable& e) { wake(raw, e); }
+  void on(const RawEvent& raw, const ThreadWakeup& e) { wake(raw, e); }
   void on(const RawEvent& raw, const ThreadLabel& e) {
     thread(raw, e.thread).name = names_.intern(e.text);
   }
 
   void on(const RawEvent& raw, const RunThread& e) {
     Thread& started = thread(raw, e.thread);
+    started.state = state_after(started.state, e);
     open(started.lane, raw, Slice::Kind::running, "running");
     Lane& lane = cap(raw);
     open(lane, raw, Slice::Kind::running, names_[started.name]);
@@ -46,11 +50,11 @@ class TimelineReader {
   void on(const RawEvent& raw, const StopThread& e) {
     if (Lane& lane = cap(raw); lane.kind == Slice::Kind::running) close(lane, raw.time_ns);
     Thread& stopped = thread(raw, e.thread);
-    const Scheduler::State state = Scheduler::state_after(e);
+    stopped.state = state_after(stopped.state, e);
     const std::string_view reason = code_name(Role::stop_status, e.status);
-    if (state == Scheduler::State::runnable) {
+    if (stopped.state == ThreadState::runnable) {
       open(stopped.lane, raw, Slice::Kind::runnable, "runnable");
-    } else if (state == Scheduler::State::blocked) {
+    } else if (stopped.state == ThreadState::blocked) {
       open(stopped.lane, raw, Slice::Kind::blocked, reason.empty() ? "blocked" : reason);
     } else {
       close(stopped.lane, raw.time_ns);
@@ -71,8 +75,7 @@ class TimelineReader {
     lane.kind = Slice::Kind::gc;
     lane.name = name;
     close(lane, raw.time_ns);
-    const auto counts = log_.census().find(raw.process);
-    if (counts == log_.census().end() || counts->second.by_kind[kind_of<HeapSize>] == 0)
+    if (processes_[raw.process].counts.by_kind[kind_of<HeapSize>] == 0)
       count(raw, "Heap size", e.mem_in_use_bytes);
   }
   void on(const RawEvent& raw, const HeapSize& e) { count(raw, "Heap size", e.bytes); }
@@ -83,7 +86,6 @@ class TimelineReader {
   }
 
  private:
-  struct Idle {};
   // A track with at most one slice open.
   struct Lane {
     const Track* track = nullptr;
@@ -96,6 +98,7 @@ class TimelineReader {
   struct Thread {
     Lane lane;
     u32 name = 0;
+    ThreadState state = ThreadState::unknown;
   };
 
   [[nodiscard]] u32 pid_of(u32 process) const {
@@ -104,8 +107,8 @@ class TimelineReader {
     return found != survey_.processes.end() ? found->second.pid.value_or(stand_in) : stand_in;
   }
   [[nodiscard]] u64 end_of(u32 process) const {
-    const auto found = log_.census().find(process);
-    return found != log_.census().end() ? found->second.last_ns : extent_.end_ns;
+    const auto found = processes_.find(process);
+    return found != processes_.end() ? found->second.counts.last_ns : extent_.end_ns;
   }
 
   const Track& track(u32 process, Track::Kind kind, u32 id) {
@@ -136,10 +139,11 @@ class TimelineReader {
     return at->second;
   }
 
-  void wake(const RawEvent& raw, u32 id) {
-    Lane& lane = thread(raw, id).lane;
-    if (!lane.kind || lane.kind == Slice::Kind::blocked)
-      open(lane, raw, Slice::Kind::runnable, "runnable");
+  void wake(const RawEvent& raw, const auto& e) {
+    Thread& woken = thread(raw, e.thread);
+    const ThreadState before = woken.state;
+    woken.state = state_after(before, e);
+    if (woken.state != before) open(woken.lane, raw, Slice::Kind::runnable, "runnable");
   }
 
   void open(Lane& lane, const RawEvent& raw, Slice::Kind kind, std::string_view name) {
@@ -209,13 +213,14 @@ class TimelineReader {
       }
     }
     for (const auto& [number, process] : survey_.processes) {
-      if (log_.census().contains(number)) sink_.name_process(pid_of(number), process.label());
+      if (processes_.contains(number)) sink_.name_process(pid_of(number), process.label());
     }
   }
 
-  Log& log_;
+  const LogView& view_;
   TimelineSink& sink_;
   const Survey& survey_;
+  std::map<u32, ProcessFacts> processes_;
   Interval extent_;
   std::map<std::tuple<u32, Track::Kind, u32>, Track> tracks_;
   PerCap<Lane> caps_;
@@ -229,10 +234,9 @@ class TimelineReader {
 
 }  // namespace
 
-bool read_timeline(Log& log, TimelineSink& sink, std::size_t thread_tracks) {
-  log.keep();
-  log.select(Scope::all_processes);
-  return TimelineReader(log, sink, thread_tracks).read();
+TimelineResult read_timeline(Log& log, TimelineSink& sink, std::size_t thread_tracks) {
+  const LogView view = select(log, Scope::all_processes);
+  return TimelineReader(view, sink, thread_tracks).read();
 }
 
 }  // namespace evtool

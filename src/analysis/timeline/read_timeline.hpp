@@ -3,11 +3,16 @@
 
 #include "model/timeline.hpp"
 #include "query/log.hpp"
+#include "query/scan_result.hpp"
 
 namespace evtool {
 
-// Only the first `thread_tracks` Haskell threads get a track of their own. Returns whether that
-// was all of them.
-bool read_timeline(Log& log, TimelineSink& sink, std::size_t thread_tracks);
+struct TimelineResult {
+  ScanResult scanned;
+  bool shows_all_threads = true;
+};
+
+// Only the first `thread_tracks` Haskell threads get a track of their own.
+TimelineResult read_timeline(Log& log, TimelineSink& sink, std::size_t thread_tracks);
 
 }  // namespace evtool

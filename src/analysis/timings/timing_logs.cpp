@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 
 #include "base/text.hpp"
+#include "query/scan.hpp"
+#include "query/survey.hpp"
 
 namespace evtool {
 namespace {
@@ -37,11 +39,12 @@ struct Compilers {
 
 }  // namespace
 
-void read_timing_logs(std::span<Log> logs, Ledger& ledger) {
+std::vector<ScanResult> read_timing_logs(std::span<Log> logs, Ledger& ledger) {
   const bool several = logs.size() > 1;
   std::optional<u64> earliest_unix_ns;
+  std::vector<LogView> views;
   for (Log& log : logs) {
-    log.select(Scope::all_processes);
+    views.push_back(select(log, Scope::all_processes));
     if (!several || !log.survey().start_unix_ns) continue;
     earliest_unix_ns =
         std::min(earliest_unix_ns.value_or(~u64{0}), log.survey().start_unix_ns.value_or(0));
@@ -49,7 +52,9 @@ void read_timing_logs(std::span<Log> logs, Ledger& ledger) {
   std::map<u32, u64> ends_ns;
   u32 process_base = 0;
   u64 latest_ns = 0;
-  for (Log& log : logs) {
+  std::vector<ScanResult> results;
+  for (const LogView& view : views) {
+    Log& log = view.log;
     // A log without a wall clock follows the others.
     const auto start_unix_ns = several ? log.survey().start_unix_ns : std::nullopt;
     const u64 shift_ns = start_unix_ns
@@ -57,8 +62,8 @@ void read_timing_logs(std::span<Log> logs, Ledger& ledger) {
                              : latest_ns;
     ledger.marks.begin_log(process_base, shift_ns);
     Compilers compilers;
-    log.scan(ledger.marks, compilers);
-    for (const auto& [number, counts] : log.census()) {
+    results.push_back(scan(view, ledger.marks, compilers));
+    for (const auto& [number, facts] : results.back().processes) {
       const Compilers::Compiler& compiler = compilers.all[number];
       const u32 process = process_base + number;
       const std::string fallback = several       ? std::string(base_name(log.name()))
@@ -67,13 +72,14 @@ void read_timing_logs(std::span<Log> logs, Ledger& ledger) {
       ledger.packages[process] =
           ledger.marks.names.intern(compiler.package.empty() ? fallback : compiler.package);
       ledger.capabilities = std::max(ledger.capabilities, compiler.capabilities);
-      latest_ns = std::max(latest_ns, ends_ns[process] = counts.last_ns + shift_ns);
+      latest_ns = std::max(latest_ns, ends_ns[process] = facts.counts.last_ns + shift_ns);
     }
     if (!ends_ns.empty()) process_base = ends_ns.rbegin()->first + 1;
   }
   pair_passes(
-      ledger.marks, logs[0].window(), [&](u32 process) { return ends_ns[process]; },
+      ledger.marks, views[0].window, [&](u32 process) { return ends_ns[process]; },
       {[&](const Pass& pass) { ledger.add(pass); }, [&](const Gap& gap) { ledger.add(gap); }});
+  return results;
 }
 
 }  // namespace evtool

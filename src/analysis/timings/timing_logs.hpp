@@ -3,9 +3,10 @@
 
 #include "analysis/timings/timing_totals.hpp"
 #include "query/log.hpp"
+#include "query/scan_result.hpp"
 
 namespace evtool {
 
-void read_timing_logs(std::span<Log> logs, Ledger& ledger);
+std::vector<ScanResult> read_timing_logs(std::span<Log> logs, Ledger& ledger);
 
 }  // namespace evtool

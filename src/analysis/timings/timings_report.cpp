@@ -302,10 +302,10 @@ Report timings_report(const std::shared_ptr<Ledger>& ledger, std::size_t steps) 
 
 Report timings_report(std::span<Log> logs, bool list_spans, std::size_t steps) {
   const auto ledger = std::make_shared<Ledger>(list_spans);
-  read_timing_logs(logs, *ledger);
+  const std::vector<ScanResult> scans = read_timing_logs(logs, *ledger);
   Report report = timings_report(ledger, steps);
-  for (const Log& log : logs) log.annotate(report);
-  ledger->marks.add_caveats(report, std::ranges::any_of(logs, &Log::is_excerpt));
+  for (const ScanResult& scanned : scans) scanned.annotate(report);
+  ledger->marks.add_caveats(report, std::ranges::any_of(scans, &ScanResult::is_excerpt));
   return report;
 }
 

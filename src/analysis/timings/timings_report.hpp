@@ -3,10 +3,12 @@
 
 #include <memory>
 
-#include "analysis/timings/timing_totals.hpp"
+#include "model/interval.hpp"
 #include "query/log.hpp"
 
 namespace evtool {
+
+struct Ledger;
 
 Report timings_report(const std::shared_ptr<Ledger>& ledger, std::size_t steps = sparkline_steps);
 Report timings_report(std::span<Log> logs, bool list_spans, std::size_t steps = sparkline_steps);

@@ -1,6 +1,6 @@
+#include "rewrite/cut.hpp"
 #include "cli/common.hpp"
 #include "cli/filters.hpp"
-#include "rewrite/rewrite.hpp"
 
 namespace evtool::cli {
 namespace {
@@ -9,11 +9,11 @@ int run_cut(const Arguments& arguments) {
   Log log = open_log(arguments);
   const auto output = open_output(arguments, {log.name()});
   refuse_terminal(*output);
-  const u64 written = cut_log(log, event_criteria(arguments), *output);
-  const int status = status_after({&log, 1}, arguments);
+  const auto [scanned, written] = cut_log(log, event_criteria(arguments), *output);
+  const int status = status_after(warnings_of(log.name(), scanned.diagnostics), arguments);
   if (status != done) return status;
   output->commit();
-  if (written == 0 || log.extent().length() == 0)
+  if (written == 0 || scanned.extent().length() == 0)
     say("there is nothing to keep: no event is in the log, or none passes the filters");
   return done;
 }

@@ -1,6 +1,7 @@
 #include "cli/common.hpp"
 #include "cli/filters.hpp"
 #include "decode/decoder.hpp"
+#include "query/scan_result.hpp"
 
 namespace evtool::cli {
 namespace {
@@ -35,7 +36,7 @@ int run_decode(const Arguments& arguments) {
   if (decoded.late != 0)
     say("warning: " + counted(decoded.late, "event") +
         " arrived too late to be put in order; the RTS flag --eventlog-flush-interval helps");
-  return status_after({&log, 1}, arguments);
+  return status_after(warnings_of(log.name(), decoded.diagnostics), arguments);
 }
 
 }  // namespace

@@ -6,6 +6,8 @@
 #include "cli/filters.hpp"
 #include "output/exports/stacks.hpp"
 #include "output/exports/trace.hpp"
+#include "query/log_view.hpp"
+#include "query/survey.hpp"
 
 namespace evtool::cli {
 namespace {
@@ -24,26 +26,31 @@ std::string format_of(const Arguments& arguments) {
   throw UsageError("choose a --format: pprof, speedscope, folded or trace");
 }
 
-void export_trace(Log& log, Page& out) {
+ScanResult export_trace(Log& log, Page& out) {
   constexpr std::size_t thread_tracks = 2000;
   TraceWriter trace(out);
-  if (!read_timeline(log, trace, thread_tracks))
+  const TimelineResult timeline = read_timeline(log, trace, thread_tracks);
+  if (!timeline.shows_all_threads)
     say(fmt::format("only the first {} threads have a track; choose others with --from",
                     human_count(thread_tracks)));
   trace.finish();
+  return timeline.scanned;
 }
 
-void export_profile(Log& log, const std::string& format, ProfileOptions options, Page& out) {
+ScanResult export_profile(Log& log, const std::string& format, ProfileOptions options, Page& out) {
   constexpr std::size_t speedscope_steps = 10'000;
   options.steps = format == "speedscope" ? speedscope_steps : 0;
   const Survey& survey = log.survey();
   const LoadedProfile loaded = read_profile(log, options);
-  if (loaded.profile.weight() == 0) say(profile_report(log, loaded, {}).verdict);
-  RunInfo run{log.program_name(), survey.start_unix_ns, log.extent().length()};
-  if (run.start_unix_ns) *run.start_unix_ns += log.extent().start_ns;
+  if (loaded.profile.weight() == 0) say(profile_report(loaded, {}).verdict);
+  const Interval extent = loaded.scanned.extent();
+  RunInfo run{select(log, Scope::heaviest_process).program_name(), survey.start_unix_ns,
+              extent.length()};
+  if (run.start_unix_ns) *run.start_unix_ns += extent.start_ns;
   if (format == "pprof") write_pprof(loaded.profile, run, out);
   if (format == "speedscope") write_speedscope(loaded.profile, run, out);
   if (format == "folded") write_folded(loaded.profile, out);
+  return loaded.scanned;
 }
 
 int run_export(const Arguments& arguments) {
@@ -56,17 +63,15 @@ int run_export(const Arguments& arguments) {
   const auto output = open_output(arguments, {log.name()});
   if (format == "pprof") refuse_terminal(*output);
   Page page(*output);
-  if (format == "trace") {
-    export_trace(log, page);
-  } else {
-    export_profile(log, format, profile_options(arguments), page);
-  }
+  const ScanResult scanned = format == "trace"
+                                 ? export_trace(log, page)
+                                 : export_profile(log, format, profile_options(arguments), page);
   page.flush();
   output->commit();
   Report about;
-  log.annotate(about);
+  scanned.annotate(about);
   for (const std::string& note : about.notes) say(note);
-  return status_after({&log, 1}, arguments);
+  return status_after(about.warnings, arguments);
 }
 
 }  // namespace

@@ -1,5 +1,5 @@
+#include "rewrite/merge.hpp"
 #include "cli/common.hpp"
-#include "rewrite/rewrite.hpp"
 
 namespace evtool::cli {
 namespace {
@@ -11,9 +11,10 @@ int run_merge(const Arguments& arguments) {
   for (const std::string& name : names) logs.push_back(open_log(name, arguments));
   const auto output = open_output(arguments, names);
   refuse_terminal(*output);
-  for (const std::string& name : merge_logs(logs, *output))
+  const MergeResult merged = merge_logs(logs, *output);
+  for (const std::string& name : merged.without_clock)
     say("warning: " + name + " has no wall clock, so it starts at time 0");
-  const int status = status_after(logs, arguments);
+  const int status = status_after(merged.warnings, arguments);
   if (status == done) output->commit();
   return status;
 }

@@ -23,7 +23,7 @@ int run_profile(const Arguments& arguments) {
                            arguments.list("--source-dir")};
   Log log = open_log(arguments);
   const LoadedProfile loaded = read_profile(log, profile_options(arguments));
-  return present(profile_report(log, loaded, views), log, arguments);
+  return present(profile_report(loaded, views), log, arguments);
 }
 
 }  // namespace

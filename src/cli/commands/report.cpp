@@ -1,25 +1,20 @@
 #include <fmt/format.h>
 
-#include "analysis/gc/gc_report.hpp"
-#include "analysis/heap/heap_report.hpp"
-#include "analysis/info/info_report.hpp"
 #include "analysis/profile/profile_report.hpp"
 #include "analysis/profile/source_files.hpp"
-#include "analysis/threads/threads_report.hpp"
+#include "analysis/reports.hpp"
 #include "analysis/timeline/read_timeline.hpp"
-#include "analysis/timings/timings_report.hpp"
 #include "cli/filters.hpp"
 #include "cli/gates.hpp"
 #include "gate/diff.hpp"
 #include "gate/flame_shifts.hpp"
 #include "output/page/page.hpp"
+#include "query/log_view.hpp"
 
 namespace evtool::cli {
 namespace {
 
-constexpr std::size_t series_steps = 4096;
 constexpr std::size_t flame_steps = 2048;
-constexpr std::size_t band_steps = 256;
 
 Report profile_section(Log& log, const Arguments& arguments, PageContent& content) {
   ProfileOptions options = profile_options(arguments);
@@ -27,8 +22,8 @@ Report profile_section(Log& log, const Arguments& arguments, PageContent& conten
   const LoadedProfile loaded = read_profile(log, options);
   ProfileViews views;
   views.modules = views.lines = true;
-  Report report = profile_report(log, loaded, views);
-  if (report.has_data) content.flame.emplace(loaded.profile, log.extent(), flame_steps);
+  Report report = profile_report(loaded, views);
+  if (report.has_data) content.flame.emplace(loaded.profile, loaded.scanned.extent(), flame_steps);
   const auto lines = std::ranges::find(report.tables, "lines", &Table::key);
   std::erase_if(lines->rows, [](const Row& row) { return row[0].number() == 0; });
   if (!arguments.has("--no-source")) add_source_column(*lines, arguments.list("--source-dir"));
@@ -42,7 +37,7 @@ void compare(Log& log, const Arguments& arguments, PageContent& content) {
   const Metrics after = measure(log);
   content.baseline = base_name(before.source);
   content.reports.insert(content.reports.begin(), diff_report(before, after));
-  if (old_log != nullptr) warn_of_problems(old_log->name(), old_log->diagnostics());
+  warn(before.warnings);
   if (!content.flame) return;
   if (old_log != nullptr) {
     compare_flame(*content.flame, read_profile(*old_log, profile_options(arguments)).profile);
@@ -63,18 +58,14 @@ int run_report(const Arguments& arguments) {
   const auto output = open_output(name, {log.name(), arguments.text("--baseline")});
   log.keep();
   PageContent content;
-  HeapOptions heap;
-  heap.steps = heap.shape_steps = band_steps;
-  content.reports = {profile_section(log, arguments, content),
-                     gc_report(log, {.steps = series_steps}),
-                     timings_report({&log, 1}, false, series_steps),
-                     heap_report(log, heap),
-                     threads_report(log),
-                     info_report(log, false)};
-  std::erase_if(content.reports,
-                [](const Report& report) { return !report.has_data && report.name != "info"; });
-  content.title = log.program_name();
-  read_timeline(log, content.timeline, 0);
+  for (const ReportKind* kind : reports_in_page_order()) {
+    // The profile takes options, and also fills the flame graph.
+    Report report = kind->name == "profile" ? profile_section(log, arguments, content)
+                                            : kind->run(log, Audience::page);
+    if (report.has_data || kind->name == "info") content.reports.push_back(std::move(report));
+  }
+  content.title = select(log, Scope::all_processes).program_name();
+  const ScanResult scanned = read_timeline(log, content.timeline, 0).scanned;
   if (arguments.has("--baseline")) compare(log, arguments, content);
 
   Page page(*output);
@@ -82,7 +73,7 @@ int run_report(const Arguments& arguments) {
   page.flush();
   output->commit();
   if (name != "-") say(fmt::format("wrote {} ({})", name, human_bytes(output->size())));
-  return status_after({&log, 1}, arguments);
+  return status_after(warnings_of(log.name(), scanned.diagnostics), arguments);
 }
 
 }  // namespace

@@ -1,0 +1,29 @@
+// What the user can ask of a profile's samples.
+#pragma once
+
+#include <array>
+#include <optional>
+#include <string>
+
+#include "base/pattern.hpp"
+
+namespace evtool {
+
+// In order of preference.
+inline constexpr std::array<const char*, 4> sample_sources{"recording", "cost-centres",
+                                                           "stack-profiler", "wortmann"};
+
+struct ProfileOptions {
+  std::string source;  // Empty for the best that the log has.
+  std::string thread;  // An id, or a pattern of labels.
+  std::optional<Pattern> span;
+  std::optional<Pattern> focus;
+  std::optional<Pattern> ignore;
+  std::optional<bool> with_gc;
+  std::optional<bool> innermost_first;  // For ghc-stack-profiler, which does not say.
+  bool raw_names = false;
+  bool all_frames = false;
+  std::size_t steps = 0;  // If not 0, samples are also counted in this many steps of time.
+};
+
+}  // namespace evtool

@@ -1,0 +1,114 @@
+#include "analysis/reports.hpp"
+
+#include "analysis/gc/gc_report.hpp"
+#include "analysis/heap/heap_report.hpp"
+#include "analysis/info/info_report.hpp"
+#include "analysis/profile/profile_report.hpp"
+#include "analysis/threads/threads_report.hpp"
+#include "analysis/timings/timings_report.hpp"
+
+namespace evtool {
+namespace {
+
+std::size_t series_steps(Audience audience) {
+  constexpr std::size_t page_steps = 4096;
+  return audience == Audience::page ? page_steps : sparkline_steps;
+}
+
+Report run_gc(Log& log, Audience audience) {
+  return gc_report(log, {.steps = series_steps(audience)});
+}
+
+Report run_timings(Log& log, Audience audience) {
+  return timings_report({&log, 1}, false, series_steps(audience));
+}
+
+Report run_profile(Log& log, Audience audience) {
+  ProfileViews views;
+  views.modules = true;
+  const LoadedProfile loaded = read_profile(log, {});
+  Report report = profile_report(loaded, views);
+  // Samples are lost in bursts, so the shares of the rest may be skewed.
+  if (audience == Audience::gate && loaded.scanned.loss().samples != 0) report.complete = false;
+  return report;
+}
+
+Report run_heap(Log& log, Audience audience) {
+  constexpr std::size_t band_steps = 256;
+  HeapOptions options;
+  if (audience == Audience::page) options.steps = options.shape_steps = band_steps;
+  return heap_report(log, options);
+}
+
+Report run_threads(Log& log, Audience /*audience*/) { return threads_report(log); }
+Report run_info(Log& log, Audience /*audience*/) { return info_report(log, false); }
+
+}  // namespace
+
+std::span<const ReportKind> all_reports() {
+  static const std::vector<ReportKind> reports{
+      {.name = "gc",
+       .command = "gc-report",
+       .run = run_gc,
+       .tables = {{"generations", "generation", {"elapsed_ns", "copied_bytes", "collections"}}},
+       .events = {"gc_start", "gc_details"},
+       .page_position = 2},
+      {.name = "timings",
+       .command = "timings",
+       .run = run_timings,
+       .tables = {{"modules", "name", {"total_ns", "alloc_bytes"}},
+                  {"passes", "name", {"self_ns", "self_alloc_bytes"}},
+                  {"module_passes", "name", {"total_ns", "alloc_bytes"}}},
+       .events = {},
+       .page_position = 3},
+      {.name = "profile",
+       .command = "profile",
+       .run = run_profile,
+       .tables = {{"functions", "name", {"total_share", "self_share"}},
+                  {"modules", "name", {"self_share"}}},
+       .events = {"sample", "weighted_sample", "prof_sample_cost_centre", "debug_samples",
+                  "instr_ptr_sample"},
+       .page_position = 1},
+      {.name = "heap",
+       .command = "heap",
+       .run = run_heap,
+       .tables = {{"bands", "name", {"peak_bytes"}}},
+       .events = {"heap_prof_sample_string", "heap_prof_sample_cost_centre"},
+       .page_position = 4},
+      {.name = "threads",
+       .command = "threads",
+       .run = run_threads,
+       .tables = {{"spans", "name", {"total_ns", "count"}},
+                  {"groups", "name", {"running_ns", "blocked_ns"}},
+                  {"blocked", "name", {"total_ns"}}},
+       .events = {"run_thread", "ticky_counter_sample"},
+       .page_position = 5},
+      {.name = "info",
+       .command = "info",
+       .run = run_info,
+       .tables = {},
+       .events = {},
+       .page_position = 6}};
+  return reports;
+}
+
+const ReportKind* find_report(std::string_view name) {
+  const auto reports = all_reports();
+  const auto found = std::ranges::find(reports, name, &ReportKind::name);
+  return found != reports.end() ? &*found : nullptr;
+}
+
+std::vector<std::string_view> report_names() {
+  std::vector<std::string_view> names;
+  for (const ReportKind& kind : all_reports()) names.push_back(kind.name);
+  return names;
+}
+
+std::vector<const ReportKind*> reports_in_page_order() {
+  std::vector<const ReportKind*> kinds;
+  for (const ReportKind& kind : all_reports()) kinds.push_back(&kind);
+  std::ranges::sort(kinds, {}, &ReportKind::page_position);
+  return kinds;
+}
+
+}  // namespace evtool

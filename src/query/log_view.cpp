@@ -1,0 +1,126 @@
+#include "query/log_view.hpp"
+
+#include <fmt/format.h>
+
+#include "base/errors.hpp"
+#include "base/text.hpp"
+#include "query/scan.hpp"
+#include "query/survey.hpp"
+
+namespace evtool {
+namespace {
+
+// The earliest marker from `after_ns` on with this text, or failing that, with it as a part.
+struct MarkerSearch {
+  void on(const RawEvent& raw, const UserMarker& e) {
+    if (raw.time_ns < after_ns) return;
+    if (examples.size() < 3 && !is_compiler_marker(e.text))
+      examples.push_back(fmt::format("\"{}\"", e.text.substr()));
+    if (!contains(e.text, text)) return;
+    const std::pair candidate{e.text != text, raw.time_ns};
+    best = std::min(best.value_or(candidate), candidate);
+  }
+
+  std::string_view text;
+  u64 after_ns = 0;
+  std::optional<std::pair<bool, u64>> best = {};
+  std::vector<std::string> examples = {};
+};
+
+std::string list_processes(const Survey& survey, const std::vector<u32>& numbers) {
+  constexpr std::size_t most = 5;
+  std::vector<std::string> labels;
+  for (std::size_t i = 0; i < std::min(most, numbers.size()); ++i) {
+    labels.push_back(survey.processes.at(numbers[i]).label());
+  }
+  if (numbers.size() > most) labels.push_back(fmt::format("{} more", numbers.size() - most));
+  return join(labels, ", ");
+}
+
+std::vector<u32> heaviest_first(const Survey& survey) {
+  std::vector<u32> numbers;
+  numbers.reserve(survey.processes.size());
+  for (const auto& entry : survey.processes) numbers.push_back(entry.first);
+  std::ranges::stable_sort(numbers, std::greater<>(), [&](u32 number) {
+    const ProcessInfo& process = survey.processes.at(number);
+    return std::tuple(!process.rts.empty(), process.samples, process.events);
+  });
+  return numbers;
+}
+
+void choose_processes(LogView& view, Scope scope) {
+  const Survey& survey = view.log.survey();
+  const std::string& wanted = view.log.selection().process;
+  const std::vector<u32> all = heaviest_first(survey);
+  std::vector<u32> chosen = all;
+  std::erase_if(chosen, [&](u32 number) {
+    return !wanted.empty() && !survey.processes.at(number).is_called(wanted);
+  });
+  if (chosen.empty() && !wanted.empty()) {
+    throw UsageError(fmt::format("{}: no process has the id or name \"{}\"; it has: {}",
+                                 view.log.name(), wanted, list_processes(survey, all)));
+  }
+  if (scope == Scope::heaviest_process && chosen.size() > 1) {
+    view.choice_note =
+        fmt::format("This is {}, the heaviest of {} processes. Choose another with --process: {}.",
+                    list_processes(survey, {chosen[0]}), chosen.size(),
+                    list_processes(survey, {chosen.begin() + 1, chosen.end()}));
+    chosen.resize(1);
+  }
+  if (all.size() == 1) return;
+  view.processes = chosen;
+  for (const auto& [number, group] : survey.groups) {
+    if (std::ranges::any_of(chosen, [&members = group](u32 one) { return members.contains(one); }))
+      view.processes.push_back(number);
+  }
+  std::ranges::sort(view.processes);
+}
+
+u64 resolve_time(const LogView& view, std::string_view option, const std::string& text,
+                 u64 after_ns) {
+  if (text == "0") return 0;
+  if (const auto time_ns = parse_duration_ns(text)) return *time_ns;
+  view.log.keep();
+  MarkerSearch search{text, after_ns};
+  scan(view, search);
+  if (search.best) return search.best->second;
+  throw UsageError(fmt::format(
+      "{} \"{}\" is neither a time (such as 1.5s or 200ms) nor a marker in {}{}{}", option, text,
+      view.log.name(), after_ns != 0 ? " after --from" : "",
+      search.examples.empty() ? "" : "; its markers include " + join(search.examples, ", ")));
+}
+
+Interval choose_window(const LogView& view) {
+  const Selection& selection = view.log.selection();
+  Interval window;
+  if (!selection.from.empty()) window.start_ns = resolve_time(view, "--from", selection.from, 0);
+  if (!selection.to.empty())
+    window.end_ns = resolve_time(view, "--to", selection.to, window.start_ns);
+  if (window.end_ns < window.start_ns) throw UsageError("--to is earlier than --from");
+  return window;
+}
+
+}  // namespace
+
+std::string LogView::program_name() const {
+  const Survey& survey = log.survey();
+  if (processes.empty() && !survey.command.empty())
+    return std::string(base_name(survey.command[0]));
+  for (const auto& [number, process] : survey.processes) {
+    if (has_process(number) && !process.name.empty()) return process.name;
+  }
+  return std::string(base_name(log.name()));
+}
+
+LogView select(Log& log, Scope scope) {
+  LogView view(log);
+  // A marker of any process sets the window, unless a process is named.
+  const bool is_named = !log.selection().process.empty();
+  if (is_named) choose_processes(view, scope);
+  view.window = choose_window(view);
+  if (!is_named && scope == Scope::heaviest_process && log.may_have_processes())
+    choose_processes(view, scope);
+  return view;
+}
+
+}  // namespace evtool

@@ -1,0 +1,88 @@
+// Reads a log in file order. A scan hands every event of the chosen processes to each handler's
+// `on` overloads, and to its `see` if it has one. Handlers apply the view's window themselves, as
+// most need state from before it.
+#pragma once
+
+#include "eventlog/file_scan.hpp"
+#include "query/log_view.hpp"
+#include "query/scan_result.hpp"
+
+namespace evtool {
+
+// Makes a handler of a function that sees every event.
+template <class See>
+struct Watcher {
+  See see;
+};
+template <class See>
+Watcher(See) -> Watcher<See>;
+
+void note_malformed(Diagnostics& found, const RawEvent& event);
+
+template <class... Handlers>
+[[gnu::always_inline]] inline void deliver(const RawEvent& event, Diagnostics& found,
+                                           Handlers&... handlers) {
+  [[maybe_unused]] const auto to = [&](auto& handler) __attribute__((always_inline)) {
+    if constexpr (requires { handler.see(event); }) handler.see(event);
+    return dispatch(event, handler);
+  };
+  if (!(to(handlers) & ... & true)) [[unlikely]]
+    note_malformed(found, event);
+}
+
+template <class Handler>
+KindSet kinds_wanted_by() {
+  constexpr bool sees_all = requires(Handler & handler, const RawEvent& event) {
+    handler.see(event);
+  };
+  static constexpr auto handled =
+      table_by_kind(false, []<class E>(std::type_identity<E>) { return Handles<Handler, E>; });
+  KindSet kinds;
+  for (std::size_t kind = 0; kind < handled.size(); ++kind) kinds[kind] = sees_all || handled[kind];
+  return kinds;
+}
+
+// Runs one scan, and gathers its result.
+class Scanner {
+ public:
+  explicit Scanner(const LogView& view);
+
+  template <class... Handlers>
+  ScanResult run(FileScan& file, Handlers&... handlers) && {
+    const KindSet wanted = (kinds_wanted_by<Handlers>() | ... | fact_kinds_);
+    file.run(
+        wanted, [&](const RawEvent& event) __attribute__((always_inline)) {
+          if (!view_.has_process(event.process)) return;
+          if (event.id >= first_recording_id && fact_kinds_[event.kind]) [[unlikely]]
+            take_fact(event);
+          deliver(event, found_, handlers...);
+        });
+    return finish(file);
+  }
+
+ private:
+  struct FactReader;
+  void take_fact(const RawEvent& event);
+  void share_group_facts();
+  void gather_problems(FileScan& file);
+  ScanResult finish(FileScan& file);
+
+  const LogView& view_;
+  KindSet fact_kinds_;
+  ScanResult result_;
+  Diagnostics found_;
+};
+
+template <class... Handlers>
+ScanResult scan(const LogView& view, Handlers&... handlers) {
+  FileScan file(view.log.input(), false);
+  return Scanner(view).run(file, handlers...);
+}
+// Only for its result.
+ScanResult scan(const LogView& view);
+
+// Scans a log that is still being written. `idle` runs before each wait for more.
+ScanResult follow(const LogView& view, std::function<void()> idle,
+                  const std::function<void(const RawEvent&)>& visit);
+
+}  // namespace evtool

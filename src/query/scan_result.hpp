@@ -1,0 +1,79 @@
+// What a scan learns beside what its handlers gather: for each process its counts, extent, rate
+// and loss, and what is wrong with the log.
+#pragma once
+
+#include <map>
+
+#include "eventlog/event_counts.hpp"
+#include "evtool/reader.hpp"
+#include "model/interval.hpp"
+
+namespace evtool {
+
+// The process numbers from `first` to `last`.
+struct ProcessRange {
+  [[nodiscard]] bool contains(u32 process) const { return process >= first && process <= last; }
+
+  u32 first = 0;
+  u32 last = 0;
+};
+
+struct LossTotals {
+  u64 samples = 0;
+  u64 collections = 0;
+};
+
+struct SamplingRate {
+  [[nodiscard]] bool is_clock() const { return event == "cpu-clock"; }
+
+  std::string method;
+  std::string event;
+  u64 period = 0;  // It stays 0 if sampling was paused throughout.
+};
+
+struct ProcessFacts {
+  EventCounts counts;
+  LossTotals loss;
+  std::optional<SamplingRate> sampling;
+  std::optional<u64> excerpt_from_ns;
+  std::optional<u64> excerpt_until_ns;
+};
+
+struct ScanResult {
+  // From the first event to the last. In an excerpt, earlier definitions do not count.
+  [[nodiscard]] Interval whole_extent() const;
+  // The part of that inside the window.
+  [[nodiscard]] Interval extent() const;
+  [[nodiscard]] bool is_excerpt() const;
+  [[nodiscard]] LossTotals loss() const;
+  // The rate of the scan's process, or of the last if there are several.
+  [[nodiscard]] std::optional<SamplingRate> sampling() const;
+
+  // Adds what an analysis found wrong with the log, once for each offset and message.
+  void add_problems(const Diagnostics& found);
+  // Marks the report partial if the log is, and says what was chosen or lost.
+  void annotate(Report& report) const;
+
+  std::string log_name;
+  Interval window;
+  std::string choice_note;
+
+  // The chosen processes and their groups. A process has the rate and excerpt of its group unless
+  // it has its own. A group's loss stays with the group, so that it is counted once.
+  std::map<u32, ProcessFacts> processes;
+  // The numbers that stand for a whole recording and not for a process, with their members.
+  std::map<u32, ProcessRange> groups;
+  // Those groups of which the scan left out a member.
+  std::vector<u32> split_groups;
+
+  Diagnostics diagnostics;
+  bool is_damaged = false;  // Events of any process may be missing, as the file itself is faulty.
+  bool has_gaps = false;    // A `gap` event names processes that miss events.
+  std::vector<Header> headers;
+  u64 size = 0;
+};
+
+// The first few problems, and how many more there are, as lines for stderr.
+std::vector<std::string> warnings_of(const std::string& log_name, const Diagnostics& diagnostics);
+
+}  // namespace evtool

@@ -1,0 +1,18 @@
+// Writes a smaller log.
+#pragma once
+
+#include "query/event_criteria.hpp"
+#include "query/log.hpp"
+#include "query/scan_result.hpp"
+
+namespace evtool {
+
+struct CutResult {
+  ScanResult scanned;
+  u64 written = 0;
+};
+
+// Keeps the chosen events and the definitions that they need.
+CutResult cut_log(Log& log, const EventCriteria& criteria, ByteSink& sink);
+
+}  // namespace evtool

@@ -1,0 +1,106 @@
+#include "rewrite/pieces.hpp"
+
+#include "query/scan.hpp"
+
+namespace evtool {
+namespace {
+
+// A piece that does not say where it ends is taken to reach this far past its last event.
+constexpr u64 longest_silence_ns = 5'000'000;
+
+struct TableSummary {
+  void on(const RawEvent& raw, const Binary& e) { add(raw, e.binary); }
+  void on(const RawEvent& raw, const Frame& e) {
+    add(raw, std::max(e.frame.value, e.binary.value));
+  }
+  void on(const RawEvent& raw, const Stack& e) {
+    add(raw, e.stack + static_cast<u32>(e.frames.size()));
+  }
+  void on(const RawEvent& raw, const StringDef& e) { add(raw, e.string); }
+  void on(const RawEvent& raw, const Symbol& e) { add(raw, e.frame); }
+  void add(const RawEvent& raw, u32 id) {
+    hash = (hash + raw.id) * 0x9e3779b97f4a7c15 + std::hash<std::string_view>()(raw.payload);
+    highest_id = std::max(highest_id, id);
+  }
+
+  u64 hash = 0;
+  u32 highest_id = 0;
+};
+
+// One that was cut very early may lack what the other has.
+template <class T>
+bool agree(const std::optional<T>& a, const std::optional<T>& b) {
+  return !a || !b || *a == *b;
+}
+
+bool is_same_run(const Piece& earlier, const Piece& later) {
+  const Survey& a = earlier.survey;
+  const Survey& b = later.survey;
+  if (a.command != b.command || !agree(a.start_unix_ns, b.start_unix_ns)) return false;
+  // Without wall clocks, only ends that meet exactly show that two pieces belong together.
+  const u64 until_ns = earlier.until_ns.value_or(0);
+  const bool ends_meet = later.from_ns == until_ns || later.from_ns + 1 == until_ns;
+  if (!(a.start_unix_ns && b.start_unix_ns) && !ends_meet) return false;
+  return std::ranges::all_of(a.processes, [&](const auto& entry) {
+    const auto other = b.processes.find(entry.first);
+    return other == b.processes.end() ? !b.groups.contains(entry.first)
+                                      : agree(entry.second.pid, other->second.pid);
+  });
+}
+
+bool continues(const Piece& earlier, const Piece& later) {
+  if (later.from_ns <= earlier.from_ns || !is_same_run(earlier, later)) return false;
+  if (earlier.until_ns) return later.until_ns.value_or(~u64{0}) > *earlier.until_ns;
+  // Without a stated end it is a rotated file, or it reaches the end of the run and so holds all
+  // that a later cut does.
+  return later.last_ns > earlier.last_ns;
+}
+
+}  // namespace
+
+Piece::Piece(Log& source) : log(&source) {
+  source.keep();
+  TableSummary tables;
+  scanned = scan(LogView(source), survey, tables);
+  survey.finish(scanned);
+  last_ns = scanned.whole_extent().end_ns;
+  tables_hash = tables.hash;
+  highest_table_id = tables.highest_id;
+  if (const auto whole = scanned.processes.find(0); whole != scanned.processes.end()) {
+    from_ns = whole->second.excerpt_from_ns.value_or(0);
+    until_ns = whole->second.excerpt_until_ns;
+  }
+}
+
+std::optional<u64> Run::start_unix_ns() const {
+  for (const Piece* piece : pieces) {
+    if (piece->survey.start_unix_ns) return piece->survey.start_unix_ns;
+  }
+  return std::nullopt;
+}
+
+std::vector<Interval> Run::gaps() const {
+  std::vector<Interval> found;
+  for (std::size_t i = 1; i < pieces.size(); ++i) {
+    const Piece& earlier = *pieces[i - 1];
+    if (pieces[i]->from_ns > earlier.until_ns.value_or(earlier.last_ns + longest_silence_ns))
+      found.push_back({earlier.until_ns.value_or(earlier.last_ns), pieces[i]->from_ns});
+  }
+  return found;
+}
+
+std::vector<Run> find_runs(std::span<const Piece> pieces) {
+  std::vector<const Piece*> by_start;
+  for (const Piece& piece : pieces) by_start.push_back(&piece);
+  std::ranges::stable_sort(by_start, {}, &Piece::from_ns);
+  std::vector<Run> runs;
+  for (const Piece* piece : by_start) {
+    const auto run = std::ranges::find_if(
+        runs, [&](const Run& known) { return continues(*known.pieces.back(), *piece); });
+    (run != runs.end() ? *run : runs.emplace_back()).pieces.push_back(piece);
+  }
+  std::ranges::sort(runs, {}, [](const Run& run) { return std::ranges::min(run.pieces); });
+  return runs;
+}
+
+}  // namespace evtool

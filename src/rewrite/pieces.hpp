@@ -1,0 +1,38 @@
+// Finds which logs are pieces of one run, as rotation and `cut` leave them.
+#pragma once
+
+#include <span>
+
+#include "query/log.hpp"
+#include "query/survey.hpp"
+
+namespace evtool {
+
+struct Piece {
+  // Scans the log, which must outlive the piece.
+  explicit Piece(Log& source);
+
+  Log* log;
+  Survey survey;
+  ScanResult scanned;
+  u64 from_ns = 0;              // It stays 0 if the piece begins with its run.
+  std::optional<u64> until_ns;  // The first moment that it does not cover, if it says so.
+  u64 last_ns = 0;              // Of its last event.
+  u64 tables_hash = 0;          // Equal for pieces that define the same frames, stacks and names.
+  u32 highest_table_id = 0;
+};
+
+// Pieces on one clock, with the same process numbers, in order of time.
+struct Run {
+  [[nodiscard]] std::optional<u64> start_unix_ns() const;
+  // The stretches between its pieces that none of them covers.
+  [[nodiscard]] std::vector<Interval> gaps() const;
+
+  std::vector<const Piece*> pieces;
+};
+
+// Runs keep the order of their first mention. A log that lies wholly inside another, such as a
+// second copy, is a run of its own.
+std::vector<Run> find_runs(std::span<const Piece> pieces);
+
+}  // namespace evtool
