@@ -11,7 +11,7 @@ constexpr std::size_t most_lanes_shown = 32;
 constexpr std::size_t most_exact_slices = 30'000;
 constexpr std::size_t most_bars = 6000;
 constexpr std::size_t most_markers = 1000;
-constexpr std::size_t longest_name = 100;
+constexpr std::size_t longest_slice_name = 100;
 
 // One letter a step, from `?` for none of it to `~` for all.
 std::string levels(const Steps& steps) {
@@ -43,7 +43,7 @@ void TimelineSketch::add_to_lane(const Track& track, const Slice& slice) {
   constexpr std::size_t most_names = 2000;
   if (++slice_count_ > most_exact_slices) return;
   const std::uint32_t name = slice_names_.size() < most_names
-                                 ? slice_names_.intern(page_text(slice.name, longest_name))
+                                 ? slice_names_.intern(page_text(slice.name, longest_slice_name))
                                  : 0;
   lane.slices.push_back({slice.time, name, is_gc});
 }
@@ -54,14 +54,14 @@ void TimelineSketch::add_bar(const Track& track, const Slice& slice) {
     std::pop_heap(bars_.begin(), bars_.end(), std::greater<>());
     bars_.pop_back();
   }
-  bars_.push_back({slice.time, track.index, page_text(slice.name, longest_name),
+  bars_.push_back({slice.time, track.index, page_text(slice.name, longest_slice_name),
                    slice.kind == Slice::Kind::pass, slice.unfinished});
   std::push_heap(bars_.begin(), bars_.end(), std::greater<>());
 }
 
 void TimelineSketch::marker(std::uint32_t /*pid*/, std::uint64_t time_ns, std::string_view text) {
   if (marker_count_++ % marker_stride_ != 0) return;
-  markers_.push_back({time_ns, page_text(text, longest_name)});
+  markers_.push_back({time_ns, page_text(text, longest_slice_name)});
   if (markers_.size() <= most_markers) return;
   marker_stride_ *= 2;
   std::size_t position = 0;
@@ -92,7 +92,7 @@ void TimelineSketch::write_lanes(JsonWriter& json) const {
     const auto process = processes_.find(lane->pid);
     const bool several = processes_.size() > 1 && process != processes_.end();
     json.open('{').member("name", lane->name);
-    json.member("process", several ? page_text(process->second, longest_name) : "");
+    json.member("process", several ? page_text(process->second, longest_slice_name) : "");
     json.member("running", is_exact ? "" : levels(lane->running));
     json.member("gc", is_exact ? "" : levels(lane->gc)).key("slices").open('[');
     std::uint64_t previous_ns = extent_.start_ns;
