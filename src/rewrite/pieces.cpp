@@ -8,6 +8,14 @@ namespace {
 // A piece that does not say where it ends is taken to reach this far past its last event.
 constexpr u64 longest_silence_ns = 5'000'000;
 
+// The recorder reads the wall clock anew for each file, so rotated files differ a little in it.
+constexpr u64 clock_jitter_ns = 250'000'000;
+
+struct FileStart {
+  void on(const RawEvent& raw, const Recording& /*e*/) { time_ns = std::min(time_ns, raw.time_ns); }
+  u64 time_ns = ~u64{0};
+};
+
 struct TableSummary {
   void on(const RawEvent& raw, const Binary& e) { add(raw, e.binary); }
   void on(const RawEvent& raw, const Frame& e) {
@@ -27,16 +35,17 @@ struct TableSummary {
   u32 highest_id = 0;
 };
 
-// One that was cut very early may lack what the other has.
-template <class T>
-bool agree(const std::optional<T>& a, const std::optional<T>& b) {
-  return !a || !b || *a == *b;
+// A piece that was cut very early may lack what the other has.
+bool agree(std::optional<u64> a, std::optional<u64> b, u64 tolerance = 0) {
+  return !a || !b || std::max(*a, *b) - std::min(*a, *b) <= tolerance;
 }
 
 bool is_same_run(const Piece& earlier, const Piece& later) {
   const Survey& a = earlier.survey;
   const Survey& b = later.survey;
-  if (a.command != b.command || !agree(a.start_unix_ns, b.start_unix_ns)) return false;
+  const u64 tolerance_ns = earlier.file_start_ns != later.file_start_ns ? clock_jitter_ns : 0;
+  if (a.command != b.command || !agree(a.start_unix_ns, b.start_unix_ns, tolerance_ns))
+    return false;
   // Without wall clocks, only ends that meet exactly show that two pieces belong together.
   const u64 until_ns = earlier.until_ns.value_or(0);
   const bool ends_meet = later.from_ns == until_ns || later.from_ns + 1 == until_ns;
@@ -51,9 +60,8 @@ bool is_same_run(const Piece& earlier, const Piece& later) {
 bool continues(const Piece& earlier, const Piece& later) {
   if (later.from_ns <= earlier.from_ns || !is_same_run(earlier, later)) return false;
   if (earlier.until_ns) return later.until_ns.value_or(~u64{0}) > *earlier.until_ns;
-  // Without a stated end it is a rotated file, or it reaches the end of the run and so holds all
-  // that a later cut does.
-  return later.last_ns > earlier.last_ns;
+  // Without a stated end it reaches the end of its file, and so holds every later cut of that file.
+  return later.file_start_ns > earlier.file_start_ns || later.last_ns > earlier.last_ns;
 }
 
 }  // namespace
@@ -61,7 +69,9 @@ bool continues(const Piece& earlier, const Piece& later) {
 Piece::Piece(Log& source) : log(&source) {
   source.keep();
   TableSummary tables;
-  scanned = scan(LogView(source), survey, tables);
+  FileStart start;
+  scanned = scan(LogView(source), survey, tables, start);
+  file_start_ns = start.time_ns;
   survey.finish(scanned);
   last_ns = scanned.whole_extent().end_ns;
   tables_hash = tables.hash;

@@ -18,6 +18,7 @@ struct Piece {
   u64 from_ns = 0;              // It stays 0 if the piece begins with its run.
   std::optional<u64> until_ns;  // The first moment that it does not cover, if it says so.
   u64 last_ns = 0;              // Of its last event.
+  u64 file_start_ns = 0;        // When the recorder began the file that it comes from.
   u64 tables_hash = 0;          // Equal for pieces that define the same frames, stacks and names.
   u32 highest_table_id = 0;
 };
