@@ -14,6 +14,10 @@ AVAILABLE = {
 }
 
 
+def pytest_addoption(parser):
+    parser.addoption("--update-goldens", action="store_true", help="rewrite test/goldens from what evtool prints now")
+
+
 def pytest_runtest_setup(item):
     """CI deselects what another of its runs covers, so there a skip is a failure."""
     for marker, available in AVAILABLE.items():

@@ -6,6 +6,7 @@ import os
 import re
 import subprocess
 import time
+from collections import Counter
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -14,6 +15,7 @@ BUILD = Path(os.environ.get("EVTOOL_BUILD_DIR", ROOT / "build")).resolve()
 EVTOOL = BUILD / "evtool"
 LOGS = ROOT / "test/logs"
 RECORDING = ROOT / "test/formats/1/Split.eventlog"
+RELEASES = sorted(path for path in (ROOT / "test/released").iterdir() if path.is_dir())
 PROGRAMS = ROOT / "test/programs"
 EXAMPLES = ROOT / "examples"
 PUBLIC_LOGS = Path(os.environ.get("EVTOOL_PUBLIC_LOGS") or "/nonexistent")
@@ -39,13 +41,26 @@ def evtool(*args, **options):
     return run(EVTOOL, *args, **options)
 
 
+def parse_json(text, **options):
+    """Refuses a duplicate key, where most parsers would quietly drop one of the values."""
+
+    def without_duplicates(pairs):
+        members = dict(pairs)
+        if len(members) != len(pairs):
+            counts = Counter(key for key, _ in pairs)
+            raise ValueError(f"duplicate keys: {[key for key, count in counts.items() if count > 1]}")
+        return members
+
+    return json.loads(text, object_pairs_hook=without_duplicates, **options)
+
+
 def report(*args, **options):
-    return json.loads(evtool(*args, "--format", "json", **options).stdout)
+    return parse_json(evtool(*args, "--format", "json", **options).stdout)
 
 
 def events(log, *args, **options):
     text = evtool("decode", log, "--format", "json", *args, **options).stdout
-    return [json.loads(line) for line in text.splitlines()]
+    return [parse_json(line) for line in text.splitlines()]
 
 
 def messages(log, *args):
@@ -57,7 +72,7 @@ def named(rows, key="name"):
 
 
 def viewer(script, *args):
-    return json.loads(run("node", ROOT / f"test/viewers/{script}.js", *args).stdout)
+    return parse_json(run("node", ROOT / f"test/viewers/{script}.js", *args).stdout)
 
 
 def record(*command, flags=(), log="out.eventlog", **options):
@@ -126,6 +141,20 @@ def known(*flags):
 def native(name, source, *flags):
     command = ["c++" if source.endswith("pp") else "cc", "-O1", source, *flags, "-o", name]
     return cached(name, [PROGRAMS / source], command, lambda folder: run(*command, cwd=folder))
+
+
+def install(folder):
+    """Installs the build below a folder. Returns the prefix, and the flags for using the library."""
+    run("meson", "install", "-C", BUILD, "--no-rebuild", "--destdir", folder)
+    [pc] = folder.rglob("evtool.pc")
+    prefix = next(folder.rglob("include")).parent
+    return prefix, run("pkg-config", f"--define-variable=prefix={prefix}", "--cflags", "--libs", pc).stdout.split()
+
+
+def link_stored_files(release=RELEASES[0]):
+    """Gives the stored files short names in the working folder, so that no output names the checkout."""
+    for name, target in {"logs": LOGS, "formats": ROOT / "test/formats", "inputs": release / "inputs"}.items():
+        Path(name).symlink_to(target)
 
 
 def rts_statistics(path):

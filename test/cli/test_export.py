@@ -1,5 +1,4 @@
 """Each export, in the program that it is for."""
-import json
 import re
 from collections import Counter, defaultdict
 from decimal import Decimal
@@ -8,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from logs import awkward_log
-from support import LOGS, NODE_MODULES, RECORDING, events, evtool, named, own_logs, report, run, viewer
+from support import LOGS, NODE_MODULES, RECORDING, events, evtool, named, own_logs, parse_json, report, run, viewer
 
 BUILD_LOG = LOGS / "ghc-compile-j2-timings-ghc9.6.6.eventlog.gz"
 
@@ -19,7 +18,7 @@ def export(path, form, *flags):
 
 
 def trace_of(path):
-    return json.loads(export(path, "trace").read_text(), parse_float=Decimal)["traceEvents"]
+    return parse_json(export(path, "trace").read_text(), parse_float=Decimal)["traceEvents"]
 
 
 @pytest.mark.viewers
@@ -43,9 +42,9 @@ def test_pprof(path):
 def test_speedscope():
     import jsonschema
 
-    exported = json.loads(export(RECORDING, "speedscope").read_text())
+    exported = parse_json(export(RECORDING, "speedscope").read_text())
     jsonschema.validate(
-        exported, json.loads((NODE_MODULES / "speedscope/dist/release/file-format-schema.json").read_text())
+        exported, parse_json((NODE_MODULES / "speedscope/dist/release/file-format-schema.json").read_text())
     )
     profile = report("profile", RECORDING)
     assert sum(exported["profiles"][0]["weights"]) == profile["cpu_ns"]
@@ -120,5 +119,5 @@ def test_trace_has_heap_counters_and_awkward_names():
 
 def test_the_format_follows_the_name():
     evtool("export", RECORDING, "-o", "cpu.speedscope.json")
-    assert "speedscope" in json.loads(Path("cpu.speedscope.json").read_text())["$schema"]
+    assert "speedscope" in parse_json(Path("cpu.speedscope.json").read_text())["$schema"]
     assert "--format" in evtool("export", RECORDING, "-o", "cpu", status=2).stderr

@@ -2,7 +2,6 @@
 import csv
 import gzip
 import io
-import json
 import resource
 import struct
 from pathlib import Path
@@ -28,7 +27,7 @@ from logs import (
     create,
     awkward_log,
 )
-from support import FORMATS, REPORTS, events, evtool, messages, report, run
+from support import FORMATS, REPORTS, events, evtool, messages, parse_json, report, run
 
 READERS = [[name] for name in [*REPORTS, "decode"]] + [[name, "-o", "o"] for name in ["cut", "merge", "report"]]
 READERS += [["export", "--format", form] for form in ["folded", "trace"]]
@@ -143,7 +142,7 @@ def test_awkward_names_are_inert_in_every_report(command):
     assert not any("\x1b" in text for text in out.values())
     assert "<b>" not in out["markdown"] and "a|b" not in out["markdown"]
     assert not any(cell.startswith("=") for row in csv.reader(io.StringIO(out["csv"])) for cell in row)
-    assert json.loads(out["json"] if command != "decode" else out["json"].splitlines()[0])
+    assert parse_json(out["json"] if command != "decode" else out["json"].splitlines()[0])
 
 
 def test_no_events():

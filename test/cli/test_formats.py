@@ -1,17 +1,16 @@
 """What users stored with a release opens whole."""
 import gzip
-import json
 
 import pytest
 
-from support import ROOT, events, report
+from support import ROOT, events, parse_json, report
 
 released = pytest.mark.parametrize("folder", sorted((ROOT / "test/formats").glob("[0-9]*")), ids=lambda path: path.name)
 
 
 @released
 def test_a_recording_keeps_every_event_and_field(folder):
-    then = [json.loads(line) for line in gzip.open(folder / "Split.jsonl.gz")]
+    then = [parse_json(line) for line in gzip.open(folder / "Split.jsonl.gz")]
     now = events(folder / "Split.eventlog", "--order", "file", "--strict")
     assert len(now) == len(then)
     for old, new in zip(then, now):

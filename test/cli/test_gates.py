@@ -10,7 +10,7 @@ import pytest
 import yaml
 
 from logs import VARIABLE, awkward_log, block, log, strings, variable
-from support import BUILD, EXAMPLES, LOGS, evtool, haskell, named, own_logs, report, run
+from support import BUILD, EXAMPLES, LOGS, evtool, haskell, named, own_logs, parse_json, report, run
 
 GC_LOG = LOGS / "gc-single-ghc9.6.6.eventlog"
 OTHER_GC_LOG = LOGS / "gc-G3-ghc9.6.6.eventlog"
@@ -211,12 +211,12 @@ def test_the_example_gate_fails_on_a_space_leak():
     environment = {**os.environ, "PATH": f"{BUILD}:{os.environ['PATH']}", "GITHUB_STEP_SUMMARY": "summary"}
     for step in ["Build", "Gate", "Gate"]:
         run("sh", "-ec", script[step], env=environment)
-    baseline = json.loads(Path("baseline.json").read_text())
+    baseline = parse_json(Path("baseline.json").read_text())
     shutil.copy(haskell("Mean", "-g", "-DLEAK"), "Mean")
     assert "gc.max_heap_bytes" in run("sh", "-ec", script["Gate"], env=environment, status=1).stdout
     run("sh", "-ec", script["Summary"], env=environment)
     assert "FAILED" in Path("summary").read_text() and ElementTree.parse("gate.xml").find(".//failure") is not None
-    assert json.loads(Path("baseline.json").read_text()) == baseline and Path("gate.html").exists()
+    assert parse_json(Path("baseline.json").read_text()) == baseline and Path("gate.html").exists()
 
 
 def test_a_star_is_part_of_a_name_and_takes_new_functions():

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from support import BUILD, EXAMPLES, LOGS, ROOT, messages, own_logs, report, run
+from support import BUILD, EXAMPLES, LOGS, ROOT, install, messages, own_logs, report, run
 
 
 def test_layers_point_one_way():
@@ -31,10 +31,7 @@ def test_the_agent_needs_only_libc_and_exports_only_what_it_interposes():
 
 @pytest.mark.unsanitized
 def test_a_program_builds_against_the_installed_library(tmp_path):
-    run("meson", "install", "-C", BUILD, "--no-rebuild", "--destdir", tmp_path)
-    [pc] = tmp_path.rglob("evtool.pc")
-    prefix = next(tmp_path.rglob("include")).parent
-    flags = run("pkg-config", f"--define-variable=prefix={prefix}", "--cflags", "--libs", pc).stdout.split()
+    prefix, flags = install(tmp_path)
     run("c++", "-std=c++20", EXAMPLES / "library/keep_messages.cpp", *flags, "-o", "keep")
     source = LOGS / "gc-par-N2-ghc9.0.2.eventlog"
     gc = report("gc-report", source)
