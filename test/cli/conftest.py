@@ -18,6 +18,14 @@ def pytest_addoption(parser):
     parser.addoption("--update-goldens", action="store_true", help="rewrite test/goldens from what evtool prints now")
 
 
+def pytest_collection_modifyitems(items):
+    """Only the run on Debian 13 has a modern GHC, so a test that needs one must be in that run."""
+    for item in items:
+        markers = {marker.name for marker in item.iter_markers()}
+        if "modern_ghc" in markers and (clash := markers & {"old_ghc", "public_logs", "stored", "viewers"}):
+            raise pytest.UsageError(f"no run of CI would take {item.nodeid}, which is modern_ghc and {min(clash)}")
+
+
 def pytest_runtest_setup(item):
     """CI deselects what another of its runs covers, so there a skip is a failure."""
     for marker, available in AVAILABLE.items():

@@ -13,6 +13,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("EVTOOL_BUILD_DIR", ROOT / "build")).resolve()
 EVTOOL = BUILD / "evtool"
+AGENT = BUILD / "src/agent/libevtool-agent.so"
 LOGS = ROOT / "test/logs"
 RECORDING = ROOT / "test/formats/1/Split.eventlog"
 RELEASES = sorted(path for path in (ROOT / "test/released").iterdir() if path.is_dir())
@@ -21,7 +22,7 @@ EXAMPLES = ROOT / "examples"
 PUBLIC_LOGS = Path(os.environ.get("EVTOOL_PUBLIC_LOGS") or "/nonexistent")
 CACHE = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "evtool"
 NODE_MODULES = ROOT / "node_modules"
-SANITIZED = b"libasan" in EVTOOL.read_bytes()[: 1 << 20]
+SANITIZED = b"__asan_init" in EVTOOL.read_bytes()
 GHC = subprocess.check_output(["ghc", "--numeric-version"], text=True).strip()
 GHC_VERSION = tuple(map(int, GHC.split(".")))
 REPORTS = ["info", "gc-report", "timings", "profile", "heap", "threads"]
@@ -113,25 +114,36 @@ def cached(name, sources, recipe, build):
     """Builds once for each content of the sources, in a folder that also holds their copies."""
     key = repr([GHC, recipe, [source.read_text() for source in sources]])
     folder = CACHE / "programs" / hashlib.sha256(key.encode()).hexdigest()[:16]
-    folder.mkdir(parents=True, exist_ok=True)
+    product = folder / name
+    built = product.with_name("built")
+    # Looking before taking the lock spares a test the wait for another product of this folder.
+    if built.exists():
+        return product
+    product.parent.mkdir(parents=True, exist_ok=True)
     with open(folder / "lock", "w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
-        if not (folder / "built").exists():
+        if not built.exists():
             for source in sources:
-                (folder / source.name).write_text(source.read_text())
+                copy = folder / source.name
+                # Writing it again would make GHC compile it again.
+                if not copy.exists() or copy.read_text() != source.read_text():
+                    copy.write_text(source.read_text())
             build(folder)
-            (folder / "built").touch()
-    return folder / name
+            built.touch()
+    return product
 
 
 def haskell(name, *flags, extra=(), eventlog=True):
+    """A program of test/programs or examples. Builds that differ only in how they link share their objects."""
     source = PROGRAMS / f"{name}.hs"
     sources = [source if source.exists() else EXAMPLES / f"{name}.hs"]
     sources += [PROGRAMS / other for other in extra]
-    command = ["ghc", "-O", "-v0", *flags, "-o", name, *(s.name for s in sources)]
+    linking = sorted(flag for flag in flags if flag.startswith(("-threaded", "-rtsopts", "-optl")))
+    command = ["ghc", "-O", "-v0", *(flag for flag in flags if flag not in linking), *(s.name for s in sources)]
     if eventlog and GHC_VERSION < (9, 4) and "-prof" not in flags:
         command.append("-eventlog")
-    return cached(name, sources, command, lambda folder: run(*command, cwd=folder))
+    output = Path(re.sub(r"\W", "_", "".join(linking)), name)
+    return cached(output, sources, command, lambda folder: run(*command, *linking, "-o", output, cwd=folder))
 
 
 def known(*flags):

@@ -9,6 +9,7 @@ import pytest
 from logs import awkward_log
 from support import LOGS, NODE_MODULES, RECORDING, events, evtool, named, own_logs, parse_json, report, run, viewer
 
+pytestmark = pytest.mark.stored
 BUILD_LOG = LOGS / "ghc-compile-j2-timings-ghc9.6.6.eventlog.gz"
 
 

@@ -29,6 +29,7 @@ from logs import (
 )
 from support import FORMATS, REPORTS, events, evtool, messages, parse_json, report, run
 
+pytestmark = pytest.mark.stored
 READERS = [[name] for name in [*REPORTS, "decode"]] + [[name, "-o", "o"] for name in ["cut", "merge", "report"]]
 READERS += [["export", "--format", form] for form in ["folded", "trace"]]
 THREE_BLOCKS = [block(0, *ticks(n, n + 10)) for n in (10, 20, 30)]

@@ -30,6 +30,7 @@ def sampled(name, **counts):
     return log(block(0, *body), name=name, more={161: VARIABLE, 167: VARIABLE})
 
 
+@pytest.mark.stored
 def test_metrics_equal_the_reports():
     metrics, timings = listed(BUILD_LOG), report("timings", BUILD_LOG)
     assert metrics["gc.allocated_bytes"] == report("gc-report", BUILD_LOG)["allocated_bytes"]
@@ -44,6 +45,7 @@ def test_metrics_equal_the_reports():
     assert listed(sampled("log", f=30, g=10))["profile.functions.M.f.self_share"] == 0.75
 
 
+@pytest.mark.stored
 def test_a_limit_holds_to_the_byte():
     value = report("gc-report", GC_LOG)["allocated_bytes"]
     for flag, step in [("--max", -1), ("--min", 1)]:
@@ -51,6 +53,7 @@ def test_a_limit_holds_to_the_byte():
         assert "by 1 B" in evtool("check", GC_LOG, flag, f"gc.allocated_bytes={value + step}", status=1).stdout
 
 
+@pytest.mark.stored
 @pytest.mark.parametrize(
     "metric, text, value",
     [
@@ -70,6 +73,7 @@ def test_units_as_people_write_them(metric, text, value):
     assert [row["limit"] for row in report("check", GC_LOG, *limits, status=1)["limits"]] == [value, value]
 
 
+@pytest.mark.stored
 @pytest.mark.parametrize(
     "limit, status, complaint",
     [
@@ -91,6 +95,7 @@ def test_a_wrong_or_missing_metric_never_passes(limit, status, complaint):
     assert complaint in done.stdout + done.stderr
 
 
+@pytest.mark.stored
 def test_a_star_limits_every_row():
     modules = report("timings", BUILD_LOG)["modules"]
     sizes = sorted((row["alloc_bytes"], row["name"]) for row in modules if not row["name"].startswith("("))
@@ -150,6 +155,7 @@ def test_a_baseline_of_an_unknown_format_is_refused(version, message):
     assert message in evtool("diff", "baseline", GC_LOG, status=3).stderr
 
 
+@pytest.mark.stored
 @pytest.mark.parametrize("path", own_logs(), ids=lambda path: path.name)
 def test_a_baseline_stands_for_its_log(path):
     evtool("check", path, "--save-baseline", "baseline", "--allow-partial")
@@ -160,12 +166,14 @@ def test_a_baseline_stands_for_its_log(path):
     assert by_log["repeatable"][:5] == by_baseline["repeatable"][:5]
 
 
+@pytest.mark.stored
 def test_a_failed_check_saves_no_baseline():
     Path("baseline").write_text("earlier")
     evtool("check", GC_LOG, "--max", "gc.collections=1", "--save-baseline", "baseline", status=1)
     assert Path("baseline").read_text() == "earlier"
 
 
+@pytest.mark.stored
 def test_diff_ranks_changes_and_keeps_times_apart():
     diff = report("diff", GC_LOG, OTHER_GC_LOG)
     old, new = (report("gc-report", path)["copied_bytes"] for path in [GC_LOG, OTHER_GC_LOG])
@@ -185,6 +193,7 @@ def test_diff_ranks_changes_and_keeps_times_apart():
         evtool("diff", GC_LOG, OTHER_GC_LOG, flag, f"gc.copied_bytes={allowed}", status=status)
 
 
+@pytest.mark.stored
 @pytest.mark.parametrize("scale, is_real", [(1, False), (100, True)])
 def test_the_same_shift_is_noise_in_few_samples_and_real_in_many(scale, is_real):
     logs = sampled("old", f=50 * scale, g=50 * scale), sampled("new", f=60 * scale, g=40 * scale)
@@ -192,6 +201,7 @@ def test_the_same_shift_is_noise_in_few_samples_and_real_in_many(scale, is_real)
     evtool("diff", *logs, "--max-increase", "profile.functions.*.self_share=5%", status=int(is_real))
 
 
+@pytest.mark.stored
 def test_junit_and_markdown_keep_text_as_text():
     command = ["check", awkward_log(), "--max", "heap.bands.*.peak_bytes=1", "--min", "gc.collections=1", "--format"]
     suite = ElementTree.fromstring(evtool(*command, "junit", status=1).stdout)[0]
@@ -202,6 +212,7 @@ def test_junit_and_markdown_keep_text_as_text():
     assert html.count("FAILED") == 8 and "<table>" in html and "<b>" not in html
 
 
+@pytest.mark.other_tools
 def test_the_example_gate_fails_on_a_space_leak():
     for name in ["gate.sh", "budget.toml"]:
         shutil.copy(EXAMPLES / "ci" / name, name)
@@ -219,6 +230,7 @@ def test_the_example_gate_fails_on_a_space_leak():
     assert parse_json(Path("baseline.json").read_text()) == baseline and Path("gate.html").exists()
 
 
+@pytest.mark.stored
 def test_a_star_is_part_of_a_name_and_takes_new_functions():
     old, new = sampled("old", parse=500, print=500), sampled("new", parse=400, print=400, plan=200)
     rows = report("check", new, "--max", "profile.functions.M.p*n*.self_share=10%", status=1)["limits"]
@@ -229,6 +241,7 @@ def test_a_star_is_part_of_a_name_and_takes_new_functions():
     evtool("diff", old, old, "--max-increase", "profile.functions.M.plan.self_share=5%", status=1)
 
 
+@pytest.mark.stored
 @pytest.mark.parametrize("command", ["cut", "merge"])
 def test_a_copy_of_a_partial_log_never_passes(command):
     Path("short").write_bytes(GC_LOG.read_bytes()[:30000])

@@ -9,6 +9,7 @@ import pytest
 
 from support import BUILD, evtool, run, wait_until
 
+pytestmark = pytest.mark.other_tools
 MANUAL = BUILD / "src/cli/manual"
 
 

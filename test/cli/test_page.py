@@ -13,6 +13,7 @@ def use(scenario, path, *flags):
     return viewer("page", scenario, "page.html")
 
 
+@pytest.mark.stored
 @pytest.mark.parametrize("path", own_logs(), ids=lambda path: path.name)
 def test_equal_input_gives_an_equal_page(path):
     evtool("report", path)
@@ -78,9 +79,9 @@ def test_tables_sort():
 @pytest.mark.viewers
 @pytest.mark.parametrize("old", ["old.eventlog", "baseline.json"])
 def test_a_baseline_colours_the_change(old):
-    record(known("-g"), "integer", log="old.eventlog")
+    record(known("-g"), "integer", "800ms", log="old.eventlog")
     evtool("check", "old.eventlog", "--save-baseline", "baseline.json")
-    record(known("-g"), "plain")
+    record(known("-g"), "plain", "800ms")
     seen = use("look", "out.eventlog", "--baseline", old)
     assert "diff" in seen["sections"] and seen["tints"]["Main.leaf"] == "var(--much-more)"
 

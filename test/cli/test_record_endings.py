@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 from support import (
-    BUILD,
+    AGENT,
     EVTOOL,
     events,
     evtool,
@@ -141,6 +141,7 @@ def test_lost_samples_are_counted():
     assert "were lost" in errors and report("profile", LOG)["samples_lost"] > 0
 
 
+@pytest.mark.statistical
 @pytest.mark.parametrize("way", [(), ("-threaded",)], ids=["single", "threaded"])
 def test_the_highest_rate_starves_no_thread(way):
     program = known("-g", *way)
@@ -192,10 +193,10 @@ def test_an_ordinary_user_with_the_agent_in_an_odd_place(locked):
     with tempfile.TemporaryDirectory(prefix="evtool test ") as name:
         folder = Path(name)
         folder.chmod(0o777)
-        for part in ["src", "tmp"]:
+        for part in ["src", "src/agent", "tmp"]:
             (folder / part).mkdir()
             (folder / part).chmod(0o777)
-        shutil.copy(BUILD / "src/libevtool-agent.so", folder / "src")
+        shutil.copy(AGENT, folder / "src/agent")
         for program in [EVTOOL, known("-g")]:
             shutil.copy(program, folder)
         user = {"user": 65534, "group": 65534, "extra_groups": []} if os.geteuid() == 0 else {}
@@ -206,6 +207,7 @@ def test_an_ordinary_user_with_the_agent_in_an_odd_place(locked):
             "record",
             "./Known",
             "plain",
+            "500ms",
             cwd=folder,
             env={"TMPDIR": folder / "tmp", "PATH": "/usr/bin"},
             **user,

@@ -12,6 +12,7 @@ def library_of(release):
     return parse_json((release / "library.json").read_text())
 
 
+@pytest.mark.other_tools
 def test_each_header_compiles_alone(release, tmp_path):
     include = install(tmp_path)[0] / "include"
     for header in library_of(release)["headers"]:

@@ -6,6 +6,7 @@ from logs import VARIABLE, block, create, fixed, log, message, start, stop, stri
 from support import LOGS, evtool, haskell, named, own_logs, record, report, rts_statistics, truth_of
 
 
+@pytest.mark.stored
 def test_sparks_and_tasks_equal_the_rts():
     path = LOGS / "sparks-N2-mr-ghc9.6.6.eventlog"
     threads, truth = report("threads", path), rts_statistics(truth_of(path, "rts-*"))
@@ -16,6 +17,7 @@ def test_sparks_and_tasks_equal_the_rts():
     assert threads["tasks"]["created"] >= truth["task_count"]
 
 
+@pytest.mark.stored
 @pytest.mark.parametrize("path", [p for p in own_logs() if p.name.startswith("gc-")], ids=lambda path: path.name)
 def test_totals_add_up(path):
     threads = report("threads", path)
@@ -27,6 +29,7 @@ def test_totals_add_up(path):
         assert threads["capabilities"][0]["gc_ns"] == report("gc-report", path)["gc_elapsed_ns"]
 
 
+@pytest.mark.stored
 def test_throwto_and_a_run_that_never_stops():
     path = log(block(0, start(100, 1), stop(300, 1, 18), create(300, 2), start(400, 3), message(900, "end")))
     threads = named(report("threads", path)["threads"], "id")
@@ -34,6 +37,7 @@ def test_throwto_and_a_run_that_never_stops():
     assert threads[1]["blocked_on"] == "throwto"
 
 
+@pytest.mark.stored
 def test_waiting_migration_and_windows():
     path = log(
         block(
@@ -68,6 +72,7 @@ def spans(*blocks, flags=()):
     }
 
 
+@pytest.mark.stored
 def test_spans_pair_per_thread():
     first = block(0, start(1, 1), message(1000, "START req"), message(4000, "STOP req"))
     second = block(1, start(1, 2), message(1500, "START req"), message(3500, "STOP req"))
@@ -75,6 +80,7 @@ def test_spans_pair_per_thread():
     assert (req["count"], req["p50_ns"], req["max_ns"]) == (2, 2000, 3000)
 
 
+@pytest.mark.stored
 def test_spans_nest_clip_and_cross_threads():
     nested = block(
         0,
@@ -93,6 +99,7 @@ def test_spans_nest_clip_and_cross_threads():
     assert spans(*handed_over) == {"job": (1, 60, 60)}
 
 
+@pytest.mark.stored
 def test_ticky_counters():
     samples = [fixed(211, n, "QQQQ", 5, 10, 32, 0) for n in (1, 2)]
     definition = variable(210, 3, struct.pack(">QH", 5, 1) + strings("i", "Main.go"))
@@ -107,6 +114,7 @@ def test_a_lock_convoy_is_found():
     assert named(threads["spans"])["order"]["count"] == 4800
 
 
+@pytest.mark.stored
 def test_missing_trace_classes_are_said():
     source = LOGS / "gc-par-N2-ghc9.0.2.eventlog"
     evtool("cut", source, "--type", "*_thread", "-o", "no-gc")

@@ -28,6 +28,7 @@ def ends(time, name, counter):
     return message(time, f"GHC:finished: {name}") + marker(time, f"GHC:allocs:{counter}")
 
 
+@pytest.mark.stored
 @pytest.mark.parametrize("path", [p for p in own_logs() if "timings" in p.name], ids=lambda path: path.name)
 def test_stored_logs_reproduce_every_alloc(path):
     assert_reproduces(path, truth_of(path, "out.txt").read_text())
@@ -38,6 +39,7 @@ def test_stored_logs_reproduce_every_alloc(path):
     assert set(named(timings["modules"])) <= {"Main", "Util", "Types", "Big.Enum"}
 
 
+@pytest.mark.stored
 def test_threads_nest_apart_and_may_change_capability():
     path = log(
         block(
@@ -77,6 +79,7 @@ def test_threads_nest_apart_and_may_change_capability():
     assert [(m["name"], m["alone_ns"]) for m in timings["modules"]] == [("A", 40), ("B", 30)]
 
 
+@pytest.mark.stored
 def test_unfinished_passes_are_closed_and_marked():
     path = log(
         block(
@@ -98,10 +101,12 @@ def test_unfinished_passes_are_closed_and_marked():
     ]
 
 
+@pytest.mark.stored
 def test_a_log_without_passes_names_the_flag():
     assert "-ddump-timings" in evtool("timings", LOGS / "ghc-compile-j1-plain-ghc9.6.6.eventlog").stdout
 
 
+@pytest.mark.stored
 def test_several_logs_keep_modules_apart():
     paths = [log(block(0, begins(1, "P [Main]", 0), ends(1 + n, "P [Main]", -n)), name=f"p{n}") for n in (5, 7)]
     assert [(m["name"], m["total_ns"]) for m in report("timings", *paths)["modules"]] == [
@@ -131,11 +136,13 @@ def test_text_as_people_save_it(line, encoding):
     assert saved["passes"] == plain["passes"] and saved["matrix"] == plain["matrix"]
 
 
+@pytest.mark.stored
 def test_text_copied_from_a_web_page():
     copied = save(LINK_TEXT.read_text().replace(" ", "\N{NO-BREAK SPACE}").encode())
     assert report("timings", copied)["matrix"] == report("timings", LINK_TEXT)["matrix"]
 
 
+@pytest.mark.stored
 def test_text_agrees_with_the_log_of_the_same_run():
     assert_reproduces(LINK_TEXT, LINK_TEXT.read_text())
     text = report("timings", LINK_TEXT)
@@ -153,6 +160,7 @@ def compile_command(*flags):
     return ["ghc", "--make", "-O", "-fforce-recomp", *flags, "Split.hs", "Sparks.hs"]
 
 
+@pytest.mark.other_tools
 def test_real_dump_files_and_verbose_output():
     run(*compile_command("-ddump-timings", "-ddump-to-file", "-dumpdir", "dumps"))
     dumps = "".join(path.read_text() for path in Path("dumps").rglob("*.dump-timings"))

@@ -1,6 +1,7 @@
 {-# LANGUAGE BangPatterns #-}
--- Known MODE [ROUNDS]. In each mode, `heavy` takes three times what `light` does, under some
--- feature of the runtime that a stack walker must get through.
+-- Known MODE [ROUNDS | TIMEms]. In each mode, `heavy` takes three times what `light` does, under
+-- some feature of the runtime that a stack walker must get through. A CPU time, such as 800ms, gives
+-- as many samples on any machine; "phases" and "threads" take only rounds.
 module Main where
 
 import Control.Concurrent
@@ -8,6 +9,7 @@ import Control.Exception
 import Control.Monad
 import Foreign.C.Types
 import GHC.Conc
+import System.CPUTime
 import System.Environment
 
 foreign import ccall unsafe "c_spin" spinUnsafe :: CLong -> IO CLong
@@ -103,8 +105,17 @@ main = do
   var <- newTVarIO 0
   let rounds = head (map read more ++ [400])
       -- Rounds of one length could keep step with the sampler.
-      repeatedly part work = foldM (\ !a i -> (a +) <$> part work (50000 + i * 7919 `rem` 100000)) 0 [1 .. rounds]
-      both = repeatedly (\work n -> (+) <$> heavy work n <*> light work n)
+      size i = 50000 + i * 7919 `rem` 100000
+      repeatedly part work = foldM (\ !a i -> (a +) <$> part work (size i)) 0 [1 .. rounds]
+      lasting picoseconds part work = next 0 1
+        where
+          next !a i = do
+            used <- getCPUTime
+            if used >= picoseconds then pure a else part work (size i) >>= \r -> next (a + r) (i + 1)
+      pair work n = (+) <$> heavy work n <*> light work n
+      both = case concatMap reads more of
+        [(milliseconds, "ms")] -> lasting (milliseconds * 1000000000) pair
+        _ -> repeatedly pair
       onThread number label part = do
         done <- newEmptyMVar
         thread <- forkOn number (repeatedly part plain >>= putMVar done)
