@@ -31,6 +31,7 @@ def our_censuses(path):
     return [+bands for bands in censuses.values()]
 
 
+@pytest.mark.stored
 @pytest.mark.parametrize("path", [p for p in own_logs() if truth_of(p, "hp")], ids=lambda path: path.name)
 def test_stored_logs_equal_the_hp_file(path):
     truth, ours = hp_censuses(truth_of(path, "hp")), our_censuses(path)
@@ -47,6 +48,7 @@ def test_stored_logs_equal_the_hp_file(path):
     assert heap["bands"][0]["peak_bytes"] == max(max(c.values()) for c in truth)
 
 
+@pytest.mark.stored
 def test_info_tables_are_resolved_to_source():
     names = named(report("heap", LOGS / "heap-hi-ipe-ghc9.6.6.eventlog")["bands"])
     assert any(name.startswith("Main") and "GcLoad.hs:" in name for name in names)
@@ -57,7 +59,7 @@ def test_info_tables_are_resolved_to_source():
     [("-hm", "module"), ("-hd", "closure_description"), ("-hy", "type"), ("-hb", "biography"), ("-hr", "retainer")],
 )
 def test_real_breakdowns(flag, breakdown):
-    record(haskell("GcLoad", "-prof", "-fprof-auto"), 1, 60000, 20000, flags=["--rts", f"{flag} -i0.01"])
+    record(haskell("GcLoad", "-prof", "-fprof-auto"), 1, 60000, 20000, flags=["--rts", f"{flag} -i0 -A4m"])
     assert report("heap", "out.eventlog")["breakdown"] == breakdown
     truth = hp_censuses("GcLoad.hp")
     assert len(truth) > 1
@@ -68,6 +70,7 @@ def band(name, size):
     return variable(164, 999, struct.pack(">BQ", 0, size) + name.encode() + b"\0")
 
 
+@pytest.mark.stored
 def test_growth_area_and_patterns():
     shapes = {
         "leak": lambda i: 10 * i,
@@ -94,6 +97,7 @@ def test_growth_area_and_patterns():
     assert list(named(report("heap", path, "--focus", "^s", "--ignore", "spike")["bands"])) == ["saw"]
 
 
+@pytest.mark.stored
 def test_biographical_censuses_have_their_own_times():
     path = log(
         block(0xFFFF, fixed(166, 900, "QQ", 2, 70), band("LAG", 5), fixed(166, 901, "QQ", 1, 30), band("LAG", 8)),
@@ -102,6 +106,7 @@ def test_biographical_censuses_have_their_own_times():
     assert [(row["time_ns"], row["bytes"]) for row in report("heap", path, "--series")["series"]] == [(30, 8), (70, 5)]
 
 
+@pytest.mark.stored
 def test_very_many_bands_fit_a_screen():
     blocks = [
         block(0xFFFF, fixed(162, 1 + n, "Q", 0), *(band(f"b{i}", i) for i in range(n, n + 20000)))

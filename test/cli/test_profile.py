@@ -12,6 +12,9 @@ from logs import VARIABLE, block, fixed, log, strings, variable
 from support import BUILD, LOGS, PROGRAMS, ROOT, events, evtool, haskell, known, named, record, report, run
 
 LOG = "out.eventlog"
+# At 4,999 Hz this CPU time gives 4,000 samples. Were they independent, a bound of 0.03 on a share would be over four
+# standard deviations; as they are evenly spaced, it is more.
+ENOUGH = "800ms"
 
 
 def profile(*flags):
@@ -67,11 +70,12 @@ def test_annotate_finds_moved_source_and_says_how_to_get_core():
     evtool("profile", LOG, "--annotate", "absent", status=2)
 
 
+@pytest.mark.statistical
 @pytest.mark.parametrize(
     "mode, between",
     [
         ("lazy", "Main.viaThunks"),
-        ("exceptions", "Main.viaHandler"),
+        ("exceptions", "stg_unmaskAsyncExceptionszh_ret"),
         ("stm", "Main.viaStm"),
         ("chunks", "Main.descend"),
         ("wide", "Main.wide"),
@@ -82,23 +86,26 @@ def test_annotate_finds_moved_source_and_says_how_to_get_core():
 @pytest.mark.parametrize("way", [(), ("-threaded",)], ids=["single", "threaded"])
 def test_known_answers(mode, between, way):
     # Small chunks make a moderate recursion span many of them.
-    record(known("-g", *way), mode, flags=["-F", "4999", "--rts", "-kc4k -kb256"])
+    record(known("-g", *way), mode, ENOUGH, flags=["-F", "4999", "--rts", "-kc4k -kb256"])
     result, functions = profile("--no-gc")
     assert_split(functions)
     assert_stacks_found(result)
     assert result["cut_stacks"] == 0
     assert profile("--focus", "Main.light")[1].get("Main.heavy", {"total": 0})["total"] <= 0.002 * result["samples"]
-    if mode != "exceptions":
-        assert functions[between]["total"] > 0.9 * result["haskell_samples"]
+    if mode == "exceptions":
+        # `viaHandler` leaves only frames of the runtime, which are hidden by default.
+        functions = profile("--no-gc", "--all-frames")[1]
+    assert functions[between]["total"] > 0.9 * result["haskell_samples"]
     if mode == "unsafe":
         assert result["functions"][0]["name"] == "c_spin"
 
 
+@pytest.mark.statistical
 @pytest.mark.parametrize(
     "flags", [(), ("-dynamic",), ("-dynamic", "-threaded"), ("-prof",), ("-prof", "-threaded")], ids=" ".join
 )
 def test_ways_of_building(flags):
-    record(known(*flags), "plain", flags=["-F", "4999"])
+    record(known(*flags), "plain", ENOUGH, flags=["-F", "4999"])
     result, functions = profile()
     assert_split(functions)
     assert_stacks_found(result)
@@ -109,7 +116,7 @@ def test_ways_of_building(flags):
 
 def test_stripped_program():
     run("strip", known("-g"), "-o", "bare")
-    record("./bare", "plain", flags=["-F", "4999"])
+    record("./bare", "plain", ENOUGH, flags=["-F", "4999"])
     result, functions = profile()
     assert_stacks_found(result)
     assert result["functions"][0]["name"].startswith("<local") and "-g" in " ".join(result["notes"])
@@ -159,6 +166,7 @@ RUNS_IN_SPAN = {
 }
 
 
+@pytest.mark.statistical
 @pytest.mark.parametrize("flags", [("-g",), ("-g", "-O2"), ("-g", "-dynamic"), ()], ids=" ".join)
 def test_samples_carry_the_function_that_was_written(flags):
     def bare(name):
@@ -176,6 +184,7 @@ def test_samples_carry_the_function_that_was_written(flags):
             assert sum(own.get(name, 0) for name in expected) >= 0.98 * (sum(own.values()) - 1), (span, own)
 
 
+@pytest.mark.statistical
 def test_a_copied_loop_follows_its_caller_into_main():
     record(haskell("GcLoad", "-g"), 1, 200000, 50000)
     functions = profile("--no-gc")[1]
@@ -190,9 +199,10 @@ def test_deep_recursion_is_cut():
     assert functions["Main.descend"]["total"] <= result["samples"]
 
 
+@pytest.mark.statistical
 @pytest.mark.parametrize("way", [(), ("-threaded",)], ids=["single", "threaded"])
 def test_safe_calls_have_their_own_root(way):
-    record(known("-g", *way), "safe")
+    record(known("-g", *way), "safe", ENOUGH)
     result, functions = profile()
     assert functions["[foreign]"]["total"] >= functions["c_spin"]["self"] > 0.8 * result["samples"]
 
@@ -221,6 +231,7 @@ def test_gc_span_and_time_filters():
     assert sum(profile(end, "100ms")[0]["samples"] for end in ["--from", "--to"]) == result["samples"]
 
 
+@pytest.mark.statistical
 @pytest.mark.parametrize("name", ["pandoc", "shellcheck", "ghc"])
 def test_real_programs_have_stacks_and_the_same_output(name):
     Path("doc.md").write_text("# Title\n\nSome *text* with a [link](x) and `code`.\n\n- a\n- b\n\n" * 1500)
@@ -235,6 +246,7 @@ def test_real_programs_have_stacks_and_the_same_output(name):
     assert report("gc-report", LOG)["source"] == "hook"
 
 
+@pytest.mark.statistical
 @pytest.mark.parametrize("name, args", [("GcLoad", [1, 1500000, 3000]), ("WordFreq", []), ("Known", ["deep", 2000])])
 def test_first_caller_agrees_with_debug_frame(name, args):
     program = known("-g") if name == "Known" else haskell(name, "-g")
@@ -262,6 +274,7 @@ def test_first_caller_agrees_with_debug_frame(name, args):
     assert len(verdicts) > 500 and verdicts.count(True) >= 0.99 * len(verdicts)
 
 
+@pytest.mark.stored
 def test_cost_centres_equal_the_prof_file():
     path = LOGS / "timeprof-ghc9.6.6.eventlog"
     ticks = int(re.search(r"\((\d+) ticks", path.with_suffix(".prof").read_text())[1])
@@ -271,6 +284,7 @@ def test_cost_centres_equal_the_prof_file():
     assert report("profile", path, "--with-gc")["samples"] == report("info", path)["by_type"]["prof_sample_cost_centre"]
 
 
+@pytest.mark.stored
 @pytest.mark.parametrize("old", [True, False], ids=["0.2", "0.3"])
 @pytest.mark.parametrize("with_locations", [True, False])
 def test_stack_profiler(old, with_locations):
@@ -301,6 +315,7 @@ def test_stack_profiler(old, with_locations):
     assert not with_locations or (functions["called"]["file"], functions["called"]["line"]) == ("C.hs", 9)
 
 
+@pytest.mark.stored
 @pytest.mark.parametrize(
     "description, samples",
     [

@@ -1,11 +1,12 @@
 """The project's own structure, and what it installs."""
 import os
 import re
+import subprocess
 from pathlib import Path
 
 import pytest
 
-from support import BUILD, EXAMPLES, LOGS, ROOT, install, messages, own_logs, report, run
+from support import AGENT, BUILD, EXAMPLES, LOGS, ROOT, install, messages, own_logs, report, run
 
 
 def test_layers_point_one_way():
@@ -23,9 +24,8 @@ def test_layers_point_one_way():
 
 
 def test_the_agent_needs_only_libc_and_exports_only_what_it_interposes():
-    agent = BUILD / "src/libevtool-agent.so"
-    assert re.findall(r"NEEDED.*\[(.*)\]", run("readelf", "-d", agent).stdout) == ["libc.so.6"]
-    exported = run("nm", "-D", "--defined-only", "-j", agent).stdout.split()
+    assert re.findall(r"NEEDED.*\[(.*)\]", run("readelf", "-d", AGENT).stdout) == ["libc.so.6"]
+    exported = run("nm", "-D", "--defined-only", "-j", AGENT).stdout.split()
     assert exported == ["__asan_default_options", "free", "getenv", "malloc", "pthread_create", "realloc", "sigaction"]
 
 
@@ -42,7 +42,19 @@ def test_a_program_builds_against_the_installed_library(tmp_path):
     assert report("gc-report", "log")["source"] == "hook"
 
 
+@pytest.mark.parametrize("finding", sorted((ROOT / "test/fuzz/findings").iterdir()), ids=lambda path: path.name)
+def test_a_fuzz_finding_stays_fixed(finding):
+    """Each file is a case, so one whose name fits no target fails instead of being passed over."""
+    assert replay(finding.name.split("-")[0], finding) == 0
+
+
 @pytest.mark.parametrize("target", ["log", "text", "walker"])
-def test_fuzz_findings_stay_fixed(target):
-    findings = sorted((ROOT / "test/fuzz/findings").glob(f"{target}-*"))
-    assert run(BUILD / f"test/{target}-fuzzer", *findings, *own_logs()[:9]).stderr == ""
+def test_a_fuzz_target_reads_its_inputs_and_survives_real_logs(target):
+    assert replay(target, *own_logs()[:9]) == 0
+    assert replay(target, own_logs()[0], "absent") != 0
+
+
+def replay(target, *inputs):
+    done = subprocess.run([BUILD / f"test/{target}-fuzzer", *inputs], capture_output=True, timeout=600)
+    assert b"runtime error" not in done.stderr
+    return done.returncode

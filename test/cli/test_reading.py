@@ -1,6 +1,8 @@
 """Sources, filters, conventions, and the rewriting commands."""
+import csv
 import fcntl
 import gzip
+import io
 import os
 import pty
 import re
@@ -15,8 +17,9 @@ from pathlib import Path
 import pytest
 
 from logs import END, VARIABLE, block, fixed, header, log, marker, message, save, start, stop, ticks
-from support import EVTOOL, FORMATS, LOGS, REPORTS, events, evtool, messages, named, own_logs, report, run, running
+from support import EVTOOL, LOGS, REPORTS, events, evtool, messages, named, own_logs, report, run, running
 
+pytestmark = pytest.mark.stored
 PARALLEL = LOGS / "gc-par-N2-ghc9.0.2.eventlog"
 SINGLE = LOGS / "gc-single-ghc9.6.6.eventlog"
 
@@ -29,14 +32,27 @@ def shown_by_ghc_events(path):
     return [(int(time), int(cap) if cap else None) for time, cap in found]
 
 
+def assert_formats_agree(command, path, whole):
+    data = report(command, path, "--all")
+    assert (data["schema"], data["complete"]) == (1, whole)
+    verdict = re.sub(r"[\W_]", "", data["verdict"])
+    for form in ["text", "markdown"]:
+        assert verdict and verdict in re.sub(r"[\W_]", "", evtool(command, path, "--format", form, "--all").stdout)
+    columns, *rows = csv.reader(io.StringIO(evtool(command, path, "--format", "csv", "--all").stdout))
+    first_table = next(value for key, value in data.items() if isinstance(value, list) or key == "by_type")
+    assert len(rows) == len(first_table) and all(len(row) == len(columns) for row in rows)
+    if isinstance(first_table, list):
+        for row, expected in zip(rows, first_table):
+            numbers = {key: value for key, value in expected.items() if type(value) in (int, float)}
+            assert {key: float(cell) for key, cell in zip(columns, row) if key in numbers} == numbers
+
+
 @pytest.mark.parametrize("path", own_logs(), ids=lambda path: path.name)
 def test_every_report_reads_every_log(path):
     whole = not path.name.startswith("killed")
     assert report("info", path, "--validate")["complete"] == whole
     for command in REPORTS:
-        assert report(command, path)["schema"] == 1
-        for form in FORMATS:
-            assert evtool(command, path, "--format", form, "--all").stdout
+        assert_formats_agree(command, path, whole)
     decoded = events(path)
     assert report("info", path)["by_type"] == Counter(e["type"] for e in decoded)
     assert "unknown" not in {e["type"] for e in decoded}

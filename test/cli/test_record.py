@@ -1,8 +1,10 @@
 """What a recording holds, and that the program runs as it would alone."""
 import bisect
+import ctypes
 import os
 import re
 import shutil
+import struct
 from pathlib import Path
 
 import pytest
@@ -45,6 +47,7 @@ def test_the_hook_equals_the_rts(way, rts):
     assert_gc_equals(report("gc-report", "unhooked"), truth)
 
 
+@pytest.mark.statistical
 @WAYS
 @pytest.mark.parametrize("flags", [[], ["--no-stacks"]], ids=["stacks", "no-stacks"])
 def test_the_clocks_agree(way, rts, flags):
@@ -137,20 +140,22 @@ def test_the_users_flags_preload_and_hook_keep_working():
 
 
 def test_rts_flags_need_no_rtsopts():
-    record(haskell("GcLoad"), 1, 200000, 50000, flags=["--rts", "-hT -i0.01 -l-agu"])
+    record(haskell("GcLoad"), 1, 200000, 50000, flags=["--rts", "-hT -i0 -A16m -l-agu"])
     assert report("heap", LOG)["samples"] > 1 and "run_thread" not in report("info", LOG)["by_type"]
 
 
 @pytest.mark.parametrize(
     "level, source, advice",
-    [("none", "hook", "-rtsopts=none"), ("ignoreAll", "eventlog", "ignoreAll"), ("ignore", "hook", "RTS event")],
+    [("none", "hook", "-rtsopts=none"), ("ignoreAll", "eventlog", "ignoreAll"), ("ignore", "hook", None)],
 )
 def test_programs_that_ignore_rts_options(level, source, advice):
     command = [haskell("Probe", f"-rtsopts={level}"), "burn", 2000000]
     quiet = record(*command, flags=["-q", "--rts", "-A2m"])
     assert (quiet.stdout, quiet.stderr) == ("done\n", "")
     assert report("gc-report", LOG)["source"] == source and report("profile", LOG)["samples"] > 10
-    assert advice in record(*command).stderr
+    said = record(*command).stderr
+    assert advice in said if advice else "-rtsopts" not in said
+    assert messages(LOG) == ([] if advice else ["burning"])
 
 
 @pytest.mark.old_ghc
@@ -176,12 +181,28 @@ def test_a_sanitized_program_still_starts():
 
 
 def test_other_events():
-    program = haskell("GcLoad")
-    record(program, 1, 200000, 200001, flags=["-e", "page-faults", "-c", "20"])
+    record(haskell("GcLoad"), 1, 200000, 200001, flags=["-e", "page-faults", "-c", "20"])
     profile = report("profile", LOG)
     assert (profile["event"], profile["cpu_ns"]) == ("page-faults", None) and profile["samples"] > 300
-    done = record(program, 1, 100000, 5000, flags=["-e", "cycles"])
-    assert report("profile", LOG)["event"] == ("cpu-clock" if "cannot count cycles" in done.stderr else "cycles")
+
+
+def counts_cycles():
+    """Asks the kernel for a sampling counter of this process's cycles, outside the kernel."""
+    perf_event_open, exclude_kernel_and_hypervisor, disabled = 298, 0x60, 1
+    attributes = struct.pack("IIQQQQQ16x", 0, 64, 0, 10**6, 0, 0, exclude_kernel_and_hypervisor | disabled)
+    descriptor = ctypes.CDLL(None).syscall(perf_event_open, attributes, 0, -1, -1, ctypes.c_ulong(0))
+    if descriptor >= 0:
+        os.close(descriptor)
+    return descriptor >= 0
+
+
+@pytest.mark.parametrize("refused", [False, True], ids=["as the machine is", "refused"])
+def test_cpu_time_stands_in_only_for_cycles_that_cannot_be_counted(refused):
+    wrapper = [native("no_perf", "no_perf.c")] if refused else []
+    done = run(*wrapper, EVTOOL, "record", "-o", LOG, "-e", "cycles", haskell("GcLoad"), 1, 200000, 5000)
+    counted, profile = counts_cycles() and not refused, report("profile", LOG)
+    assert profile["event"] == ("cycles" if counted else "cpu-clock") and profile["samples"] > 0
+    assert ("cannot count cycles" in done.stderr) == (profile["cpu_ns"] is not None) == (not counted)
 
 
 def test_a_tree_of_processes():
