@@ -18,6 +18,13 @@ struct MeasuredTable {
   std::vector<std::string_view> headlines;
 };
 
+// How a figure differs between two runs of the same work.
+enum class Variation : u8 {
+  repeatable,  // Hardly at all.
+  noisy,       // With the machine and its load.
+  sampled,     // By chance, as it comes from samples.
+};
+
 enum class Audience : u8 {
   gate,  // It needs the measured tables, and is strict about loss.
   page,  // It needs finer steps of time.
@@ -28,6 +35,10 @@ struct ReportKind {
   std::string_view command;  // The command that prints it.
   Report (*run)(Log& log, Audience audience);
   std::vector<MeasuredTable> tables;
+  // Of its counts and bytes. Times and shares are noisy, unless the report is sampled.
+  Variation variation;
+  // The figures and tables that are noisy in a repeatable report, or repeatable in a noisy one.
+  std::vector<std::string_view> exceptions;
   // `info` suggests the command for a log that has events of one of these types.
   std::vector<std::string_view> events;
   int page_position;

@@ -142,6 +142,7 @@ void print_fields(Line& out, const E& event, const PrintContext& context) {
   FieldPrinter<Json> printer(out);
   E::fields(event, printer);
   if constexpr (std::is_same_v<E, Sample>) print_names(printer, event, context);
+  if constexpr (std::is_same_v<E, WeightedSample>) print_names(printer, event.sample, context);
 }
 
 // 0 if lines do not name their process.

@@ -69,6 +69,10 @@ class BaselineReader {
     metrics.complete = file["complete"].get<bool>();
     for (const auto& group : object(file, {"metrics"}).items())
       metrics.groups.push_back(read_group(file["metrics"], group.key()));
+    if (!file.value("measure", Json("")).is_string())
+      refuse({"measure"}, "\"measure\" must be a string");
+    // Before baselines named their measure, only CPU samples had a period of time.
+    metrics.measure = file.value("measure", metrics.value("profile.period_ns") ? "cpu" : "");
     return metrics;
   }
 
@@ -187,7 +191,9 @@ std::string baseline_text(const Metrics& metrics) {
   Buffer out;
   JsonWriter json(out);
   json.open('{').line(2).member("evtool_baseline", baseline_format);
-  json.line(2).member("complete", metrics.complete).line(2).key("metrics").open('{');
+  json.line(2).member("complete", metrics.complete);
+  if (!metrics.measure.empty()) json.line(2).member("measure", metrics.measure);
+  json.line(2).key("metrics").open('{');
   for (const MetricGroup& group : metrics.groups) {
     if (!group.rows.empty()) write_group(json, group);
   }

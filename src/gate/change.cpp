@@ -1,16 +1,23 @@
 #include "gate/change.hpp"
 
+#include <fmt/format.h>
+
+#include <cmath>
+
+#include "base/errors.hpp"
+#include "model/measure.hpp"
+
 namespace evtool {
 namespace {
 
 // One cell's part of the log-likelihood ratio.
-double surprise(double observed, double expected) {
+double log_likelihood_term(double observed, double expected) {
   return observed > 0 && expected > 0 ? observed * std::log(observed / expected) : 0;
 }
 
 double evidence_between_counts(double first, double second) {
   const double mean = (first + second) / 2;
-  return surprise(first, mean) + surprise(second, mean);
+  return log_likelihood_term(first, mean) + log_likelihood_term(second, mean);
 }
 
 struct Reading {
@@ -33,35 +40,82 @@ std::optional<Reading> read(const MetricPath& path, const Metrics& run) {
   return Reading{value, left_out};
 }
 
-std::optional<double> sampling_evidence(const Change& change, Unit unit, const Metrics& before,
-                                        const Metrics& after) {
+// The samples behind a figure: `self` for `self_share` or `self_bytes`, and all for a total.
+double samples_behind(const MetricPath& path, const Metrics& run) {
+  if (!path.group->is_table()) return run.value("profile.samples").value_or(0);
+  const std::string& key = path.key().name;
+  const auto column = path.group->key(key.substr(0, key.find('_')));
+  const auto reading = column ? read({path.group, path.row, *column}, run) : std::nullopt;
+  return reading ? reading->value : 0;
+}
+
+// What one sample stands for, on average.
+double mean_amount(const Metrics& run) {
+  if (const auto period_ns = run.value("profile.period_ns")) return *period_ns;
+  const auto amount = run.value("profile." + total_amount_key(run.measure));
+  return amount ? ratio(*amount, run.value("profile.samples").value_or(0)) : 1;
+}
+
+bool is_weighted(const Metrics& run) {
+  return !run.value("profile.period_ns") && run.value("profile." + total_amount_key(run.measure));
+}
+
+std::optional<double> sampling_evidence(const MetricPath& path, const Change& change,
+                                        const Metrics& before, const Metrics& after) {
+  const Unit unit = path.key().unit;
   const double old_samples = before.value("profile.samples").value_or(0);
   const double new_samples = after.value("profile.samples").value_or(0);
-  if (unit == Unit::fraction)
+  const bool weighted = is_weighted(before) || is_weighted(after);
+  if (unit == Unit::fraction) {
+    // One heavy sample can move a share of the amount a long way, and is still one observation.
+    if (weighted)
+      return evidence_between_shares(ratio(samples_behind(path, before), old_samples), old_samples,
+                                     ratio(samples_behind(path, after), new_samples), new_samples);
     return evidence_between_shares(change.before, old_samples, change.after, new_samples);
-  const double old_period = before.value("profile.period_ns").value_or(1);
-  const double new_period = after.value("profile.period_ns").value_or(1);
-  if (unit == Unit::ns) {
-    const double period = std::max(old_period, new_period);
-    return evidence_between_counts(ratio(change.before, period), ratio(change.after, period));
   }
-  // Counts taken at different rates say nothing about each other.
-  if (std::abs(ratio(old_period, new_period) - 1) > 0.01) return std::nullopt;
-  return evidence_between_counts(change.before, change.after);
+  const double old_step = mean_amount(before);
+  const double new_step = mean_amount(after);
+  if (unit == Unit::count) {
+    // Counts taken at different rates say nothing about each other.
+    if (std::abs(ratio(old_step, new_step) - 1) > 0.01) return std::nullopt;
+    return evidence_between_counts(change.before, change.after);
+  }
+  // Amounts are counted in the coarsest of their samples, so neither gains observations.
+  double step = std::max(old_step, new_step);
+  if (weighted)
+    step = std::max({step, ratio(change.before, samples_behind(path, before)),
+                     ratio(change.after, samples_behind(path, after))});
+  return evidence_between_counts(ratio(change.before, step), ratio(change.after, step));
 }
 
 }  // namespace
 
-Nature nature_of(const MetricPath& path) {
-  const std::string_view report = path.group->report();
-  const MetricGroup::Key& key = path.key();
-  if (report == "profile") return Nature::sampled;
-  const bool is_scheduling = report == "threads" && key.name != "thread_count" &&
-                             key.name != "sparks.created" && path.group->name != "threads.spans";
-  const bool follows_clock = report == "info" || key.name == "parallelism" ||
-                             (report == "heap" && key.unit == Unit::count);
-  const bool is_amount = key.unit == Unit::bytes || key.unit == Unit::count;
-  return is_amount && !is_scheduling && !follows_clock ? Nature::repeatable : Nature::noisy;
+Variation variation_of(const MetricPath& path) {
+  const std::string& group = path.group->name;
+  const ReportKind* report = find_report(path.group->report());
+  const Variation usual = report != nullptr ? report->variation : Variation::repeatable;
+  if (usual == Variation::sampled) return usual;
+  if (path.key().unit != Unit::bytes && path.key().unit != Unit::count) return Variation::noisy;
+  const std::string part =
+      path.group->is_table() ? group.substr(group.find('.') + 1) : path.key().name;
+  if (report == nullptr || std::ranges::count(report->exceptions, part) == 0) return usual;
+  return usual == Variation::noisy ? Variation::repeatable : Variation::noisy;
+}
+
+void require_like_measures(const Metrics& before, const Metrics& after) {
+  if (!before.value("profile.samples") || !after.value("profile.samples")) return;
+  if (before.measure == after.measure) return;
+  // An old baseline does not name the event that it counted, so any event may be the same one.
+  const bool both_count_events =
+      total_amount_key(before.measure).empty() && total_amount_key(after.measure).empty();
+  if (both_count_events && (before.measure.empty() || after.measure.empty())) return;
+  const auto name = [](const Metrics& run) {
+    return run.measure.empty() ? "an event" : run.measure;
+  };
+  throw UsageError(
+      fmt::format("the samples of {} measure {} and those of {} measure {}, so the runs cannot be "
+                  "compared; record both in the same way",
+                  before.source, name(before), after.source, name(after)));
 }
 
 // The G-test, with Chernoff's bound for its tail. Unlike a z-test it holds for a few samples.
@@ -70,7 +124,8 @@ double evidence_between_shares(double old_share, double old_samples, double new_
   const double pooled =
       ratio(old_share * old_samples + new_share * new_samples, old_samples + new_samples);
   const auto part = [&](double share, double samples) {
-    return samples * (surprise(share, pooled) + surprise(1 - share, 1 - pooled));
+    return samples *
+           (log_likelihood_term(share, pooled) + log_likelihood_term(1 - share, 1 - pooled));
   };
   return part(old_share, old_samples) + part(new_share, new_samples);
 }
@@ -95,8 +150,8 @@ std::optional<Change> change_of(const MetricPath& path, const Metrics& before,
                 old_reading->is_ceiling || new_reading->is_ceiling};
   if (old_reading->is_ceiling) change.before = std::min(change.before, change.after);
   if (new_reading->is_ceiling) change.after = std::min(change.after, change.before);
-  if (nature_of(path) != Nature::sampled) return change;
-  const auto evidence = sampling_evidence(change, path.key().unit, before, after);
+  if (variation_of(path) != Variation::sampled) return change;
+  const auto evidence = sampling_evidence(path, change, before, after);
   if (!evidence) return std::nullopt;
   change.evidence = *evidence;
   return change;

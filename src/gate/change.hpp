@@ -5,12 +5,7 @@
 
 namespace evtool {
 
-enum class Nature : u8 {
-  repeatable,  // The same work gives nearly the same figure.
-  noisy,       // It depends on the machine and its load.
-  sampled,     // A count of samples, or a share of them.
-};
-Nature nature_of(const MetricPath& path);
+Variation variation_of(const MetricPath& path);
 
 // How unlikely it is that two samples of one population differ this much: chance gives such a
 // difference with a probability of about 2 exp(-evidence) at most.
@@ -18,6 +13,9 @@ double evidence_between_shares(double old_share, double old_samples, double new_
                                double new_samples);
 // Whether chance would give this once in a hundred comparisons at most, each of `tests` figures.
 bool is_beyond_noise(double evidence, std::size_t tests);
+
+// Throws UsageError if both runs have a profile, and these measure different things.
+void require_like_measures(const Metrics& before, const Metrics& after);
 
 struct Change {
   [[nodiscard]] double amount() const { return after - before; }

@@ -85,7 +85,7 @@ struct Outcome {
   std::optional<double> value = {};
   bool passed = false;
   bool missing = false;
-  double strain = 0;  // How much of the limit is used.
+  double limit_used = 0;  // For ranking rows: larger is nearer to failing.
   std::string detail = {};
 };
 
@@ -115,7 +115,7 @@ class Judge {
       path->row = row;
       // Growth from nothing is beyond any percentage, so a new row would always fail. A sampled
       // one has the test of noise to excuse it.
-      const bool spares_new = is_relative(limit_) && nature_of(*path) != Nature::sampled;
+      const bool spares_new = is_relative(limit_) && variation_of(*path) != Variation::sampled;
       const auto old_path = spares_new ? before_->find(path->name()) : std::nullopt;
       if (old_path && !old_path->group->rows.empty() && !old_path->group->rows.contains(row))
         continue;
@@ -123,7 +123,7 @@ class Judge {
     }
     if (all.empty()) return {missing({limit_.metric, path->key().unit}, after_)};
     std::ranges::stable_sort(all, std::greater<>(), [](const Outcome& outcome) {
-      return std::pair(!outcome.passed, outcome.strain);
+      return std::pair(!outcome.passed, outcome.limit_used);
     });
     const std::size_t rows = all.size();
     all.erase(std::ranges::find(all.begin() + 1, all.end(), true, &Outcome::passed), all.end());
@@ -147,7 +147,7 @@ class Judge {
     const double excess =
         limit_.bound == Bound::max ? *outcome.value - limit : limit - *outcome.value;
     outcome.passed = excess <= 0;
-    outcome.strain = excess;
+    outcome.limit_used = excess;
     const std::string margin = human(std::abs(excess), outcome.unit);
     outcome.detail = outcome.passed
                          ? margin + " to spare"
@@ -166,7 +166,7 @@ class Judge {
     }
     // A name that neither run has is a mistake, and one that the new run lacks may be a rename.
     // But a function that got faster may just have no samples left.
-    if (change && outcome.before && nature_of(path) == Nature::sampled)
+    if (change && outcome.before && variation_of(path) == Variation::sampled)
       outcome.value = outcome.value.value_or(0);
     if (!outcome.value) return missing(std::move(outcome), after_);
     if (!change || (change->is_bound && change->amount() == 0))
@@ -177,7 +177,7 @@ class Judge {
     outcome.before = change->before;
     // The slack is for rounding: 107 is 7% more than 100.
     outcome.passed = moved <= allowed * (1 + 1e-12) || is_noise;
-    outcome.strain = is_noise ? 0 : is_relative(limit_) ? ratio(moved, change->before) : moved;
+    outcome.limit_used = is_noise ? 0 : is_relative(limit_) ? ratio(moved, change->before) : moved;
     const auto relative = change->relative();
     outcome.detail = change->amount() == 0 ? "no change"
                      : relative && is_relative(limit_)

@@ -4,6 +4,7 @@
 
 #include "base/text.hpp"
 #include "gate/change.hpp"
+#include "model/measure.hpp"
 
 namespace evtool {
 namespace {
@@ -108,42 +109,42 @@ void note_one_sided(Report& report, const Metrics& has, const Metrics& lacks) {
 }  // namespace
 
 Report diff_report(const Metrics& before, const Metrics& after) {
-  std::map<Nature, std::vector<Moved>> moves;
+  require_like_measures(before, after);
+  std::map<Variation, std::vector<Moved>> moves;
   const std::vector<Moved> all = compare(before, after);
   const auto tests = static_cast<std::size_t>(std::ranges::count(
-      all, Nature::sampled, [](const Moved& moved) { return nature_of(moved.path); }));
+      all, Variation::sampled, [](const Moved& moved) { return variation_of(moved.path); }));
   u64 within_noise = 0;
   for (const Moved& moved : all) {
-    // A profile's other counts only restate its CPU time.
-    const bool restates = moved.path.group->name == "profile" && moved.path.key().name != "cpu_ns";
+    // A profile's other counts only restate its whole amount.
+    const bool restates = moved.path.group->name == "profile" &&
+                          moved.path.key().name != total_amount_key(after.measure);
     if (moved.change.amount() == 0 || restates) continue;
     if (!is_beyond_noise(moved.change.evidence, tests)) {
       ++within_noise;
     } else {
       // More samples in all may only mean a slower machine.
-      moves[moved.path.group->name == "profile" ? Nature::noisy : nature_of(moved.path)].push_back(
-          moved);
+      moves[moved.path.group->name == "profile" ? Variation::noisy : variation_of(moved.path)]
+          .push_back(moved);
     }
   }
   const bool any_moved = !moves.empty() || within_noise != 0;
-  rank(moves[Nature::repeatable], Unit::bytes);
-  rank(moves[Nature::sampled], Unit::fraction);
-  rank(moves[Nature::noisy], Unit::ns);
+  rank(moves[Variation::repeatable], Unit::bytes);
+  rank(moves[Variation::sampled], Unit::fraction);
+  rank(moves[Variation::noisy], Unit::ns);
 
   Report report;
   report.name = "diff";
   report.complete = before.complete && after.complete;
-  report.has_data = !all.empty();
-  report.verdict = report.has_data
-                       ? verdict(moves[Nature::repeatable], moves[Nature::sampled], any_moved)
-                       : "There is nothing to show: the two runs have no figure in common.";
+  report.verdict = verdict(moves[Variation::repeatable], moves[Variation::sampled], any_moved);
+  if (all.empty()) report.set_empty("the two runs have no figure in common.");
   report.metrics = {{"compared", "", Unit::count, all.size()},
                     {"within_noise", "", Unit::count, within_noise}};
   report.tables = {
-      change_table("repeatable", "Repeatable: bytes and counts", moves[Nature::repeatable]),
+      change_table("repeatable", "Repeatable: bytes and counts", moves[Variation::repeatable]),
       change_table("profile", "Profile: shares that moved beyond sampling noise",
-                   moves[Nature::sampled]),
-      change_table("noisy", "Noisy: times, which vary from run to run", moves[Nature::noisy])};
+                   moves[Variation::sampled]),
+      change_table("noisy", "Noisy: times, which vary from run to run", moves[Variation::noisy])};
   if (within_noise != 0)
     report.notes.push_back(fmt::format("Sampling noise explains {} in the profile.",
                                        counted(within_noise, "difference")));

@@ -8,7 +8,7 @@ namespace evtool {
 void compare_flame(Flame& flame, const Profile& before) {
   const Profile& tree = flame.tree;
   const auto totals = tree.totals();
-  if (before.weight() == 0) return;
+  if (before.weight().count == 0 || before.measure.name != tree.measure.name) return;
   // By name alone: a library's file name may change with its version.
   using Path = std::pair<Profile::Id, std::string_view>;
   std::map<Path, Profile::Id> paths;
@@ -17,13 +17,13 @@ void compare_flame(Flame& flame, const Profile& before) {
     const Path path{same_path[tree.nodes[id].parent], tree.functions[tree.function_of(id)].name};
     same_path[id] = paths.try_emplace(path, id).first->second;
   }
-  std::vector<u64> weights(tree.nodes.size());
+  std::vector<Weight> weights(tree.nodes.size());
   for (Profile::Id id = 1; id < tree.nodes.size(); ++id) weights[same_path[id]] += totals[id];
 
   const Profile old_tree = before.by_function();
   const auto old_weights = old_tree.totals();
   std::vector<std::optional<Profile::Id>> match(old_tree.nodes.size());
-  std::vector<u64> earlier(tree.nodes.size());
+  std::vector<Weight> earlier(tree.nodes.size());
   match[Profile::root] = Profile::root;
   for (Profile::Id id = 1; id < old_tree.nodes.size(); ++id) {
     const auto parent = match[old_tree.nodes[id].parent];
@@ -34,16 +34,17 @@ void compare_flame(Flame& flame, const Profile& before) {
     if (folded != paths.end()) earlier[folded->second] += old_weights[id];
   }
 
-  const auto old_samples = static_cast<double>(before.weight());
-  const auto samples = static_cast<double>(totals[Profile::root]);
+  const Weight old_whole = before.weight();
+  const Weight whole = totals[Profile::root];
   flame.shifts.assign(tree.nodes.size(), {1, 1, false});
   for (Profile::Id id = 1; id < tree.nodes.size(); ++id) {
-    Flame::Shift& shift = flame.shifts[id];
-    shift.old_share = ratio(earlier[same_path[id]], old_samples);
-    shift.new_share = ratio(weights[same_path[id]], samples);
-    shift.is_real = is_beyond_noise(
-        evidence_between_shares(shift.old_share, old_samples, shift.new_share, samples),
-        tree.nodes.size());
+    const Weight& then = earlier[same_path[id]];
+    const Weight& now = weights[same_path[id]];
+    const double evidence = evidence_between_shares(
+        ratio(then.count, old_whole.count), static_cast<double>(old_whole.count),
+        ratio(now.count, whole.count), static_cast<double>(whole.count));
+    flame.shifts[id] = {then.share_of(old_whole), now.share_of(whole),
+                        is_beyond_noise(evidence, tree.nodes.size())};
   }
 }
 

@@ -46,9 +46,7 @@ MetricGroup table_figures(std::string group_name, const Table& table,
   const std::size_t name_column = table.column(measured.name_column).value_or(0);
   table.for_each_row(0, false, [&](const Row& row) {
     const Cell& name = row[name_column];
-    // A label with an address in it changes with every build. Its module is measured.
-    if (name.text() != nullptr && name.text()->starts_with('<') && contains(*name.text(), " 0x"))
-      return;
+    if (name.is_unstable_name()) return;
     MetricGroup::Values& values =
         group.rows[name.text() != nullptr ? printable(*name.text())
                                           : fmt::format("{}", name.number().value_or(0))];
@@ -94,9 +92,11 @@ void Metrics::add(const Report& report) {
     if (const MeasuredTable* measured = measured_table(name))
       groups.push_back(table_figures(name, table, *measured));
   }
-  std::string_view why = report.verdict;
-  strip_prefix(why, "There is nothing to show: ");
+  const std::string& why = report.why_empty.empty() ? report.verdict : report.why_empty;
   for (std::size_t i = first; i < groups.size() && !report.has_data; ++i) groups[i].why_empty = why;
+  const Metric* measured = report.metric("measure");
+  if (report.has_data && measured != nullptr && measured->value.text() != nullptr)
+    measure = *measured->value.text();
   complete = complete && report.complete;
   if (report.warnings.size() >= warnings.size()) warnings = report.warnings;
 }

@@ -53,6 +53,8 @@ struct Metrics {
   [[nodiscard]] std::optional<double> value(std::string_view name) const;
 
   std::string source;  // The file's name.
+  // Of its profile. Empty if it has none, or if an old baseline does not tell.
+  std::string measure;
   std::vector<MetricGroup> groups;
   std::vector<std::string> notes;
   std::vector<std::string> warnings;  // Of the report that found the most wrong with the log.

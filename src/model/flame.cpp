@@ -18,9 +18,10 @@ std::uint64_t least_kept(std::vector<std::uint64_t> totals) {
 Flame::Flame(const Profile& profile, Interval covered, std::size_t step_count)
     : extent(covered), steps(step_count) {
   const Profile whole = profile.by_function();
-  const auto totals = whole.totals();
+  std::vector<std::uint64_t> totals;
+  for (const Weight& total : whole.totals()) totals.push_back(whole.measure.size_of(total));
   least_weight = least_kept(totals);
-  tree.period_ns = whole.period_ns;
+  tree.measure = whole.measure;
 
   std::vector<Profile::Id> node_of(whole.nodes.size(), Profile::root);
   std::vector<std::size_t> depth(whole.nodes.size());

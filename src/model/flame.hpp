@@ -19,8 +19,9 @@ struct Flame {
   Profile tree;  // A node for each call path.
   Interval extent;
   std::size_t steps;
-  std::uint64_t least_weight = 1;  // Smaller calls are folded into one for each caller.
-  std::vector<Shift> shifts;       // By node; empty without a baseline.
+  // Calls of a smaller size, as the measure gives it, are folded into one for each caller.
+  std::uint64_t least_weight = 1;
+  std::vector<Shift> shifts;  // By node; empty without a baseline.
   bool shifts_by_function = false;
 };
 

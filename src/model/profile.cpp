@@ -20,18 +20,18 @@ Profile::Id Profile::add_location(const Function& function, std::string_view fil
 
 Profile::Id Profile::add_child(Id parent, Id location) {
   const auto [at, added] = children_.try_emplace(pack(parent, location), nodes.size());
-  if (added) nodes.push_back({parent, location, 0});
+  if (added) nodes.push_back({parent, location, {}});
   return at->second;
 }
 
-std::uint64_t Profile::weight() const {
-  std::uint64_t sum = 0;
+Weight Profile::weight() const {
+  Weight sum;
   for (const Node& node : nodes) sum += node.self;
   return sum;
 }
 
-std::vector<std::uint64_t> Profile::totals() const {
-  std::vector<std::uint64_t> total(nodes.size());
+std::vector<Weight> Profile::totals() const {
+  std::vector<Weight> total(nodes.size());
   for (std::size_t id = nodes.size() - 1; id > root; --id) {
     total[id] += nodes[id].self;
     total[nodes[id].parent] += total[id];
@@ -63,7 +63,7 @@ Profile Profile::by_function() const {
   Profile merged;
   merged.source = source;
   merged.event = event;
-  merged.period_ns = period_ns;
+  merged.measure = measure;
   std::vector<Id> location_of;
   location_of.reserve(functions.size());
   for (const Function& function : functions) {
@@ -72,12 +72,12 @@ Profile Profile::by_function() const {
   const auto total = totals();
   std::vector<Id> node_of(nodes.size(), root);
   for (Id id = 1; id < nodes.size(); ++id) {
-    if (total[id] == 0) continue;
+    if (total[id].count == 0) continue;
     node_of[id] = merged.add_child(node_of[nodes[id].parent], location_of[function_of(id)]);
     merged.nodes[node_of[id]].self += nodes[id].self;
   }
   for (const TimedWeight& timed : over_time) {
-    if (nodes[timed.node].self == 0) continue;
+    if (nodes[timed.node].self.count == 0) continue;
     merged.over_time.push_back({timed.step, node_of[timed.node], timed.weight});
   }
   return merged;

@@ -9,6 +9,7 @@
 
 #include "base/interner.hpp"
 #include "model/interval.hpp"
+#include "model/measure.hpp"
 
 namespace evtool {
 
@@ -17,12 +18,21 @@ class Profile {
   using Id = std::uint32_t;
   static constexpr Id root = 0;
 
+  enum class Code : std::uint8_t {
+    other,      // C, the runtime, or a label such as [GC].
+    haskell,    // A Haskell function that has a name.
+    nameless,   // Labelled by what is known of it.
+    addressed,  // Labelled by its address, which changes with every build.
+    unknown,    // Nothing is known of it but perhaps its binary.
+  };
   struct Function {
+    [[nodiscard]] bool is_named() const { return code == Code::other || code == Code::haskell; }
+
     std::string name;
     std::string module;
     std::string file;
     std::uint32_t line = 0;  // Its first line that was sampled; 0 if unknown.
-    bool named = true;       // False for a label that stands in for nameless code.
+    Code code = Code::other;
   };
   struct Location {
     Id function = 0;
@@ -33,12 +43,12 @@ class Profile {
   struct Node {
     Id parent = root;
     Id location = 0;
-    std::uint64_t self = 0;
+    Weight self;
   };
   struct TimedWeight {
     std::uint32_t step;
     Id node;
-    std::uint64_t weight;
+    Weight weight;
   };
 
   // Functions are told apart by name and module.
@@ -46,9 +56,9 @@ class Profile {
   Id add_child(Id parent, Id location);
 
   [[nodiscard]] Id function_of(Id node) const { return locations[nodes[node].location].function; }
-  [[nodiscard]] std::uint64_t weight() const;
+  [[nodiscard]] Weight weight() const;
   // By node: its own samples and those of all below it.
-  [[nodiscard]] std::vector<std::uint64_t> totals() const;
+  [[nodiscard]] std::vector<Weight> totals() const;
   // The nodes from `node` up to, but without, the root.
   [[nodiscard]] std::vector<Id> path_up(Id node) const;
   // The same profile without line numbers, so that each call path is one node.
@@ -61,9 +71,9 @@ class Profile {
   std::vector<Node> nodes{1};
   Interner files;
 
-  std::string source;                  // Which kind of samples these are.
-  std::string event;                   // What was counted.
-  std::uint64_t period_ns = 0;         // The time that a sample stands for, if it is one of time.
+  std::string source;  // Which kind of samples these are.
+  std::string event;   // What triggered them.
+  Measure measure;
   std::vector<TimedWeight> over_time;  // Only if steps were asked for.
 
  private:

@@ -80,6 +80,12 @@ void Table::sort_by(std::string_view column_key) {
                            [&](const Row& row) { return row[index].number().value_or(-1); });
 }
 
+void Report::set_empty(std::string why) {
+  has_data = false;
+  why_empty = std::move(why);
+  verdict = "There is nothing to show: " + why_empty;
+}
+
 const Table* Report::table(std::string_view key) const { return find_key(tables, key); }
 const Metric* Report::metric(std::string_view key) const { return find_key(metrics, key); }
 

@@ -53,6 +53,12 @@ class Cell {
     is_change_ = true;
     return std::move(*this);
   }
+  // It names a row in a way that changes with every build, so that the row cannot be gated.
+  Cell as_unstable_name() && {
+    is_unstable_name_ = true;
+    return std::move(*this);
+  }
+  [[nodiscard]] bool is_unstable_name() const { return is_unstable_name_; }
   [[nodiscard]] Unit unit_or(Unit of_column) const { return unit_.value_or(of_column); }
   [[nodiscard]] bool is_change() const { return is_change_; }
 
@@ -60,6 +66,7 @@ class Cell {
   Value value_;
   std::optional<Unit> unit_;
   bool is_change_ = false;
+  bool is_unstable_name_ = false;
 };
 
 // A total stays unknown until one of its parts is known.
@@ -82,9 +89,10 @@ struct Metric {
 // Traits of a column.
 enum Trait : std::uint8_t {
   plain = 0,
-  adds_up = 1,    // Rows left out are summed into one.
-  with_bar = 2,   // Drawn as a bar too.
-  data_only = 4,  // Left out of text and Markdown.
+  adds_up = 1,       // Rows left out are summed into one.
+  with_bar = 2,      // Drawn as a bar too.
+  data_only = 4,     // Left out of text and Markdown.
+  holds_shapes = 8,  // Left out of CSV, which has one value in a cell.
 };
 constexpr Trait operator|(Trait a, Trait b) {
   return static_cast<Trait>(unsigned{a} | unsigned{b});
@@ -150,8 +158,11 @@ struct Report {
   std::vector<std::string> notes;
   std::vector<std::string> warnings;  // What is wrong with the input, for stderr.
   bool complete = true;
-  bool has_data = true;  // If not, the verdict says how to get some.
+  bool has_data = true;
+  std::string why_empty;  // Without data: the reason, and how to get some.
 
+  // Also makes that the verdict.
+  void set_empty(std::string why);
   [[nodiscard]] const Table* table(std::string_view key) const;
   [[nodiscard]] const Metric* metric(std::string_view key) const;
 };

@@ -102,8 +102,9 @@ void render_csv(const Report& report, const RenderOptions& options, Page& out) {
   const auto put_row = [&](const Row& row) {
     bool first = true;
     for (std::size_t i = 0; i < row.size(); ++i) {
-      if (table.columns[i].key == "shape") continue;
-      if (!std::exchange(first, false)) out.put(',');
+      if ((table.columns[i].traits & holds_shapes) != 0) continue;
+      if (!first) out.put(',');
+      first = false;
       put_csv_cell(out, row[i]);
     }
     out.put('\n');

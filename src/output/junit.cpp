@@ -24,9 +24,10 @@ std::vector<TestCase> test_cases(const Report& report) {
     const auto text = [&](std::string_view key) {
       return human_cell(row[limits->column(key).value_or(0)], Unit::none);
     };
+    const bool passed = row[limits->column("passed").value_or(0)].value() == Cell::Value(true);
     const std::string value = text("value");
     cases.push_back({fmt::format("{} {} {}", text("name"), text("bound"), text("limit")),
-                     text("result") == "ok" ? "" : "failure",
+                     passed ? "" : "failure",
                      value.empty() ? text("detail") : value + ": " + text("detail")});
   }
   return cases;

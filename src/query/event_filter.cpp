@@ -91,9 +91,10 @@ bool EventFilter::test(const RawEvent& event) {
     contents.thread = running_[event.cap];
   if (!threads_.empty() && !(contents.thread && listed(threads_, *contents.thread))) return false;
   if (!text_) return true;
-  if (const auto sample = event.kind == kind_of<Sample> && frames_ != nullptr
-                              ? decode<Sample>(event.payload)
-                              : std::nullopt) {
+  // A weighted sample begins with the fields of a plain one.
+  const bool is_sample = event.kind == kind_of<Sample> || event.kind == kind_of<WeightedSample>;
+  if (const auto sample =
+          is_sample && frames_ != nullptr ? decode<Sample>(event.payload) : std::nullopt) {
     const FrameInfo info = frames_->frame(sample->frame);
     contents.texts = {info.function, info.file};
   }

@@ -287,9 +287,9 @@ Report gc_report(Log& log, const GcOptions& options) {
     report.tables.insert(report.tables.begin(), std::move(each));
   }
   if (!report.has_data) {
-    report.verdict =
-        "There is nothing to show: no garbage collection is in the log. Use `evtool record`, or "
-        "+RTS -l with the trace class g.";
+    report.set_empty(
+        "no garbage collection is in the log. Use `evtool record`, or "
+        "+RTS -l with the trace class g.");
   } else {
     report.verdict = verdict(*run, gc, advice);
     if (gc.max_heap_bytes)

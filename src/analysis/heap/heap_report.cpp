@@ -121,7 +121,7 @@ Table band_table(const std::shared_ptr<Heap>& heap, const Shapes& shapes, bool b
                {"last_bytes", "at the end", Unit::bytes, adds_up},
                {"area_byte_seconds", "", Unit::none, data_only},
                {"area_share", "area", Unit::fraction, adds_up},
-               {"shape", "over time"},
+               {"shape", "over time", Unit::none, holds_shapes},
                {"growing", "grows"},
                {"name", "band"}},
               12};
@@ -155,9 +155,6 @@ Table series_table(const std::shared_ptr<Heap>& heap) {
 }
 
 std::string verdict(const Heap& heap) {
-  if (heap.count == 0)
-    return "There is nothing to show: no heap census is in the log. Use `evtool record --rts -hT`, "
-           "or +RTS -hT -l.";
   if (heap.order.empty()) return "No band matches the patterns.";
   const auto describe = [&](u32 id) {
     return fmt::format("{} (up to {})", heap.censuses.bands()[id],
@@ -197,6 +194,9 @@ Report heap_report(Log& log, const HeapOptions& options) {
   report.name = "heap";
   report.has_data = !heap->order.empty();
   report.verdict = verdict(*heap);
+  if (heap->count == 0)
+    report.set_empty(
+        "no heap census is in the log. Use `evtool record --rts -hT`, or +RTS -hT -l.");
   report.metrics = {
       {"breakdown", "Broken down by", Unit::none,
        text_or_null(code_name(Role::breakdown, heap->censuses.breakdown.value_or(0)))},

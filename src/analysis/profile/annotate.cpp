@@ -115,10 +115,10 @@ Table annotate(const Profile& profile, Profile::Id id, const std::vector<std::st
               {{"self_share", "self", Unit::fraction, adds_up},
                {"total_share", "total", Unit::fraction},
                {"self", "", Unit::count, data_only},
-               {"total", "", Unit::count, data_only},
-               {"line", "line"},
-               {"text", "source"},
-               {"core", "Core"}}};
+               {"total", "", Unit::count, data_only}}};
+  add_amount_columns(table, profile.measure);
+  table.columns.insert(table.columns.end(),
+                       {{"line", "line"}, {"text", "source"}, {"core", "Core"}});
   if (weights.empty()) {
     notes.push_back(
         fmt::format("No lines are known for {}. Compile its module with -g; if that is done, the "
@@ -149,15 +149,19 @@ Table annotate(const Profile& profile, Profile::Id id, const std::vector<std::st
           fmt::format("{} has no binding of {}: it was inlined.", dump->string(), function.name));
   }
 
-  const std::uint64_t whole = profile.weight();
+  const Weight whole = profile.weight();
   std::map<std::uint64_t, Weights> shown = weights;
   for (std::uint64_t line = first; line <= last && line < source.size(); ++line)
     shown.try_emplace(line);
   for (const auto& [line, weight] : shown) {
-    table.rows.push_back(
-        {known_if(weight.self != 0, ratio(weight.self, whole)),
-         known_if(weight.total != 0, ratio(weight.total, whole)), weight.self, weight.total, line,
-         line < source.size() ? Cell(without_tabs(source[line - 1])) : Cell(), Cell()});
+    Row& row =
+        table.rows.emplace_back(Row{known_if(weight.self.count != 0, weight.self.share_of(whole)),
+                                    known_if(weight.total.count != 0, weight.total.share_of(whole)),
+                                    weight.self.count, weight.total.count});
+    add_amount_cells(row, profile.measure, weight);
+    row.insert(
+        row.end(),
+        {line, line < source.size() ? Cell(without_tabs(source[line - 1])) : Cell(), Cell()});
   }
   table.rows.resize(std::max(table.rows.size(), core.size()), Row(table.columns.size()));
   for (std::size_t i = 0; i < core.size(); ++i) table.rows[i].back() = core[i];

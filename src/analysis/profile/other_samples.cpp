@@ -11,6 +11,8 @@
 namespace evtool {
 namespace {
 
+using Code = Profile::Code;
+
 Profile::Id add_entry(Profile& profile, const ProgramNames::Entry& entry) {
   const SourceSpan span = parse_source_span(entry.location);
   const bool is_built_in =
@@ -19,24 +21,27 @@ Profile::Id add_entry(Profile& profile, const ProgramNames::Entry& entry) {
                                ? fmt::format("<local {} in {}>", entry.description, entry.module)
                            : is_built_in ? std::string(entry.label)
                                          : fmt::format("{}.{}", entry.module, entry.label);
+  const Code code = entry.label.empty() ? Code::nameless
+                    : is_built_in       ? Code::other
+                                        : Code::haskell;
   return profile.add_location(
-      {name, std::string(entry.module), std::string(span.file), span.line, !entry.label.empty()},
-      span.file, span.line);
+      {name, std::string(entry.module), std::string(span.file), span.line, code}, span.file,
+      span.line);
 }
 
-Profile::Id add_label(Profile& profile, std::string name, bool named) {
-  return profile.add_location({std::move(name), "", "", 0, named}, "", 0);
+Profile::Id add_label(Profile& profile, std::string name, Code code = Code::other) {
+  return profile.add_location({std::move(name), "", "", 0, code}, "", 0);
 }
 
 }  // namespace
 
 void CostCentreSamples::fill(Profile& profile, const ProgramNames& names) const {
   profile.event = "ticks";
-  profile.period_ns = tick_ns_;
-  tally_.fill(profile, options_.steps != 0, [&](u32 stack) {
+  profile.measure = tick_ns_ != 0 ? Measure::cpu(tick_ns_) : Measure::counted(profile.event);
+  tally_.fill(profile, options_.steps != 0, profile.measure.period, [&](u32 stack) {
     const auto ids = unpacked_ids(stacks_[stack]);
     Profile::Id node = Profile::root;
-    if (ids.empty()) return profile.add_child(node, add_label(profile, "MAIN", true));
+    if (ids.empty()) return profile.add_child(node, add_label(profile, "MAIN"));
     // The runtime's own cost centres are left out of a .prof file, and so by default here.
     const auto outermost = names.cost_centre(ids.back());
     const bool is_runtime =
@@ -46,7 +51,7 @@ void CostCentreSamples::fill(Profile& profile, const ProgramNames& names) const 
       const auto centre = names.cost_centre(*id);
       node = profile.add_child(
           node, centre ? add_entry(profile, *centre)
-                       : add_label(profile, fmt::format("<cost centre {}>", *id), false));
+                       : add_label(profile, fmt::format("<cost centre {}>", *id), Code::nameless));
     }
     return node;
   });
@@ -118,10 +123,10 @@ Profile::Id StackProfilerSamples::location_of(const Item& item, Profile& profile
   if (item.tag == 1) {
     const auto entry = names.info_table(item.id);
     return entry ? add_entry(profile, *entry)
-                 : add_label(profile, fmt::format("<info table {:#x}>", item.id), false);
+                 : add_label(profile, fmt::format("<info table {:#x}>", item.id), Code::addressed);
   }
   const auto location = locations_.find(item.location);
-  if (item.tag == 2 || location == locations_.end()) return add_label(profile, text(item.id), true);
+  if (item.tag == 2 || location == locations_.end()) return add_label(profile, text(item.id));
   const auto& [line, function, file] = location->second;
   return profile.add_location(
       {text(is_before_0_3_ == true ? function : item.id), "", text(file), line}, text(file), line);
@@ -129,13 +134,14 @@ Profile::Id StackProfilerSamples::location_of(const Item& item, Profile& profile
 
 void StackProfilerSamples::fill(Profile& profile, const ProgramNames& names) const {
   profile.event = "stacks";
+  profile.measure = Measure::counted(profile.event);
   const bool reversed = is_innermost_first();
-  tally_.fill(profile, options_.steps != 0, [&](u32 stack) {
+  tally_.fill(profile, options_.steps != 0, profile.measure.period, [&](u32 stack) {
     auto all = items(stack);
     if (reversed) std::ranges::reverse(all);
     Profile::Id node = Profile::root;
     for (const Item& item : all) node = profile.add_child(node, location_of(item, profile, names));
-    return all.empty() ? profile.add_child(node, add_label(profile, "[empty stack]", true)) : node;
+    return all.empty() ? profile.add_child(node, add_label(profile, "[empty stack]")) : node;
   });
 }
 
@@ -163,7 +169,7 @@ void WortmannSamples::on(const RawEvent& /*raw*/, const DebugPtrRange& e) {
 void WortmannSamples::on(const RawEvent& raw, const DebugSamples& e) {
   if (!is_first_kind(e.sample_kind)) return;
   for (std::size_t i = 0; i < e.addresses.size(); ++i)
-    tally_.add(e.addresses[i], filter_.admit(raw.time_ns, 0), e.weights[i]);
+    tally_.add(e.addresses[i], filter_.admit(raw.time_ns, 0), {e.weights[i], e.weights[i]});
 }
 
 void WortmannSamples::on(const RawEvent& raw, const InstrPtrSample& e) {
@@ -174,12 +180,13 @@ void WortmannSamples::on(const RawEvent& raw, const InstrPtrSample& e) {
 void WortmannSamples::fill(Profile& profile, bool over_time) const {
   constexpr int deepest = 1000;
   profile.event = fmt::format("kind {}", kind_.value_or(0));
-  tally_.fill(profile, over_time, [&](u64 address) {
+  profile.measure = Measure::counted(profile.event);
+  tally_.fill(profile, over_time, profile.measure.period, [&](u64 address) {
     const auto after = ranges_.upper_bound(address);
     const bool covered = after != ranges_.begin() && address < std::prev(after)->second.first;
     auto at = covered ? procedures_.find(std::prev(after)->second.second) : procedures_.end();
     if (at == procedures_.end())
-      return profile.add_child(Profile::root, add_label(profile, "<unknown>", false));
+      return profile.add_child(Profile::root, add_label(profile, "<unknown>", Code::unknown));
     // A block without a source note belongs to its parent's.
     for (int i = 0; i < deepest && at->second.line == 0 && procedures_.contains(at->second.parent);
          ++i)
@@ -192,7 +199,8 @@ void WortmannSamples::fill(Profile& profile, bool over_time) const {
     const Profile::Function function{name.empty() ? found.label
                                      : symbol     ? symbol->module + "." + name
                                                   : name,
-                                     symbol ? symbol->module : "", found.file, found.line};
+                                     symbol ? symbol->module : "", found.file, found.line,
+                                     symbol && !name.empty() ? Code::haskell : Code::other};
     return profile.add_child(Profile::root, profile.add_location(function, found.file, found.line));
   });
 }

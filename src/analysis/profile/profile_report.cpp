@@ -4,37 +4,49 @@
 
 #include "analysis/profile/annotate.hpp"
 #include "analysis/profile/views.hpp"
+#include "base/text.hpp"
 
 namespace evtool {
 namespace {
 
-std::string verdict(const LoadedProfile& loaded, const Table& functions, u64 samples) {
-  if (loaded.profile.source.empty())
-    return "There is nothing to show: no samples are in the log. Use `evtool record`, or +RTS -p "
-           "-l on a profiled build.";
-  if (samples == 0) return "There is nothing to show: no sample passes the filters.";
-  const auto name_of = [&](const Row& row) {
-    return *row[functions.column("name").value_or(0)].text();
-  };
-  const auto share_of = [](const Row& row) { return row[0].number().value_or(0); };
+// The profile must have samples.
+std::string profile_verdict(const LoadedProfile& loaded) {
+  const Profile& profile = loaded.profile;
+  const Weight whole = profile.weight();
+  const auto ranked = ranked_functions(profile);
+  const auto name_of = [&](const auto& entry) { return profile.functions[entry.first].name; };
+  const auto share_of = [&](const auto& entry) { return entry.second.self.share_of(whole); };
   std::string text =
-      fmt::format("{} is the hottest function, with {} of {}", name_of(functions.rows[0]),
-                  percent(share_of(functions.rows[0])), counted(samples, "sample"));
+      profile.measure.is_weighted()
+          ? fmt::format("{} has the largest share, with {} of {}", name_of(ranked[0]),
+                        percent(share_of(ranked[0])),
+                        human(static_cast<double>(whole.amount), profile.measure.unit))
+          : fmt::format("{} is the hottest function, with {} of {}", name_of(ranked[0]),
+                        percent(share_of(ranked[0])), counted(whole.count, "sample"));
   // The runtime's code often comes first, and the programmer cannot change that.
-  const auto haskell = std::ranges::find_if(functions.rows, [&](const Row& row) {
-    const std::string name = name_of(row);
-    return !name.empty() && is_upper(name[0]) && contains(name, ".");
+  const auto haskell = std::ranges::find_if(ranked, [&](const auto& entry) {
+    return profile.functions[entry.first].code == Profile::Code::haskell;
   });
-  if (haskell != functions.rows.begin() && haskell != functions.rows.end() &&
-      share_of(*haskell) >= 0.01)
+  if (haskell != ranked.begin() && haskell != ranked.end() && share_of(*haskell) >= 0.01)
     text += fmt::format("; in Haskell it is {}, with {}", name_of(*haskell),
                         percent(share_of(*haskell)));
   text += '.';
-  const double gc_share = ratio(loaded.quality.gc, loaded.unfiltered);
-  if (gc_share >= 0.1 && samples == loaded.unfiltered)
+  const double gc_share = loaded.quality.gc.share_of(loaded.unfiltered);
+  if (gc_share >= 0.1 && whole.count == loaded.unfiltered.count)
     text += fmt::format(" GC takes {}: see `evtool gc-report`, or leave it out with --no-gc.",
                         percent(gc_share));
   return text;
+}
+
+// `cpu_ns` is in every report, and the total of another measure only in its own.
+void add_total_amount(std::vector<Metric>& metrics, const Profile& profile) {
+  const Measure& measure = profile.measure;
+  const std::string key = total_amount_key(measure.name);
+  const u64 amount = profile.weight().amount;
+  metrics.push_back({"cpu_ns", "CPU time", Unit::ns, known_if(key == "cpu_ns", amount)});
+  if (!key.empty() && key != "cpu_ns")
+    metrics.push_back(
+        {key, measure.unit == Unit::bytes ? "Allocated" : "Wall time", measure.unit, amount});
 }
 
 void add_notes(Report& report, const LoadedProfile& loaded, u64 samples) {
@@ -43,8 +55,8 @@ void add_notes(Report& report, const LoadedProfile& loaded, u64 samples) {
   u64 unknown = 0;
   for (Profile::Id id = 1; id < profile.nodes.size(); ++id) {
     const Profile::Function& function = profile.functions[profile.function_of(id)];
-    nameless += function.named ? 0 : profile.nodes[id].self;
-    unknown += function.name.starts_with("<unknown") ? profile.nodes[id].self : 0;
+    nameless += function.is_named() ? 0 : profile.nodes[id].self.count;
+    unknown += function.code == Profile::Code::unknown ? profile.nodes[id].self.count : 0;
   }
   report.metrics.push_back({"nameless_samples", "", Unit::count, nameless});
   if (!report.complete && unknown > samples / 2) {
@@ -57,12 +69,16 @@ void add_notes(Report& report, const LoadedProfile& loaded, u64 samples) {
                     "-finfo-table-map), and do not strip it.",
                     percent(ratio(nameless, samples))));
   }
-  if (samples != loaded.unfiltered)
+  if (samples != loaded.unfiltered.count)
     report.notes.push_back(fmt::format("The patterns kept {} of {}.", human_count(samples),
-                                       counted(loaded.unfiltered, "sample")));
+                                       counted(loaded.unfiltered.count, "sample")));
   if (samples != 0 && samples < 100)
     report.notes.emplace_back(
         "So few samples give only a rough picture. Run for longer, or record with a higher -F.");
+  if (!loaded.other_measures.empty())
+    report.notes.push_back(
+        fmt::format("The log also has samples that measure {}, which are left out.",
+                    join(loaded.other_measures, " and ")));
   if (!loaded.other_sources.empty())
     report.notes.push_back(fmt::format("The log has other samples too: --source {}.",
                                        join(loaded.other_sources, ", ")));
@@ -73,30 +89,42 @@ void add_notes(Report& report, const LoadedProfile& loaded, u64 samples) {
 Report profile_report(const LoadedProfile& loaded, const ProfileViews& views) {
   const Profile& profile = loaded.profile;
   const StackQuality& quality = loaded.quality;
-  const u64 samples = profile.weight();
+  const u64 samples = profile.weight().count;
+  const u64 period_ns = profile.measure.period_ns();
   const u64 lost = loaded.scanned.loss().samples;
   const bool recorded = profile.source == sample_sources[0];
   const char* no_stacks = recorded ? "the samples are of the instruction pointer only" : "";
   Report report;
   report.name = "profile";
-  report.has_data = samples != 0;
+  if (profile.source.empty()) {
+    report.set_empty(
+        "no samples are in the log. Use `evtool record`, or +RTS -p -l on a profiled build.");
+  } else if (samples == 0) {
+    report.set_empty("no sample passes the filters.");
+  } else {
+    report.verdict = profile_verdict(loaded);
+  }
   report.metrics = {
-      {"source", recorded ? "" : "Source", Unit::none, text_or_null(profile.source)},
-      {"event", profile.period_ns == 0 ? "Event" : "", Unit::none, text_or_null(profile.event)},
+      {"source", "", Unit::none, text_or_null(profile.source)},
+      {"sample_source", recorded ? "" : "Source", Unit::none, text_or_null(profile.source)},
+      {"measure", "", Unit::none, text_or_null(profile.measure.name)},
+      {"event", period_ns == 0 ? "Event" : "", Unit::none, text_or_null(profile.event)},
       {"samples", "Samples", Unit::count, samples},
-      {"period_ns", "", Unit::ns, known_if(profile.period_ns != 0, profile.period_ns)},
-      {"cpu_ns", "CPU time", Unit::ns,
-       known_if(profile.period_ns != 0, samples * profile.period_ns)},
+      {"period_ns", "", Unit::ns, known_if(period_ns != 0, period_ns)},
+  };
+  add_total_amount(report.metrics, profile);
+  const std::vector<Metric> of_stacks{
       {"samples_lost", lost != 0 ? "Samples lost" : "", Unit::count, known_if(recorded, lost)},
       {"haskell_samples", "In Haskell", Unit::count, known_if(quality.has_stacks, quality.haskell)},
       {"complete_stacks", "With a stack", Unit::count,
        known_if(quality.has_stacks, quality.complete), no_stacks},
       {"cut_stacks", quality.cut != 0 ? "Cut by depth" : "", Unit::count,
        known_if(quality.has_stacks, quality.cut)},
-      {"gc_samples", "", Unit::count, known_if(recorded, quality.gc)},
+      {"gc_samples", "", Unit::count, known_if(recorded, quality.gc.count)},
   };
+  report.metrics.insert(report.metrics.end(), of_stacks.begin(), of_stacks.end());
   Table functions = function_table(profile);
-  report.verdict = verdict(loaded, functions, samples);
+
   loaded.scanned.annotate(report);
   if (report.has_data) {
     if (!views.annotate.empty())
@@ -107,6 +135,9 @@ Report profile_report(const LoadedProfile& loaded, const ProfileViews& views) {
     if (!views.callees.empty())
       report.tables.push_back(callee_table(profile, find_function(profile, views.callees)));
   }
+  // The annotated lines have the key `source`, and `sample_source` says what that figure does.
+  if (report.table("source") != nullptr)
+    std::erase_if(report.metrics, [](const Metric& metric) { return metric.key == "source"; });
   if (views.tree) report.tables.push_back(tree_table(profile, views.least_share));
   if (views.modules) report.tables.push_back(module_table(profile));
   if (views.lines) report.tables.push_back(line_table(profile));

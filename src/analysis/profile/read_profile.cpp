@@ -16,7 +16,7 @@ void keep_by_stack(Profile& profile, const Pattern& pattern, bool keep_matching)
   std::vector<bool> matches(profile.nodes.size());
   for (Profile::Id id = 1; id < profile.nodes.size(); ++id) {
     matches[id] = matches[profile.nodes[id].parent] || function_matches[profile.function_of(id)];
-    if (matches[id] != keep_matching) profile.nodes[id].self = 0;
+    if (matches[id] != keep_matching) profile.nodes[id].self = {};
   }
 }
 
@@ -37,7 +37,10 @@ LoadedProfile read_profile(Log& log, const ProfileOptions& options) {
   const std::array seen{recorded.seen(), cost_centres.seen(), stack_profiler.seen(),
                         wortmann.seen()};
   const std::array<std::function<void()>, sample_sources.size()> fillers{
-      [&] { recorded.fill(profile, loaded.scanned.sampling().value_or(SamplingRate{})); },
+      [&] {
+        loaded.other_measures =
+            recorded.fill(profile, loaded.scanned.sampling().value_or(SamplingRate{}));
+      },
       [&] { cost_centres.fill(profile, names); }, [&] { stack_profiler.fill(profile, names); },
       [&] { wortmann.fill(profile, options.steps != 0); }};
   for (std::size_t i = 0; i < seen.size(); ++i) {

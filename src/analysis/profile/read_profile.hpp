@@ -12,7 +12,7 @@ struct StackQuality {
   u64 haskell = 0;  // Samples in Haskell code, or in C that it called.
   u64 complete = 0;
   u64 cut = 0;
-  u64 gc = 0;
+  Weight gc;
   bool has_stacks = false;
 };
 
@@ -21,7 +21,8 @@ struct LoadedProfile {
   ScanResult scanned;
   StackQuality quality;
   std::vector<std::string> other_sources;
-  u64 unfiltered = 0;  // Samples before --focus and --ignore.
+  std::vector<std::string> other_measures;
+  Weight unfiltered;  // Samples before --focus and --ignore.
 };
 
 LoadedProfile read_profile(Log& log, const ProfileOptions& options);

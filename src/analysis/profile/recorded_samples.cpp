@@ -3,6 +3,36 @@
 #include <fmt/format.h>
 
 namespace evtool {
+namespace {
+
+// Nothing for a code that a later version added.
+std::optional<Measure> measure_of(u8 code) {
+  switch (code) {
+    case measure_code::cpu:
+      return Measure::cpu(0);
+    case measure_code::alloc:
+      return Measure::alloc();
+    case measure_code::wall:
+      return Measure::wall();
+    default:
+      return std::nullopt;
+  }
+}
+
+Measure measure_of(const SamplingRate& rate) {
+  if (rate.period == 0) return Measure::counted("samples");
+  return rate.is_clock() ? Measure::cpu(rate.period) : Measure::counted(rate.event, rate.period);
+}
+
+Profile::Code code_of(const FrameInfo& info, std::string_view binary) {
+  using Code = Profile::Code;
+  if (binary.starts_with('[')) return Code::other;
+  if (info.function.empty()) return Code::unknown;
+  if (info.naming != naming::function) return Code::addressed;
+  return info.module.empty() ? Code::other : Code::haskell;
+}
+
+}  // namespace
 
 class RecordedSamples::Builder {
  public:
@@ -87,18 +117,20 @@ class RecordedSamples::Builder {
     Profile::Function function{
         std::string(options_.raw_names && !info.raw_name.empty() ? info.raw_name : info.function),
         info.module.empty() ? home : std::string(info.module), std::string(info.file), info.line,
-        info.naming == naming::function};
+        code_of(info, binary)};
     if (function.name.empty())
       function.name = binary.empty()     ? "<unknown>"
                       : binary[0] == '[' ? binary
                                          : fmt::format("<unknown in {}>", binary);
-    if (binary.starts_with('[')) function.named = true;
+
     Locations found{.outer = std::nullopt,
                     .own = profile_.add_location(function, info.file, info.line),
                     .is_plumbing = is_plumbing};
     if (!info.inlined_into.empty() && !options_.raw_names) {
       found.outer = profile_.add_location(
-          {std::string(info.inlined_into), module_of(info.inlined_into), ""}, "", 0);
+          {std::string(info.inlined_into), module_of(info.inlined_into), "", 0,
+           info.module.empty() ? Profile::Code::other : Profile::Code::haskell},
+          "", 0);
     }
     return locations_[frame] = found;
   }
@@ -120,34 +152,61 @@ class RecordedSamples::Builder {
   IntMap<Profile::Id> converted_;
 };
 
-void RecordedSamples::on(const RawEvent& raw, const Sample& e) {
+void RecordedSamples::add(Tally<Key>& tally, const RawEvent& raw, const Sample& e, u64 amount) {
   const bool unwanted = e.activity == activity::gc && options_.with_gc == false;
-  tally_.add({e.activity, e.stack_state, e.stack, e.frame},
-             unwanted ? std::nullopt : filter_.admit(raw.time_ns, e.thread));
+  tally.add({e.activity, e.stack_state, e.stack, e.frame},
+            unwanted ? std::nullopt : filter_.admit(raw.time_ns, e.thread), {1, amount});
 }
 
-void RecordedSamples::fill(Profile& profile, const SamplingRate& rate) {
-  profile.event = rate.event;
-  profile.period_ns = rate.is_clock() ? rate.period : 0;
+void RecordedSamples::on(const RawEvent& raw, const Sample& e) { add(plain_, raw, e, 1); }
+
+void RecordedSamples::on(const RawEvent& raw, const WeightedSample& e) {
+  if (measure_of(e.measure)) add(weighted_[e.measure], raw, e.sample, e.weight);
+}
+
+std::vector<std::string> RecordedSamples::fill(Profile& profile, const SamplingRate& rate) {
   Builder builder(*this, profile);
-  tally_.fill(profile, options_.steps != 0,
-              [&](const Key& key) { return nodes_[key] = builder.node_of(key); });
+  const auto take = [&](const Tally<Key>& tally, u64 scale) {
+    filled_.emplace_back(&tally, scale);
+    tally.fill(profile, options_.steps != 0, scale,
+               [&](const Key& key) { return nodes_[key] = builder.node_of(key); });
+  };
+  if (plain_.seen()) {
+    profile.event = rate.event;
+    profile.measure = measure_of(rate);
+    take(plain_, profile.measure.period);
+  }
+  std::vector<std::string> left_out;
+  for (const auto& [code, tally] : weighted_) {
+    const Measure measure = measure_of(code).value_or(Measure{});
+    if (filled_.empty() || measure.name == profile.measure.name) {
+      profile.measure = measure;
+      take(tally, 1);
+    } else {
+      left_out.push_back(measure.name);
+    }
+  }
+  return left_out;
 }
 
 StackQuality RecordedSamples::quality(const Profile& profile) const {
   StackQuality quality;
-  tally_.for_each([&](const Key& key, u64 weight) {
-    if (profile.nodes[nodes_.at(key)].self == 0) weight = 0;
+  const auto count = [&](const Key& key, Weight weight) {
+    if (profile.nodes[nodes_.at(key)].self.count == 0) weight = {};
     const bool in_haskell = key.activity == activity::haskell || key.activity == activity::c_call;
-    quality.haskell += in_haskell ? weight : 0;
-    quality.complete +=
-        key.stack_state == stack_state::complete || key.stack_state == stack_state::cut ? weight
-                                                                                        : 0;
-    quality.cut += key.stack_state == stack_state::cut ? weight : 0;
-    quality.gc += key.activity == activity::gc ? weight : 0;
+    const bool is_cut = key.stack_state == stack_state::cut;
+    if (in_haskell) quality.haskell += weight.count;
+    if (is_cut || key.stack_state == stack_state::complete) quality.complete += weight.count;
+    if (is_cut) quality.cut += weight.count;
+    if (key.activity == activity::gc) quality.gc += weight;
     quality.has_stacks = quality.has_stacks || in_haskell || key.activity == activity::scheduler ||
                          key.activity == activity::foreign;
-  });
+  };
+  for (const auto& [tally, scale] : filled_) {
+    tally->for_each([&, by = scale](const Key& key, const Weight& weight) {
+      count(key, {weight.count, weight.amount * by});
+    });
+  }
   return quality;
 }
 

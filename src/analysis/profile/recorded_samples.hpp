@@ -15,8 +15,12 @@ class RecordedSamples : public FrameTable {
   using FrameTable::on;
   void on(const RawEvent& raw, const Sample& e);
 
-  [[nodiscard]] bool seen() const { return tally_.seen(); }
-  void fill(Profile& profile, const SamplingRate& rate);
+  void on(const RawEvent& raw, const WeightedSample& e);
+
+  [[nodiscard]] bool seen() const { return plain_.seen() || !weighted_.empty(); }
+  // A profile has one measure: that of the plain samples, or else the first that the log has.
+  // Returns the names of the measures that were left out.
+  std::vector<std::string> fill(Profile& profile, const SamplingRate& rate);
   // Of the samples that are still in the profile that was filled.
   [[nodiscard]] StackQuality quality(const Profile& profile) const;
 
@@ -29,10 +33,13 @@ class RecordedSamples : public FrameTable {
     auto operator<=>(const Key&) const = default;
   };
   class Builder;
+  void add(Tally<Key>& tally, const RawEvent& raw, const Sample& e, u64 amount);
 
   const SampleFilter& filter_;
   const ProfileOptions& options_;
-  Tally<Key> tally_;
+  Tally<Key> plain_;
+  std::map<u8, Tally<Key>> weighted_;                      // By measure code.
+  std::vector<std::pair<const Tally<Key>*, u64>> filled_;  // Each with its scale.
   std::map<Key, Profile::Id> nodes_;
 };
 

@@ -32,22 +32,24 @@ class SampleFilter {
 template <class Key>
 class Tally {
  public:
-  void add(const Key& key, std::optional<u32> step, u64 weight = 1) {
+  void add(const Key& key, std::optional<u32> step, Weight weight = {1, 1}) {
     seen_ = true;
     if (step) counts_[{key, *step}] += weight;
   }
   // Even if all were filtered out.
   [[nodiscard]] bool seen() const { return seen_; }
 
-  // `node_of` returns the node of a key, or the root to leave it out.
+  // `node_of` returns the node of a key, or the root to leave it out. Amounts are multiplied by
+  // `scale`, as a period may be known only once the log is read.
   template <class NodeOf>
-  void fill(Profile& profile, bool over_time, NodeOf node_of) const {
+  void fill(Profile& profile, bool over_time, u64 scale, NodeOf node_of) const {
     const Key* last = nullptr;
     Profile::Id node = Profile::root;
-    for (const auto& [entry, weight] : counts_) {
+    for (const auto& [entry, tallied] : counts_) {
       if (last == nullptr || *last != entry.first) node = node_of(entry.first);
       last = &entry.first;
       if (node == Profile::root) continue;
+      const Weight weight{tallied.count, tallied.amount * scale};
       profile.nodes[node].self += weight;
       if (over_time) profile.over_time.push_back({entry.second, node, weight});
     }
@@ -59,7 +61,7 @@ class Tally {
   }
 
  private:
-  std::map<std::pair<Key, u32>, u64> counts_;
+  std::map<std::pair<Key, u32>, Weight> counts_;
   bool seen_ = false;
 };
 

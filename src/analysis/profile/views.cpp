@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <set>
+
 #include "base/errors.hpp"
 #include "base/pattern.hpp"
 
@@ -12,36 +14,44 @@ using Id = Profile::Id;
 using std::uint64_t;
 
 std::vector<std::vector<Id>> children_of(const Profile& profile,
-                                         const std::vector<uint64_t>& totals) {
+                                         const std::vector<Weight>& totals) {
   std::vector<std::vector<Id>> children(profile.nodes.size());
   for (Id id = 1; id < profile.nodes.size(); ++id) {
-    if (totals[id] != 0) children[profile.nodes[id].parent].push_back(id);
+    if (totals[id].count != 0) children[profile.nodes[id].parent].push_back(id);
   }
   return children;
 }
 
-Table weighed_table(std::string key, std::string title, std::vector<Column> more) {
+Table weighed_table(std::string key, const Measure& measure, std::vector<Column> more) {
   Table table{std::move(key),
-              std::move(title),
+              "",
               {{"self_share", "self", Unit::fraction, adds_up | with_bar},
                {"total_share", "total", Unit::fraction},
                {"self", "samples", Unit::count, adds_up},
                {"total", "", Unit::count, data_only}},
               20};
+  add_amount_columns(table, measure);
   table.columns.insert(table.columns.end(), more.begin(), more.end());
   return table;
 }
 
-void add_weighed(Table& table, Weights weights, uint64_t whole, Row more) {
-  Row& row = table.rows.emplace_back(
-      Row{ratio(weights.self, whole), ratio(weights.total, whole), weights.self, weights.total});
+void add_weighed(Table& table, const Measure& measure, const Weights& weights, const Weight& whole,
+                 Row more) {
+  Row& row =
+      table.rows.emplace_back(Row{weights.self.share_of(whole), weights.total.share_of(whole),
+                                  weights.self.count, weights.total.count});
+  add_amount_cells(row, measure, weights);
   row.insert(row.end(), more.begin(), more.end());
 }
 
 Table by_self(Table table) {
-  table.sort_by("total");
-  table.sort_by("self");
+  table.sort_by("total_share");
+  table.sort_by("self_share");
   return table;
+}
+
+Cell name_cell(std::string_view name, bool holds_address) {
+  return holds_address ? Cell(name).as_unstable_name() : Cell(name);
 }
 
 Cell place(std::string_view file, std::uint32_t line) {
@@ -56,8 +66,8 @@ std::map<uint64_t, Weights> weigh_functions(const Profile& profile) {
 Table neighbour_table(const Profile& profile, Id function, bool callers) {
   constexpr Id none = ~Id{0};
   std::vector<std::optional<Id>> neighbour(profile.nodes.size());
-  std::map<Id, uint64_t> counts;
-  uint64_t sum = 0;
+  std::map<Id, Weight> weights;
+  Weight sum;
   for (Id id = 1; id < profile.nodes.size(); ++id) {
     const Id parent = profile.nodes[id].parent;
     const Id above = parent == Profile::root ? none : profile.function_of(parent);
@@ -66,8 +76,8 @@ Table neighbour_table(const Profile& profile, Id function, bool callers) {
     if (callers && own == function && above != function) neighbour[id] = above;
     if (!callers && (own == function || above == function))
       neighbour[id] = own == function ? none : own;
-    if (!neighbour[id] || profile.nodes[id].self == 0) continue;
-    counts[neighbour[id].value_or(none)] += profile.nodes[id].self;
+    if (!neighbour[id] || profile.nodes[id].self.count == 0) continue;
+    weights[neighbour[id].value_or(none)] += profile.nodes[id].self;
     sum += profile.nodes[id].self;
   }
   Table table{
@@ -77,13 +87,20 @@ Table neighbour_table(const Profile& profile, Id function, bool callers) {
        {"samples", "samples", Unit::count, adds_up},
        {"name", "function"}},
       12};
-  for (const auto& [id, count] : counts) {
-    table.rows.push_back({ratio(count, sum), count,
-                          id != none ? profile.functions[id].name
-                          : callers  ? "(no caller on the stack)"
-                                     : "(itself)"});
+  const Measure& measure = profile.measure;
+  if (measure.is_weighted()) {
+    table.columns.insert(
+        table.columns.end() - 1,
+        {fmt::format("amount_{}", unit_name(measure.unit)), measure.name, measure.unit, adds_up});
   }
-  table.sort_by("samples");
+  for (const auto& [id, weight] : weights) {
+    Row& row = table.rows.emplace_back(Row{weight.share_of(sum), weight.count});
+    if (measure.is_weighted()) row.emplace_back(weight.amount);
+    row.emplace_back(id != none ? profile.functions[id].name
+                     : callers  ? "(no caller on the stack)"
+                                : "(itself)");
+  }
+  table.sort_by("share");
   return table;
 }
 
@@ -114,6 +131,26 @@ std::map<uint64_t, Weights> weigh(const Profile& profile, const NodeKey& key_of)
   return weights;
 }
 
+std::vector<std::pair<Id, Weights>> ranked_functions(const Profile& profile) {
+  const auto weights = weigh_functions(profile);
+  std::vector<std::pair<Id, Weights>> ranked(weights.begin(), weights.end());
+  std::ranges::stable_sort(ranked, std::greater<>(), [](const auto& entry) {
+    return std::pair(entry.second.self.amount, entry.second.total.amount);
+  });
+  return ranked;
+}
+
+void add_amount_columns(Table& table, const Measure& measure) {
+  if (!measure.is_weighted()) return;
+  const std::string_view unit = unit_name(measure.unit);
+  table.columns.push_back({fmt::format("self_{}", unit), measure.name, measure.unit, adds_up});
+  table.columns.push_back({fmt::format("total_{}", unit), "", measure.unit, data_only});
+}
+
+void add_amount_cells(Row& row, const Measure& measure, const Weights& weights) {
+  if (measure.is_weighted()) row.insert(row.end(), {weights.self.amount, weights.total.amount});
+}
+
 Id find_function(const Profile& profile, const std::string& wanted) {
   const Pattern pattern(wanted);
   std::optional<std::tuple<int, uint64_t, Id>> best;
@@ -124,8 +161,8 @@ Id find_function(const Profile& profile, const std::string& wanted) {
                           : pattern.matches(name)        ? 1
                                                          : 0;
     if (closeness != 0)
-      best =
-          std::max(best, std::optional(std::tuple(closeness, weights.total, static_cast<Id>(id))));
+      best = std::max(
+          best, std::optional(std::tuple(closeness, weights.total.amount, static_cast<Id>(id))));
   }
   if (!best)
     throw UsageError(fmt::format(
@@ -134,57 +171,62 @@ Id find_function(const Profile& profile, const std::string& wanted) {
 }
 
 Table function_table(const Profile& profile) {
-  Table table = weighed_table("functions", "",
+  Table table = weighed_table("functions", profile.measure,
                               {{"name", "function"},
                                {"location", "where"},
                                {"module", "", Unit::none, data_only},
                                {"file", "", Unit::none, data_only},
                                {"line", "", Unit::none, data_only}});
-  const uint64_t whole = profile.weight();
-  for (const auto& [id, weights] : weigh_functions(profile)) {
+  const Weight whole = profile.weight();
+  for (const auto& [id, weights] : ranked_functions(profile)) {
     const Profile::Function& f = profile.functions[id];
-    add_weighed(table, weights, whole,
-                {f.name, place(f.file, f.line), text_or_null(f.module), text_or_null(f.file),
-                 known_if(f.line != 0, f.line)});
+    add_weighed(table, profile.measure, weights, whole,
+                {name_cell(f.name, f.code == Profile::Code::addressed), place(f.file, f.line),
+                 text_or_null(f.module), text_or_null(f.file), known_if(f.line != 0, f.line)});
   }
-  return by_self(std::move(table));
+  return table;
 }
 
 Table module_table(const Profile& profile) {
   Interner names;
   std::vector<uint64_t> module_of;
   module_of.reserve(profile.functions.size());
-  for (const Profile::Function& f : profile.functions)
+  std::set<uint64_t> addressed;
+  for (const Profile::Function& f : profile.functions) {
     module_of.push_back(names.intern(f.module.empty() ? f.name : f.module));
-  Table table = weighed_table("modules", "", {{"name", "module"}});
-  const uint64_t whole = profile.weight();
+    if (f.module.empty() && f.code == Profile::Code::addressed) addressed.insert(module_of.back());
+  }
+  Table table = weighed_table("modules", profile.measure, {{"name", "module"}});
+  const Weight whole = profile.weight();
   for (const auto& [id, weights] :
        weigh(profile, [&](Id node) { return module_of[profile.function_of(node)]; })) {
-    add_weighed(table, weights, whole, {names[static_cast<Id>(id)]});
+    add_weighed(table, profile.measure, weights, whole,
+                {name_cell(names[static_cast<Id>(id)], addressed.contains(id))});
   }
   return by_self(std::move(table));
 }
 
 Table line_table(const Profile& profile) {
-  Table table = weighed_table("lines", "",
+  Table table = weighed_table("lines", profile.measure,
                               {{"name", "line"},
                                {"function", "function"},
                                {"file", "", Unit::none, data_only},
                                {"line", "", Unit::none, data_only}});
-  const uint64_t whole = profile.weight();
-  uint64_t without_line = 0;
+  const Weight whole = profile.weight();
+  Weight without_line;
   for (const auto& [id, weights] :
        weigh(profile, [&](Id node) { return profile.nodes[node].location; })) {
     const Profile::Location& at = profile.locations[id];
     const std::string& file = profile.files[at.file];
     if (at.line == 0) without_line += weights.self;
     if (at.line != 0)
-      add_weighed(table, weights, whole,
+      add_weighed(table, profile.measure, weights, whole,
                   {place(file, at.line), profile.functions[at.function].name, file, at.line});
   }
   table = by_self(std::move(table));
-  if (without_line != 0)
-    add_weighed(table, {without_line, without_line}, whole, {"(no line)", Cell(), Cell(), Cell()});
+  if (without_line.count != 0)
+    add_weighed(table, profile.measure, {without_line, without_line}, whole,
+                {"(no line)", Cell(), Cell(), Cell()});
   return table;
 }
 
@@ -193,40 +235,45 @@ Table tree_table(const Profile& profile, double least_share) {
   const Profile tree = profile.by_function();
   const auto totals = tree.totals();
   auto children = children_of(tree, totals);
-  const uint64_t whole = totals[Profile::root];
+  const Weight whole = totals[Profile::root];
   Table table{"tree",
               "",
               {{"total_share", "total", Unit::fraction, with_bar},
                {"self_share", "self", Unit::fraction, adds_up},
                {"total", "", Unit::count, data_only},
                {"self", "", Unit::count, data_only},
-               {"depth", "", Unit::none, data_only},
-               {"name", "function", Unit::none, data_only},
-               {"outline", "function"}}};
+               {"depth", "", Unit::none, data_only}}};
+  add_amount_columns(table, tree.measure);
+  table.columns.insert(table.columns.end(),
+                       {{"name", "function", Unit::none, data_only}, {"outline", "function"}});
   struct Step {
     Id node;
     std::size_t depth;
-    uint64_t folded;  // If not 0, this stands for the node's small children.
+    Weight folded;  // If it has samples, this stands for the node's small children.
   };
-  for (std::vector<Step> work{{Profile::root, 0, 0}}; !work.empty();) {
+  for (std::vector<Step> work{{Profile::root, 0, {}}}; !work.empty();) {
     const auto [node, depth, folded] = work.back();
     work.pop_back();
     if (depth != 0) {
       const std::string name =
-          folded != 0 ? "(smaller calls)" : tree.functions[tree.function_of(node)].name;
-      const uint64_t total = folded != 0 ? folded : totals[node];
-      const uint64_t self = folded != 0 ? folded : tree.nodes[node].self;
-      table.rows.push_back({ratio(total, whole), ratio(self, whole), total, self, depth - 1, name,
-                            std::string(std::min(2 * (depth - 1), deepest_indent), ' ') + name});
+          folded.count != 0 ? "(smaller calls)" : tree.functions[tree.function_of(node)].name;
+      const Weight total = folded.count != 0 ? folded : totals[node];
+      const Weight self = folded.count != 0 ? folded : tree.nodes[node].self;
+      Row& row = table.rows.emplace_back(
+          Row{total.share_of(whole), self.share_of(whole), total.count, self.count, depth - 1});
+      add_amount_cells(row, tree.measure, {self, total});
+      row.insert(row.end(),
+                 {name, std::string(std::min(2 * (depth - 1), deepest_indent), ' ') + name});
     }
-    if (folded != 0) continue;
-    std::ranges::stable_sort(children[node], {}, [&](Id child) { return totals[child]; });
-    uint64_t small = 0;
-    for (const Id child : children[node])
-      small += ratio(totals[child], whole) < least_share ? totals[child] : 0;
-    if (small != 0) work.push_back({node, depth + 1, small});
+    if (folded.count != 0) continue;
+    std::ranges::stable_sort(children[node], {}, [&](Id child) { return totals[child].amount; });
+    Weight small;
     for (const Id child : children[node]) {
-      if (ratio(totals[child], whole) >= least_share) work.push_back({child, depth + 1, 0});
+      if (totals[child].share_of(whole) < least_share) small += totals[child];
+    }
+    if (small.count != 0) work.push_back({node, depth + 1, small});
+    for (const Id child : children[node]) {
+      if (totals[child].share_of(whole) >= least_share) work.push_back({child, depth + 1, {}});
     }
   }
   return table;

@@ -277,10 +277,10 @@ Report threads_report(Log& log, std::size_t steps) {
     report.series.push_back(make_series("running", "Capabilities running", Unit::count, extent,
                                         scheduler.busy.zero_filled()));
   } else {
-    report.verdict = fmt::format(
-        "{}o scheduler events are in the log. Use `evtool record`, or +RTS -l with the trace class "
-        "s.",
-        report.has_data ? "N" : "There is nothing to show: n");
+    const std::string why =
+        "scheduler events are in the log. Use `evtool record`, or +RTS -l with the trace class s.";
+    report.verdict = "No " + why;
+    if (!report.has_data) report.set_empty("no " + why);
   }
   if (scheduler.threads_folded != 0)
     report.notes.push_back(fmt::format("{} are counted only in their groups.",

@@ -278,9 +278,9 @@ Report timings_report(const std::shared_ptr<Ledger>& ledger, std::size_t steps) 
                    tables.matrix(),      tables.module_passes(), tables.gaps()};
   if (ledger->keeps_spans) report.tables.insert(report.tables.begin(), span_table(ledger, tables));
   if (!any) {
-    report.verdict =
-        "There is nothing to show: no compiler pass is in the log. Record GHC with -ddump-timings, "
-        "as in `evtool record ghc -ddump-timings ...`.";
+    report.set_empty(
+        "no compiler pass is in the log. Record GHC with -ddump-timings, "
+        "as in `evtool record ghc -ddump-timings ...`.");
     return report;
   }
   report.verdict = verdict(report, *ledger, parallel);

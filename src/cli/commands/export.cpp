@@ -42,7 +42,7 @@ ScanResult export_profile(Log& log, const std::string& format, ProfileOptions op
   options.steps = format == "speedscope" ? speedscope_steps : 0;
   const Survey& survey = log.survey();
   const LoadedProfile loaded = read_profile(log, options);
-  if (loaded.profile.weight() == 0) say(profile_report(loaded, {}).verdict);
+  if (loaded.profile.weight().count == 0) say(profile_report(loaded, {}).verdict);
   const Interval extent = loaded.scanned.extent();
   RunInfo run{select(log, Scope::heaviest_process).program_name(), survey.start_unix_ns,
               extent.length()};
@@ -50,6 +50,10 @@ ScanResult export_profile(Log& log, const std::string& format, ProfileOptions op
   if (format == "pprof") write_pprof(loaded.profile, run, out);
   if (format == "speedscope") write_speedscope(loaded.profile, run, out);
   if (format == "folded") write_folded(loaded.profile, out);
+  const Measure& measure = loaded.profile.measure;
+  if (format == "folded" && measure.is_weighted())
+    say(fmt::format("the numbers measure {} in {}, which a folded file cannot say itself",
+                    measure.name, unit_name(measure.unit)));
   return loaded.scanned;
 }
 

@@ -22,13 +22,13 @@ void write_folded(const Profile& profile, Page& out) {
   for (const Profile::Function& function : merged.functions)
     names.push_back(frame_text(function.name));
   for (Profile::Id id = 1; id < merged.nodes.size(); ++id) {
-    if (merged.nodes[id].self == 0) continue;
+    if (merged.nodes[id].self.count == 0) continue;
     const auto path = merged.path_up(id);
     for (auto node = path.rbegin(); node != path.rend(); ++node) {
       out.put(names[merged.function_of(*node)]);
       out.put(*node == id ? ' ' : ';');
     }
-    out.put(fmt::format("{}\n", merged.nodes[id].self));
+    out.put(fmt::format("{}\n", merged.measure.size_of(merged.nodes[id].self)));
     out.flush_if_full();
   }
 }

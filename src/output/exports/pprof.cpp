@@ -29,19 +29,20 @@ class PprofEncoder {
   explicit PprofEncoder(const Profile& profile) : profile_(profile) {}
 
   std::string encode(const RunInfo& run) {
-    const bool timed = profile_.period_ns != 0;
+    const Measure& measure = profile_.measure;
+    const bool has_amount = measure.unit != Unit::count || measure.period != 1;
+    const std::string_view unit =
+        measure.unit == Unit::ns ? "nanoseconds" : unit_name(measure.unit);
     add_type(sample_type, "samples", "count");
-    if (timed) add_type(sample_type, "cpu", "nanoseconds");
-    add_samples(timed);
+    if (has_amount) add_type(sample_type, measure.name, unit);
+    add_samples(has_amount);
     add_mapping(run.name);
     add_locations();
     if (run.start_unix_ns) message_.add_uint64(time_nanos, *run.start_unix_ns);
     message_.add_uint64(duration_nanos, run.duration_ns);
-    if (timed) {
-      add_type(period_type, "cpu", "nanoseconds");
-      message_.add_uint64(period, profile_.period_ns);
-    }
-    message_.add_uint64(default_sample_type, text(timed ? "cpu" : "samples"));
+    if (!measure.name.empty()) add_type(period_type, measure.name, unit);
+    if (has_amount && !measure.is_weighted()) message_.add_uint64(period, measure.period);
+    message_.add_uint64(default_sample_type, text(has_amount ? measure.name : "samples"));
     for (std::uint32_t id = 0; id < strings_.size(); ++id)
       message_.add_string(string_table, strings_[id]);
     return bytes_;
@@ -57,18 +58,18 @@ class PprofEncoder {
     value_type.add_uint64(2, text(unit));
   }
 
-  void add_samples(bool timed) {
+  void add_samples(bool has_amount) {
     std::vector<uint64_t> stack;
     for (Profile::Id id = 1; id < profile_.nodes.size(); ++id) {
-      const uint64_t count = profile_.nodes[id].self;
-      if (count == 0) continue;
+      const Weight& weight = profile_.nodes[id].self;
+      if (weight.count == 0) continue;
       stack.clear();
       for (const Profile::Id node : profile_.path_up(id))
         stack.push_back(profile_.nodes[node].location + 1);
-      const std::array values{count, count * profile_.period_ns};
+      const std::array values{weight.count, weight.amount};
       pbf_writer one(message_, sample);
       one.add_packed_uint64(1, stack.begin(), stack.end());
-      one.add_packed_uint64(2, values.begin(), values.begin() + (timed ? 2 : 1));
+      one.add_packed_uint64(2, values.begin(), values.begin() + (has_amount ? 2 : 1));
     }
   }
 

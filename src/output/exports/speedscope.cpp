@@ -5,7 +5,15 @@ namespace evtool {
 void write_speedscope(const Profile& profile, const RunInfo& run, Page& out) {
   Profile merged = profile.by_function();
   merged.sort_over_time();
-  const std::uint64_t scale = std::max<std::uint64_t>(merged.period_ns, 1);
+  const Measure& measure = merged.measure;
+  // speedscope has no unit for events, so those are shown as counts of samples.
+  const bool has_unit = measure.unit != Unit::count;
+  const auto value = [&](const Weight& weight) { return has_unit ? weight.amount : weight.count; };
+  const std::string_view unit = measure.unit == Unit::ns ? "nanoseconds"
+                                : has_unit               ? "bytes"
+                                                         : "none";
+  // Its users take a profile to be of CPU time unless they are told otherwise.
+  const bool is_usual = measure.name.empty() || measure.name == "cpu";
 
   JsonWriter json(out);
   json.open('{').member("$schema", "https://www.speedscope.app/file-format-schema.json");
@@ -21,8 +29,9 @@ void write_speedscope(const Profile& profile, const RunInfo& run, Page& out) {
   json.close(']').close('}');
 
   json.line(0).key("profiles").open('[').open('{').member("type", "sampled");
-  json.member("name", run.name).member("unit", merged.period_ns != 0 ? "nanoseconds" : "none");
-  json.member("startValue", 0).member("endValue", merged.weight() * scale);
+  json.member("name", is_usual ? run.name : run.name + " (" + measure.name + ")")
+      .member("unit", unit);
+  json.member("startValue", 0).member("endValue", value(merged.weight()));
   json.key("samples").open('[');
   for (const Profile::TimedWeight& timed : merged.over_time) {
     const auto path = merged.path_up(timed.node);
@@ -33,7 +42,7 @@ void write_speedscope(const Profile& profile, const RunInfo& run, Page& out) {
     out.flush_if_full();
   }
   json.close(']').line(0).key("weights").open('[');
-  for (const Profile::TimedWeight& timed : merged.over_time) json.value(timed.weight * scale);
+  for (const Profile::TimedWeight& timed : merged.over_time) json.value(value(timed.weight));
   json.close(']').close('}').close(']').close('}');
   out.put('\n');
 }

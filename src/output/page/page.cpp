@@ -88,7 +88,9 @@ void write_report(JsonWriter& json, const Report& report) {
 void write_flame(JsonWriter& json, const Flame& flame) {
   const Profile& tree = flame.tree;
   json.open('{').member("start_ns", flame.extent.start_ns).member("end_ns", flame.extent.end_ns);
-  json.member("steps", flame.steps).member("period_ns", tree.period_ns);
+  json.member("steps", flame.steps).member("period_ns", tree.measure.period_ns());
+  json.member("measure", page_text(tree.measure.name, longest_name));
+  json.member("unit", unit_name(tree.measure.size_unit())).member("count", tree.weight().count);
   json.member("least_weight", flame.least_weight).key("functions").open('[');
   for (const Profile::Function& function : tree.functions) {
     const std::string place =
@@ -102,7 +104,7 @@ void write_flame(JsonWriter& json, const Flame& flame) {
     json.value(tree.nodes[id].parent).value(tree.function_of(id));
   json.close(']').key("samples").open('[');
   for (const Profile::TimedWeight& timed : tree.over_time)
-    json.value(timed.step).value(timed.node).value(timed.weight);
+    json.value(timed.step).value(timed.node).value(tree.measure.size_of(timed.weight));
   json.close(']').member("shifts_by_function", flame.shifts_by_function);
   Shape shifts;
   for (const Flame::Shift& shift : flame.shifts)

@@ -2,11 +2,20 @@
 import { tintOf } from "./bars.js";
 import { Frame, callTree, matchingSamples, samplesIn } from "./call_tree.js";
 import { addTooltip, button, element, redrawer, section } from "./dom.js";
-import { formatCount, formatRange, formatShare, formatTime } from "./format.js";
+import { formatCount, formatRange, formatShare, formatTime, formatValue } from "./format.js";
 import { legend } from "./timeline.js";
 
 const FRAME_HEIGHT = 19;
 const MOST_FRAMES = 4000;
+
+/**
+ * @param {import("./types.js").Flame} flame
+ * @param {number} size
+ */
+function formatSize({ measure, unit }, size) {
+  if (unit === "count") return `${formatCount(size)} samples`;
+  return `${formatValue(size, unit)} of ${measure}`;
+}
 
 class FlameGraph {
   /**
@@ -109,7 +118,7 @@ class FlameGraph {
     const time = this.flame.period_ns ? `, ${formatTime(frame.total * this.flame.period_ns)}` : "";
     const lines = [
       this.nameOf(frame),
-      `${share(frame.total)} (${formatCount(frame.total)} samples${time}), self ${share(frame.self)}`,
+      `${share(frame.total)} (${formatSize(this.flame, frame.total)}${time}), self ${share(frame.self)}`,
       this.flame.functions[frame.fn]?.[2] ?? "",
     ];
     const shift = this.shiftOf(frame);
@@ -176,7 +185,7 @@ class FlameGraph {
 
     const chosen = this.clock.selection;
     const when = chosen ? `from ${formatRange(chosen)}` : "in the whole run";
-    this.status.textContent = `${formatCount(root.total)} samples ${when}`;
+    this.status.textContent = `${formatSize(this.flame, root.total)} ${when}`;
     if (this.matches) {
       const share = matchingSamples(this.flame, this.own, this.matches) / (root.total || 1);
       this.status.append(`; ${formatShare(share)} match`);
@@ -194,7 +203,7 @@ function flameNote(flame) {
     `Resolution: a selection is widened to steps of ${step}.`,
   ];
   if (flame.least_weight > 1)
-    parts.push(`Calls with under ${formatCount(flame.least_weight)} samples are folded.`);
+    parts.push(`Calls with under ${formatSize(flame, flame.least_weight)} are folded.`);
   if (flame.shifts.length === 0) parts.push("Colours tell modules apart.");
   else {
     const what = flame.shifts_by_function ? "function" : "call path";

@@ -18,17 +18,16 @@ export function legend(entries) {
 }
 
 /** @param {import("./types.js").Flame} flame @returns {import("./types.js").Series} */
-function sampleSeries({ start_ns, end_ns, steps, samples, period_ns }) {
+function sampleSeries({ start_ns, end_ns, steps, samples, period_ns, measure, unit, count }) {
   // Steps of a few samples each would show only chance.
-  let total = 0;
-  for (let i = 2; i < samples.length; i += 3) total += samples[i];
-  const count = Math.min(steps, 2 ** Math.floor(Math.log2(Math.max(1, total / 10))));
-  const scale = period_ns === 0 ? 1 : (period_ns * count) / Math.max(1, end_ns - start_ns);
-  const values = new Array(count).fill(0);
+  const points = Math.min(steps, 2 ** Math.floor(Math.log2(Math.max(1, count / 10))));
+  const scale = period_ns === 0 ? 1 : (period_ns * points) / Math.max(1, end_ns - start_ns);
+  const values = new Array(points).fill(0);
   for (let i = 0; i < samples.length; i += 3)
-    values[Math.floor((samples[i] * count) / steps)] += samples[i + 2] * scale;
-  const label = period_ns === 0 ? "Samples" : "Cores in use";
-  return { key: "samples", label, unit: "count", start_ns, end_ns, values };
+    values[Math.floor((samples[i] * points) / steps)] += samples[i + 2] * scale;
+  const counted = period_ns === 0 ? "Samples" : "Cores in use";
+  const label = unit === "count" ? counted : `Sampled ${measure}`;
+  return { key: "samples", label, unit, start_ns, end_ns, values };
 }
 
 /** @param {Data} data */

@@ -66,11 +66,14 @@
  * @property {number} start_ns
  * @property {number} end_ns
  * @property {number} steps
- * @property {number} period_ns 0 if the samples are not of time.
- * @property {number} least_weight
+ * @property {string} measure
+ * @property {string} unit Of the sizes below: `count` for samples, or the unit of weighted ones.
+ * @property {number} count Of all samples.
+ * @property {number} period_ns 0 unless every sample stands for this time.
+ * @property {number} least_weight The least size of a call that is not folded.
  * @property {[string, string, string][]} functions Name, module and place.
  * @property {number[]} nodes Parent and function of each node from 1; the root is 0.
- * @property {number[]} samples Step, node and count.
+ * @property {number[]} samples Step, node and size.
  * @property {number[]} shifts For each node from 0: old share, new share, 1 if beyond noise.
  * @property {boolean} shifts_by_function
  */
