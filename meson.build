@@ -49,7 +49,7 @@ install_subdir('include/evtool', install_dir: get_option('includedir'))
 import('pkgconfig').generate(
   library,
   description: 'Reads and writes GHC eventlogs',
-  requires: ['fmt', 'zlib', 'libzstd'],
+  requires: ['fmt', 'zlib', 'libzstd', 'libutf8proc'],
   libraries: threads,
 )
 

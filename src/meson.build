@@ -3,6 +3,7 @@ includes = include_directories('.', '../include')
 fmt = dependency('fmt')
 zlib = dependency('zlib')
 zstd = dependency('libzstd')
+utf8proc = dependency('libutf8proc')
 threads = dependency('threads')
 # Debian 12 ships no pkg-config file for libdwarf, and Debian 13's is wrong.
 dwarf = cpp.find_library('dwarf', has_headers: 'libdwarf/libdwarf.h')
@@ -25,13 +26,13 @@ library = static_library(
   'evtool',
   base_sources + eventlog_sources,
   include_directories: includes,
-  dependencies: [fmt, zlib, zstd, threads],
+  dependencies: [fmt, zlib, zstd, utf8proc, threads],
   install: true,
 )
 library_dep = declare_dependency(
   link_with: library,
   include_directories: includes,
-  dependencies: [fmt, zlib, zstd, threads],
+  dependencies: [fmt, zlib, zstd, utf8proc, threads],
 )
 
 # Each layer is a library that links only those that it names, which come before it.

@@ -1,38 +1,50 @@
 #include "base/plain_text.hpp"
 
-#include <vector>
+#include <iconv.h>
 
-#include "base/escape.hpp"
+#include <cerrno>
+
 #include "base/fd.hpp"
 #include "base/replay.hpp"
 #include "base/text.hpp"
+#include "evtool/error.hpp"
 
 namespace evtool {
 namespace {
 
-class Utf16Decoder {
+// Converts a stream that begins with a byte-order mark, a chunk at a time.
+class Utf16Converter {
  public:
-  explicit Utf16Decoder(bool big_endian) : big_endian_(big_endian) {}
+  Utf16Converter() : handle_(iconv_open("UTF-8", "UTF-16")) {
+    if (reinterpret_cast<std::intptr_t>(handle_) == -1)
+      throw Error("this system's iconv cannot read UTF-16; save the file as UTF-8");
+  }
+  Utf16Converter(const Utf16Converter&) = delete;
+  Utf16Converter& operator=(const Utf16Converter&) = delete;
+  ~Utf16Converter() { iconv_close(handle_); }
 
-  std::string decode(std::string_view bytes) {
-    std::string text;
-    for (std::size_t i = 0; i + 1 < bytes.size(); i += 2) {
-      const auto high = static_cast<unsigned char>(bytes[big_endian_ ? i : i + 1]);
-      const auto low = static_cast<unsigned char>(bytes[big_endian_ ? i + 1 : i]);
-      const auto unit = static_cast<char32_t>(high << 8 | low);
-      if (unit >= 0xd800 && unit < 0xdc00) {
-        lead_ = unit - 0xd800;
-      } else {
-        const bool trail = unit >= 0xdc00 && unit < 0xe000;
-        append_utf8(text, trail ? 0x10000 + (lead_ << 10) + (unit - 0xdc00) : unit);
-      }
+  // A character that the chunk's end splits waits for the next chunk.
+  std::string convert(std::string_view chunk) {
+    pending_ += chunk;
+    std::string text(2 * pending_.size(), '\0');
+    char* in = pending_.data();
+    char* out = text.data();
+    std::size_t in_left = pending_.size();
+    std::size_t out_left = text.size();
+    // Half a surrogate pair is left out, so that the rest of the file is still read.
+    while (iconv(handle_, &in, &in_left, &out, &out_left) == static_cast<std::size_t>(-1) &&
+           errno == EILSEQ) {
+      in += 2;
+      in_left -= 2;
     }
+    pending_.erase(0, pending_.size() - in_left);
+    text.resize(text.size() - out_left);
     return text;
   }
 
  private:
-  bool big_endian_;
-  char32_t lead_ = 0;
+  iconv_t handle_;
+  std::string pending_;
 };
 
 std::string with_plain_endings(std::string_view bytes) {
@@ -45,13 +57,16 @@ std::string with_plain_endings(std::string_view bytes) {
 
 }  // namespace
 
+bool is_utf16(std::string_view head) {
+  return head.starts_with("\xff\xfe") || head.starts_with("\xfe\xff");
+}
+
 void for_each_line(ByteSource& source, const std::function<void(std::string_view)>& visit,
                    std::size_t longest_line) {
   constexpr std::size_t chunk_size = std::size_t{64} << 10;
   std::string chunk = read_up_to(source, chunk_size);
-  const bool big_endian = chunk.starts_with("\xfe\xff");
-  const bool utf16 = big_endian || chunk.starts_with("\xff\xfe");
-  Utf16Decoder decoder(big_endian);
+  std::optional<Utf16Converter> converter;
+  if (is_utf16(chunk)) converter.emplace();
   std::string line;
   const auto deliver = [&] {
     // Joined files have a mark at the start of each part.
@@ -62,7 +77,7 @@ void for_each_line(ByteSource& source, const std::function<void(std::string_view
   };
   char previous = 0;
   for (; !chunk.empty(); chunk = read_up_to(source, chunk_size)) {
-    for (const char c : utf16 ? decoder.decode(chunk) : chunk) {
+    for (const char c : converter ? converter->convert(chunk) : chunk) {
       if (c == '\r' || (c == '\n' && previous != '\r')) {
         deliver();
       } else if (c != '\n' && line.size() < longest_line) {

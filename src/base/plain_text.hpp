@@ -9,6 +9,9 @@
 
 namespace evtool {
 
+// Whether text that starts like this has the byte-order mark of UTF-16.
+bool is_utf16(std::string_view head);
+
 // Calls `visit` with each line as UTF-8, without its ending. Takes byte-order marks, UTF-16, and
 // LF, CRLF or CR. A line is cut at `longest_line` bytes.
 void for_each_line(ByteSource& source, const std::function<void(std::string_view)>& visit,

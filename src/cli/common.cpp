@@ -4,6 +4,7 @@
 
 #include <filesystem>
 
+#include "base/plain_text.hpp"
 #include "eventlog/layout.hpp"
 #include "output/render.hpp"
 #include "query/scan_result.hpp"
@@ -92,8 +93,7 @@ Log open_log(const Arguments& arguments) { return open_log(log_names(arguments)[
 bool is_text(std::string_view head) {
   return !head.empty() && !contains(head, header_magic) &&
          !head.starts_with("version https://git-lfs") &&
-         (head.starts_with("\xff\xfe") || head.starts_with("\xfe\xff") ||
-          head.find('\0') == std::string_view::npos);
+         (is_utf16(head) || head.find('\0') == std::string_view::npos);
 }
 
 std::unique_ptr<OutputFile> open_output(const Arguments& arguments,

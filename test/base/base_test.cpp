@@ -59,6 +59,8 @@ TEST_CASE("text stays text") {
     CHECK(out.str() == "\"'" + formula + "\"");
   }
   CHECK(display_width("関数a") == 5);
+  CHECK(display_width("e\u0301\u20d7🙂") == 3);
+  CHECK(printable("\xed\xa0\x80\xc0\xaf\u2028\u2069") == "\\xed\\xa0\\x80\\xc0\\xaf\\u2028\\u2069");
   CHECK(shorten("Data.Map.Internal.balanceL", 13) == "Data…balanceL");
 }
 
@@ -100,6 +102,19 @@ TEST_CASE("lines are found in any usual encoding") {
     for_each_line(*memory_source(bytes), [&](std::string_view line) { lines.emplace_back(line); });
     CHECK(lines == std::vector<std::string>{"a", "b é"});
   }
+}
+
+TEST_CASE("UTF-16 survives the end of a chunk, half a surrogate pair and an odd last byte") {
+  const std::string smile = "\x3d\xd8\x42\xde";
+  std::string bytes = "\xff\xfe";
+  std::string expected;
+  // After the mark, every pair straddles a multiple of four bytes.
+  for (int i = 0; i < 40'000; ++i) {
+    bytes += smile;
+    expected += "🙂";
+  }
+  bytes += "\n\0"s + smile.substr(0, 2) + "a\0"s + smile.substr(2) + "b\0c"s;
+  CHECK(read_text(*memory_source(bytes), "text", bytes.size()) == expected + "\nab\n");
 }
 
 TEST_CASE("an external sort is stable across its spills") {
