@@ -72,8 +72,8 @@ std::string human_change(double value, Unit unit) {
 }
 
 std::string counted(std::uint64_t count, std::string_view noun) {
-  const bool hisses = noun.ends_with('s');
-  return fmt::format("{} {}{}", human_count(count), noun, count == 1 ? "" : hisses ? "es" : "s");
+  const bool ends_in_s = noun.ends_with('s');
+  return fmt::format("{} {}{}", human_count(count), noun, count == 1 ? "" : ends_in_s ? "es" : "s");
 }
 
 std::optional<Quantity> parse_quantity(std::string_view text) {

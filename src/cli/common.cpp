@@ -148,9 +148,9 @@ void print_report(const Report& report, const Arguments& arguments,
                       : format == "markdown" ? render_markdown
                       : format == "junit"    ? render_junit
                                              : render_text;
-  Page page(*output);
-  render(report, options, page);
-  page.flush();
+  OutputBuffer out(*output);
+  render(report, options, out);
+  out.flush();
   output->commit();
   if (format == "csv" && !report.has_data) say(report.verdict);
 }

@@ -28,7 +28,9 @@ class ProgressLine {
   ~ProgressLine() { erase(); }
 
   void update(std::uint64_t done, std::optional<std::uint64_t> total) {
-    if (done == total || std::exchange(done_, done) == done) return erase();
+    const bool has_ended = done == total || done == done_;
+    done_ = done;
+    if (has_ended) return erase();
     const auto now = std::chrono::steady_clock::now();
     if (now < next_) return;
     next_ = now + std::chrono::milliseconds(100);
@@ -40,7 +42,8 @@ class ProgressLine {
 
  private:
   void erase() {
-    if (std::exchange(drawn_, false)) std::fputs(erase_line, stderr);
+    if (drawn_) std::fputs(erase_line, stderr);
+    drawn_ = false;
   }
 
   std::string name_;

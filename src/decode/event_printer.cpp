@@ -176,7 +176,11 @@ void print_json(Line& out, const RawEvent& raw, const E& event, const PrintConte
   out.put("{\"time_ns\":");
   out.put_decimal(raw.time_ns);
   out.put(",\"cap\":");
-  raw.cap == no_cap ? out.put("null") : out.put_decimal(raw.cap);
+  if (raw.cap == no_cap) {
+    out.put("null");
+  } else {
+    out.put_decimal(raw.cap);
+  }
   out.put(",\"type\":\"");
   out.put(E::info.name);
   out.put('"');

@@ -5,15 +5,15 @@
 namespace evtool {
 namespace {
 
-// Follows the sizes in block markers. The digest checks what lies between them.
-class BlockHopper {
+// Follows the sizes in block markers. The batch checks what lies between them.
+class BlockFinder {
  public:
-  BlockHopper(const Input& input, u64 offset) : input_(input), offset_(offset) {}
+  BlockFinder(const Input& input, u64 offset) : input_(input), offset_(offset) {}
 
   [[nodiscard]] u64 offset() const { return offset_; }
 
   // Moves past a run of blocks that is worth a job. Returns false if there is none.
-  bool hop() {
+  bool advance() {
     constexpr u64 job_bytes = 512 << 10;
     constexpr u64 largest_block = 4 << 20;
     const u64 start = offset_;
@@ -43,30 +43,30 @@ class BlockHopper {
 
 }  // namespace
 
-void FileScan::digest_blocks(const KindSet& wanted,
-                             const std::function<void(std::span<const RawEvent>)>& visit) {
-  const Layout& layout = framer_.layout();
+void FileScan::scan_in_batches(const KindSet& wanted,
+                               const std::function<void(std::span<const RawEvent>)>& visit) {
+  const EventLayout& layout = framer_.layout();
   if (!layout.declares(block_marker_id) || layout[block_marker_id].size != block_marker_payload)
     return;
   u64 sound_until = framer_.offset();
-  BlockHopper hopper(input_, sound_until);
-  Pipeline<BlockDigest> pipeline;
-  for (std::unique_ptr<BlockDigest> digest;;) {
-    for (u64 start = hopper.offset(); !pipeline.full() && hopper.hop(); start = hopper.offset()) {
-      if (!digest) digest = std::make_unique<BlockDigest>(input_, layout, wanted);
-      digest->start = start;
-      digest->end = hopper.offset();
-      pipeline.submit(std::exchange(digest, nullptr));
+  BlockFinder finder(input_, sound_until);
+  Pipeline<BlockBatch> pipeline;
+  for (std::unique_ptr<BlockBatch> batch;;) {
+    for (u64 start = finder.offset(); !pipeline.full() && finder.advance();
+         start = finder.offset()) {
+      if (!batch) batch = std::make_unique<BlockBatch>(input_, layout, wanted);
+      batch->start = start;
+      batch->end = finder.offset();
+      pipeline.submit(std::exchange(batch, nullptr));
     }
     if (pipeline.empty()) break;
-    digest = pipeline.take();
-    if (digest->start != sound_until) break;
-    sound_until = digest->end;
-    for (const auto& [process, counts] : digest->process_counts)
-      process_counts[process].add(counts);
+    batch = pipeline.take();
+    if (batch->start != sound_until) break;
+    sound_until = batch->end;
+    for (const auto& [process, counts] : batch->process_counts) process_counts[process].add(counts);
     if (lists_stretches_)
-      stretches.insert(stretches.end(), digest->stretches.begin(), digest->stretches.end());
-    visit(digest->events);
+      stretches.insert(stretches.end(), batch->stretches.begin(), batch->stretches.end());
+    visit(batch->events);
     input_.report_progress(sound_until);
   }
   framer_.resume_at(input_.stream_from(sound_until), sound_until);

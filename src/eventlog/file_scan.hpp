@@ -4,7 +4,7 @@
 
 #include <functional>
 
-#include "eventlog/block_digest.hpp"
+#include "eventlog/block_batch.hpp"
 #include "eventlog/framer.hpp"
 
 namespace evtool {
@@ -23,7 +23,7 @@ class FileScan {
   void run(const KindSet& wanted, Visit&& visit) {
     // Handing most events from thread to thread would cost more than framing them here.
     if (!wanted[kind_of<RunThread>] && input_.is_plain_file()) {
-      digest_blocks(wanted, [&](std::span<const RawEvent> events) {
+      scan_in_batches(wanted, [&](std::span<const RawEvent> events) {
         for (const RawEvent& event : events) visit(event);
       });
     }
@@ -45,8 +45,8 @@ class FileScan {
 
  private:
   // Goes as far as the blocks are sound, and moves the framer there.
-  void digest_blocks(const KindSet& wanted,
-                     const std::function<void(std::span<const RawEvent>)>& visit);
+  void scan_in_batches(const KindSet& wanted,
+                       const std::function<void(std::span<const RawEvent>)>& visit);
   void extend_stretches(const RawEvent& event);
 
   Input& input_;

@@ -31,7 +31,7 @@ Framer::Framer(std::unique_ptr<ByteSource> source) : window_(std::move(source)) 
 }
 
 void Framer::resume_at(std::unique_ptr<ByteSource> source, u64 offset) {
-  window_ = Window(std::move(source), offset);
+  window_ = ByteWindow(std::move(source), offset);
   leave_block();
 }
 
@@ -67,7 +67,7 @@ bool Framer::next(RawEvent& event) {
       framing_offset_ = offset;
     }
     window_.skip(size);
-    if ((*layout_)[id].form == Layout::Form::framing) continue;
+    if ((*layout_)[id].form == EventLayout::Form::framing) continue;
     if (event.kind == kind_of<Recording>) check_format(event, window_.source().name());
     event.offset = offset;
     event.cap = cap_;
@@ -144,8 +144,8 @@ void Framer::restart() {
   leave_block();
   const u64 start = window_.offset();
   try {
-    Layout layout(parse_header(window_));
-    for (const Layout& known : layouts_) {
+    EventLayout layout(parse_header(window_));
+    for (const EventLayout& known : layouts_) {
       if (known.header() != layout.header()) continue;
       layout_ = &known;
       return;

@@ -5,8 +5,8 @@
 #include <deque>
 #include <utility>
 
+#include "eventlog/byte_window.hpp"
 #include "eventlog/layout.hpp"
-#include "eventlog/window.hpp"
 #include "evtool/reader.hpp"
 
 namespace evtool {
@@ -26,7 +26,7 @@ class Framer {
     while (next(event)) {
       visit(std::as_const(event));
       const std::string_view bytes = rest_of_block();
-      const Layout::Slot* const slots = layout_->slots();
+      const EventLayout::Slot* const slots = layout_->slots();
       const std::size_t id_limit = layout_->id_limit();
       const u64 latest_ns = latest_ns_;
       const u64 base = window_.offset();
@@ -39,11 +39,11 @@ class Framer {
         const auto time_ns = load_be<u64>(start + 2);
         if (id >= id_limit || time_ns - 1 >= latest_ns) [[unlikely]]
           break;
-        const Layout::Slot slot = slots[id];
+        const EventLayout::Slot slot = slots[id];
         std::size_t prefix = event_prefix;
         std::size_t size = slot.size;
-        if (slot.form != Layout::Form::fixed) {
-          if (slot.form != Layout::Form::variable) [[unlikely]]
+        if (slot.form != EventLayout::Form::fixed) {
+          if (slot.form != EventLayout::Form::variable) [[unlikely]]
             break;
           prefix += 2;
           size = load_be<u16>(start + event_prefix);
@@ -58,8 +58,8 @@ class Framer {
   }
 
   // Layouts live as long as the framer. A restarted stream may bring a new one.
-  [[nodiscard]] const Layout& layout() const { return *layout_; }
-  [[nodiscard]] const std::deque<Layout>& layouts() const { return layouts_; }
+  [[nodiscard]] const EventLayout& layout() const { return *layout_; }
+  [[nodiscard]] const std::deque<EventLayout>& layouts() const { return layouts_; }
   [[nodiscard]] Diagnostics& diagnostics() { return diagnostics_; }
   [[nodiscard]] u64 offset() const { return window_.offset(); }
   // Where the last bytes were that are not an ordinary event: a marker, a header or damage.
@@ -82,10 +82,10 @@ class Framer {
   bool at_sound_block();
   bool finish();
 
-  Window window_;
+  ByteWindow window_;
   Diagnostics diagnostics_;
-  std::deque<Layout> layouts_;
-  const Layout* layout_ = nullptr;
+  std::deque<EventLayout> layouts_;
+  const EventLayout* layout_ = nullptr;
   u64 framing_offset_ = 0;
   u64 block_end_ = unbounded;
   u64 latest_ns_ = unbounded;

@@ -19,7 +19,7 @@ constexpr std::size_t most_leading_bytes = (std::size_t{2} << 20) + 4096;
 
 class Parser {
  public:
-  explicit Parser(Window& window) : window_(window), start_(window.offset()) {}
+  explicit Parser(ByteWindow& window) : window_(window), start_(window.offset()) {}
 
   Header parse() {
     expect(header_magic);
@@ -82,7 +82,7 @@ class Parser {
     throw BadHeader{window_.offset(), std::move(cause)};
   }
 
-  Window& window_;
+  ByteWindow& window_;
   u64 start_;
 };
 
@@ -115,7 +115,7 @@ std::string likely_cause(std::string_view head) {
 }
 
 // Skips to the magic. Returns how many of the skipped bytes were not empty blocks.
-std::optional<u64> skip_to_header(Window& window) {
+std::optional<u64> skip_to_header(ByteWindow& window) {
   while (window.ensure(block_marker_size) &&
          load_be<u16>(window.bytes().data()) == block_marker_id &&
          BlockMarker(window.bytes().data()).size <= block_marker_size &&
@@ -136,9 +136,9 @@ std::optional<u64> skip_to_header(Window& window) {
 
 }  // namespace
 
-Header parse_header(Window& window) { return Parser(window).parse(); }
+Header parse_header(ByteWindow& window) { return Parser(window).parse(); }
 
-Header read_first_header(Window& window, Diagnostics& diagnostics) {
+Header read_first_header(ByteWindow& window, Diagnostics& diagnostics) {
   const auto refuse = [&](std::string_view why) {
     const auto fault = window.source().fault();
     return Error(fmt::format("{}: {}{}", window.source().name(), why, fault ? "; " + *fault : ""));

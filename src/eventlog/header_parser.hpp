@@ -1,7 +1,7 @@
 // Reads a header, and says what a file is when it is not an eventlog.
 #pragma once
 
-#include "eventlog/window.hpp"
+#include "eventlog/byte_window.hpp"
 #include "evtool/header.hpp"
 #include "evtool/reader.hpp"
 
@@ -18,9 +18,9 @@ struct BadHeader {
 };
 
 // The window must start with the header's magic.
-Header parse_header(Window& window);
+Header parse_header(ByteWindow& window);
 
 // Finds and parses the first header. Throws Error if there is no sound one.
-Header read_first_header(Window& window, Diagnostics& diagnostics);
+Header read_first_header(ByteWindow& window, Diagnostics& diagnostics);
 
 }  // namespace evtool

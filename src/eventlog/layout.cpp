@@ -43,7 +43,7 @@ void correct_ghc_6_12(Header& header) {
 
 }  // namespace
 
-Layout::Layout(Header header) : header_(std::move(header)) {
+EventLayout::EventLayout(Header header) : header_(std::move(header)) {
   correct_ghc_6_12(header_);
   for (const EventType& type : header_.types) {
     if (type.id >= slots_.size()) slots_.resize(type.id + 1U);
@@ -65,7 +65,7 @@ Layout::Layout(Header header) : header_(std::move(header)) {
 }
 
 // Since 9.6, GHC states a length that is one more than what it writes.
-std::size_t Layout::true_ipe_size(std::string_view payload, std::size_t stated) {
+std::size_t EventLayout::true_ipe_size(std::string_view payload, std::size_t stated) {
   WireReader in(payload.substr(0, stated));
   const std::size_t available = in.rest().size();
   Ipe event;

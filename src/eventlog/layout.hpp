@@ -59,7 +59,7 @@ struct BlockMarker {
   u16 cap;
 };
 
-class Layout {
+class EventLayout {
  public:
   enum class Form : u8 { undeclared, framing, ipe, variable, fixed };
   struct Slot {
@@ -69,7 +69,7 @@ class Layout {
     u8 padding[3] = {};  // A power-of-two stride keeps a multiply out of the framing loop.
   };
 
-  explicit Layout(Header header);
+  explicit EventLayout(Header header);
 
   [[nodiscard]] const Header& header() const { return header_; }
   [[nodiscard]] const Slot* slots() const { return slots_.data(); }

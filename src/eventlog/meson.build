@@ -1,5 +1,5 @@
 eventlog_sources = files(
-  'block_digest.cpp',
+  'block_batch.cpp',
   'events.cpp',
   'file_scan.cpp',
   'frame_table.cpp',

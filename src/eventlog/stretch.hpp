@@ -9,7 +9,7 @@ namespace evtool {
 struct Stretch {
   u64 earliest_ns = 0;
   u64 offset = 0;
-  const Layout* layout = nullptr;
+  const EventLayout* layout = nullptr;
   u32 size = 0;
   u32 process = 0;
   u16 cap = no_cap;

@@ -64,7 +64,11 @@ class TimeOrder::Load {
     for (const u32 index : in_file_order) {
       Entry* const end = read(index, begin);
       Entry* const later = std::lower_bound(begin, end, bound);
-      later == end ? spent.push_back(index) : leftovers.push_back({{later, end}});
+      if (later == end) {
+        spent.push_back(index);
+      } else {
+        leftovers.push_back({{later, end}});
+      }
       if (begin == later) continue;
       if (!runs.empty() && begin[-1] < *begin) {
         runs.back() = {runs.back().data(), later};
@@ -88,7 +92,7 @@ class TimeOrder::Load {
     Bytes& owned = order_.bytes_[index] = std::make_unique_for_overwrite<char[]>(stretch.size);
     order_.input_.read_at({owned.get(), stretch.size}, stretch.offset);
     const std::string_view bytes(owned.get(), stretch.size);
-    const Layout& layout = *stretch.layout;
+    const EventLayout& layout = *stretch.layout;
     constexpr std::ptrdiff_t reach = 16;
     bool sorted = true;
     u64 latest_ns = 0;

@@ -26,7 +26,7 @@ void write_metrics(JsonWriter& json, const std::vector<Metric>& metrics) {
   }
 }
 
-void write_table(JsonWriter& json, const Table& table, std::size_t limit, Page& out) {
+void write_table(JsonWriter& json, const Table& table, std::size_t limit, OutputBuffer& out) {
   const bool is_map = table.form == TableForm::map;
   json.line(2).key(table.key).open(is_map ? '{' : '[');
   table.for_each_row(limit, false, [&](const Row& row) {
@@ -71,7 +71,7 @@ void write_cell(JsonWriter& json, const Cell& cell) {
       cell.value());
 }
 
-void render_json(const Report& report, const RenderOptions& options, Page& out) {
+void render_json(const Report& report, const RenderOptions& options, OutputBuffer& out) {
   JsonWriter json(out);
   json.open('{');
   json.line(2).member("schema", 1);
@@ -94,7 +94,7 @@ void render_json(const Report& report, const RenderOptions& options, Page& out) 
   out.put("\n}\n");
 }
 
-void render_csv(const Report& report, const RenderOptions& options, Page& out) {
+void render_csv(const Report& report, const RenderOptions& options, OutputBuffer& out) {
   const Table summary = summary_table(report);
   const bool by_default = options.table.empty() && !report.tables.empty();
   const Table* chosen = by_default ? report.tables.data() : report.table(options.table);

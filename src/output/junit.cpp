@@ -35,7 +35,7 @@ std::vector<TestCase> test_cases(const Report& report) {
 
 }  // namespace
 
-void render_junit(const Report& report, const RenderOptions& /*options*/, Page& out) {
+void render_junit(const Report& report, const RenderOptions& /*options*/, OutputBuffer& out) {
   const auto cases = test_cases(report);
   const std::string totals =
       fmt::format(R"(name="evtool {}" tests="{}" failures="{}" errors="{}")", report.name,

@@ -12,7 +12,7 @@ std::string cell_text(const std::string& text) {
   return out + markdown_text(text.substr(indent));
 }
 
-void put_table(const ShownTable& shown, Page& out) {
+void put_table(const ShownTable& shown, OutputBuffer& out) {
   const Table& table = *shown.table;
   out.put(table.title.empty() ? "\n" : fmt::format("\n### {}\n\n", markdown_text(table.title)));
   if (table.form == TableForm::prose) {
@@ -37,7 +37,7 @@ void put_table(const ShownTable& shown, Page& out) {
 
 }  // namespace
 
-void render_markdown(const Report& report, const RenderOptions& options, Page& out) {
+void render_markdown(const Report& report, const RenderOptions& options, OutputBuffer& out) {
   const Outline parts = outline(report, options);
   if (parts.overview && !report.verdict.empty())
     out.put(fmt::format("**{}**\n", markdown_text(report.verdict)));

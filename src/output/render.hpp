@@ -18,9 +18,9 @@ struct RenderOptions {
 };
 
 // Collects text and hands it to a sink in large pieces.
-class Page : public Buffer {
+class OutputBuffer : public Buffer {
  public:
-  explicit Page(ByteSink& sink) : sink_(sink) {}
+  explicit OutputBuffer(ByteSink& sink) : sink_(sink) {}
   void flush_if_full() {
     if (size() >= (std::size_t{128} << 10)) flush();
   }
@@ -33,12 +33,12 @@ class Page : public Buffer {
   ByteSink& sink_;
 };
 
-void render_text(const Report& report, const RenderOptions& options, Page& out);
-void render_markdown(const Report& report, const RenderOptions& options, Page& out);
-void render_json(const Report& report, const RenderOptions& options, Page& out);
-void render_csv(const Report& report, const RenderOptions& options, Page& out);
+void render_text(const Report& report, const RenderOptions& options, OutputBuffer& out);
+void render_markdown(const Report& report, const RenderOptions& options, OutputBuffer& out);
+void render_json(const Report& report, const RenderOptions& options, OutputBuffer& out);
+void render_csv(const Report& report, const RenderOptions& options, OutputBuffer& out);
 // Only for the report of a gate.
-void render_junit(const Report& report, const RenderOptions& options, Page& out);
+void render_junit(const Report& report, const RenderOptions& options, OutputBuffer& out);
 
 void write_cell(JsonWriter& json, const Cell& cell);
 

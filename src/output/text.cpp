@@ -34,7 +34,7 @@ void append_aligned(std::string& out, std::string_view text, std::size_t width, 
 
 class TextPrinter {
  public:
-  TextPrinter(const RenderOptions& options, Page& out)
+  TextPrinter(const RenderOptions& options, OutputBuffer& out)
       : options_(options),
         out_(out),
         width_(std::clamp<std::size_t>(options.terminal_width.value_or(usual_width), 40,
@@ -212,7 +212,7 @@ class TextPrinter {
   }
 
   const RenderOptions& options_;
-  Page& out_;
+  OutputBuffer& out_;
   std::size_t width_;
   bool started_ = false;
   std::vector<std::string> texts_;
@@ -220,7 +220,7 @@ class TextPrinter {
 
 }  // namespace
 
-void render_text(const Report& report, const RenderOptions& options, Page& out) {
+void render_text(const Report& report, const RenderOptions& options, OutputBuffer& out) {
   TextPrinter(options, out).print(report);
 }
 

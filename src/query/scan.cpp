@@ -102,7 +102,7 @@ ScanResult Scanner::finish(FileScan& file) {
 
   const Framer& framer = file.framer();
   result_.size = framer.offset();
-  for (const Layout& layout : framer.layouts()) result_.headers.push_back(layout.header());
+  for (const EventLayout& layout : framer.layouts()) result_.headers.push_back(layout.header());
   view_.log.input().report_progress(result_.size);
   return std::move(result_);
 }

@@ -45,7 +45,7 @@ void RtsStream::read_block(const agent::BlockRecord& block, std::string_view byt
       at += 2;
     } else if (rest.starts_with(header_magic)) {
       try {
-        Window window(memory_source(rest));
+        ByteWindow window(memory_source(rest));
         listener.on_rts_header(layout_.emplace(parse_header(window)).header());
         at += window.offset();
       } catch (const BadHeader&) {

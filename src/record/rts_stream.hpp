@@ -15,7 +15,8 @@ class RtsStream {
     virtual void on_rts_header(const Header& header) = 0;
     virtual void on_rts_event(const RawEvent& event) = 0;
     // May take whole events from the start of `bytes`, in place of that. Returns their size.
-    virtual std::size_t take_rts_events(const Layout& layout, std::string_view bytes, u16 cap) = 0;
+    virtual std::size_t take_rts_events(const EventLayout& layout, std::string_view bytes,
+                                        u16 cap) = 0;
   };
   enum class Reach : u8 {
     flushed,
@@ -35,7 +36,7 @@ class RtsStream {
   void read_block(const agent::BlockRecord& block, std::string_view bytes, Listener& listener);
   void read_buffer(const ChannelReader& reader, std::size_t index, Reach reach, Listener& listener);
 
-  std::optional<Layout> layout_;
+  std::optional<EventLayout> layout_;
   std::array<Progress, agent::most_buffers> progress_{};
   u64 lost_bytes_ = 0;
 };

@@ -276,7 +276,7 @@ void Tracee::declare_rts_events() {
   });
 }
 
-std::size_t Tracee::take_rts_events(const Layout& layout, std::string_view bytes, u16 cap) {
+std::size_t Tracee::take_rts_events(const EventLayout& layout, std::string_view bytes, u16 cap) {
   LogSeries& log = tree_.log;
   if (log.file() == nullptr || log.shift_from(rts_origin_ns_) != 0 ||
       announced_edition_ != log.edition() || !file_has_own_sizes_ ||

@@ -60,7 +60,7 @@ class Tracee final : public RtsStream::Listener {
 
   void on_rts_header(const Header& header) override;
   void on_rts_event(const RawEvent& event) override;
-  std::size_t take_rts_events(const Layout& layout, std::string_view bytes, u16 cap) override;
+  std::size_t take_rts_events(const EventLayout& layout, std::string_view bytes, u16 cap) override;
 
   int threads = 1;
 

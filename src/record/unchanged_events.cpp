@@ -53,7 +53,7 @@ class KeptNumbers {
 
 }  // namespace
 
-UnchangedEvents unchanged_events(const Layout& layout, std::string_view bytes, u32 process,
+UnchangedEvents unchanged_events(const EventLayout& layout, std::string_view bytes, u32 process,
                                  Renumberer& numbers) {
   bytes = bytes.substr(0, largest_payload);
   KeptNumbers kept(numbers, process);

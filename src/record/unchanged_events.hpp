@@ -18,7 +18,7 @@ struct UnchangedEvents {
 };
 
 // The leading events of `bytes` that keep their numbers, and that no later event depends on.
-UnchangedEvents unchanged_events(const Layout& layout, std::string_view bytes, u32 process,
+UnchangedEvents unchanged_events(const EventLayout& layout, std::string_view bytes, u32 process,
                                  Renumberer& numbers);
 
 }  // namespace evtool

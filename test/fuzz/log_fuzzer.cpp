@@ -28,33 +28,33 @@ struct Discard final : ByteSink {
 
 void render(const Report& report) {
   Discard sink;
-  Page page(sink);
+  OutputBuffer out(sink);
   RenderOptions options;
   options.all_tables = true;
   options.terminal_width = 80;
   for (const auto renderer : {render_text, render_json, render_csv, render_markdown})
-    renderer(report, options, page);
+    renderer(report, options, out);
 }
 
 void draw(Log& log) {
   Discard sink;
-  Page page(sink);
+  OutputBuffer out(sink);
   ProfileOptions options;
   options.steps = 16;
   log.keep();
   const LoadedProfile loaded = read_profile(log, options);
   const RunInfo run{select(log, Scope::heaviest_process).program_name(), std::nullopt,
                     loaded.scanned.extent().length()};
-  write_pprof(loaded.profile, run, page);
-  write_speedscope(loaded.profile, run, page);
-  write_folded(loaded.profile, page);
-  TraceWriter trace(page);
+  write_pprof(loaded.profile, run, out);
+  write_speedscope(loaded.profile, run, out);
+  write_folded(loaded.profile, out);
+  TraceWriter trace(out);
   read_timeline(log, trace, 10);
   PageContent content;
   content.flame.emplace(loaded.profile, loaded.scanned.extent(), options.steps);
   content.reports = {gc_report(log, {})};
   read_timeline(log, content.timeline, 0);
-  write_page(content, page);
+  write_page(content, out);
 }
 
 void compare_with_itself(Log& log) {

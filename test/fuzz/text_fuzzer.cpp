@@ -18,9 +18,9 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   parse_source_span(text);
   parse_quantity(text);
   (void)SourceIndex(text, size % 2 == 0).function_at(3);
-  const auto ledger = std::make_shared<Ledger>(true);
-  TimingText(*ledger).read(*memory_source(text), "");
-  timings_report(ledger);
+  const auto timings = std::make_shared<TimingTotals>(true);
+  TimingText(*timings).read(*memory_source(text), "");
+  timings_report(timings);
   try {
     if (!text.starts_with('{')) return parse_budget(text, "budget"), 0;
     const Metrics baseline = parse_baseline(text, "baseline");

@@ -14,7 +14,7 @@ std::optional<u64> plausible(u64 bytes) {
 
 GcCollector::GcCollector(const LogView& view) : window_(view.window) {
   scanned = scan(view, *this);
-  caps_.for_each([&](u16 /*cap*/, Cap& cap) { file_away(cap); });
+  caps_.for_each([&](u16 /*cap*/, Cap& cap) { finish_collection(cap); });
   std::ranges::stable_sort(markers, {}, &Marker::time_ns);
   is_excerpt_ = scanned.is_excerpt();
   from_hook_ = hooked_.size() != 0 && (scanned.loss().collections == 0 || logged_.size() == 0);
@@ -52,7 +52,7 @@ void GcCollector::on(const RawEvent& /*raw*/, const Process& e) {
 
 void GcCollector::on(const RawEvent& raw, const GcStart& /*e*/) {
   Cap& cap = caps_[raw.cap];
-  file_away(cap);
+  finish_collection(cap);
   cap.started = true;
   cap.latest.pause.start_ns = raw.time_ns;
   if (cap.requested_ns) cap.latest.sync_ns = Interval{*cap.requested_ns, raw.time_ns}.length();
@@ -127,7 +127,7 @@ std::optional<Interval> GcCollector::end(Phase& phase, const RawEvent& raw) cons
 }
 
 // A collection's last events follow its end, so it is complete only when the next one starts.
-void GcCollector::file_away(Cap& cap) {
+void GcCollector::finish_collection(Cap& cap) {
   if (cap.ended && cap.latest.generation) {
     logged_.push(cap.latest);
   } else if (cap.ended && logged_.size() == 0) {

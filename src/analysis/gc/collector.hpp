@@ -127,7 +127,7 @@ class GcCollector {
     bool is_first;  // A capability's first total, which in an excerpt includes earlier times.
   };
 
-  void file_away(Cap& cap);
+  void finish_collection(Cap& cap);
   void raise_heap(const RawEvent& raw, u64 bytes);
   static void begin(Phase& phase, const RawEvent& raw);
   std::optional<Interval> end(Phase& phase, const RawEvent& raw) const;

@@ -52,7 +52,7 @@ void SampleFilter::find_spans(const LogView& view, const Pattern& pattern) {
   };
   pair_user_spans(marks, extent, [&](const Span& span) { take(span, 0); });
   pair_passes(marks, extent, [&](u32 /*process*/) { return extent.end_ns; },
-              {[&](const Pass& pass) { take(pass, pass.module); }});
+              {[&](const CompilerPass& pass) { take(pass, pass.module); }});
   if (spans.empty())
     throw UsageError(
         fmt::format("no compiler pass or user span in {} matches \"{}\"; `evtool timings` and "

@@ -209,7 +209,7 @@ std::string contention(const Scheduler& scheduler) {
 }
 
 // One handler, so that the hot loop makes one table look-up for each event.
-struct Follower {
+struct ThreadHandlers {
   template <class E>
   requires Handles<Scheduler, E> || std::is_same_v<E, UserMsg>
   void on(const RawEvent& raw, const E& e) {
@@ -229,8 +229,8 @@ Report threads_report(Log& log, std::size_t steps) {
   const Interval extent = sorted.result().extent();
   Marks marks(Marks::user_spans);
   Scheduler scheduler(extent, steps);
-  Follower follower{scheduler, marks};
-  const ScanResult scanned = sorted.run(follower);
+  ThreadHandlers handlers{scheduler, marks};
+  const ScanResult scanned = sorted.run(handlers);
   scheduler.finish();
   ThreadTimes all;
   for (const auto& [name, times] : scheduler.groups) all.add(times);

@@ -173,7 +173,7 @@ class TimelineReader {
       sink_.slice(track(span.process, Track::Kind::spans, span.thread),
                   {Slice::Kind::span, span.time, marks.names[span.name], {}, span.unfinished});
     });
-    const auto add_pass = [&](const Pass& pass) {
+    const auto add_pass = [&](const CompilerPass& pass) {
       std::string name = marks.names[pass.name];
       if (pass.module != 0) name += fmt::format(" [{}]", marks.names[pass.module]);
       sink_.slice(track(pass.process, Track::Kind::passes, pass.thread),

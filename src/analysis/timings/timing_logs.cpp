@@ -39,7 +39,7 @@ struct Compilers {
 
 }  // namespace
 
-std::vector<ScanResult> read_timing_logs(std::span<Log> logs, Ledger& ledger) {
+std::vector<ScanResult> read_timing_logs(std::span<Log> logs, TimingTotals& timings) {
   const bool several = logs.size() > 1;
   std::optional<u64> earliest_unix_ns;
   std::vector<LogView> views;
@@ -60,25 +60,25 @@ std::vector<ScanResult> read_timing_logs(std::span<Log> logs, Ledger& ledger) {
     const u64 shift_ns = start_unix_ns
                              ? std::min(*start_unix_ns - earliest_unix_ns.value_or(0), u64{1} << 61)
                              : latest_ns;
-    ledger.marks.begin_log(process_base, shift_ns);
+    timings.marks.begin_log(process_base, shift_ns);
     Compilers compilers;
-    results.push_back(scan(view, ledger.marks, compilers));
+    results.push_back(scan(view, timings.marks, compilers));
     for (const auto& [number, facts] : results.back().processes) {
       const Compilers::Compiler& compiler = compilers.all[number];
       const u32 process = process_base + number;
       const std::string fallback = several       ? std::string(base_name(log.name()))
                                    : number != 0 ? fmt::format("process {}", number)
                                                  : "";
-      ledger.packages[process] =
-          ledger.marks.names.intern(compiler.package.empty() ? fallback : compiler.package);
-      ledger.capabilities = std::max(ledger.capabilities, compiler.capabilities);
+      timings.packages[process] =
+          timings.marks.names.intern(compiler.package.empty() ? fallback : compiler.package);
+      timings.capabilities = std::max(timings.capabilities, compiler.capabilities);
       latest_ns = std::max(latest_ns, ends_ns[process] = facts.counts.last_ns + shift_ns);
     }
     if (!ends_ns.empty()) process_base = ends_ns.rbegin()->first + 1;
   }
-  pair_passes(
-      ledger.marks, views[0].window, [&](u32 process) { return ends_ns[process]; },
-      {[&](const Pass& pass) { ledger.add(pass); }, [&](const Gap& gap) { ledger.add(gap); }});
+  pair_passes(timings.marks, views[0].window, [&](u32 process) { return ends_ns[process]; },
+              {[&](const CompilerPass& pass) { timings.add(pass); },
+               [&](const PassGap& gap) { timings.add(gap); }});
   return results;
 }
 

@@ -7,6 +7,6 @@
 
 namespace evtool {
 
-std::vector<ScanResult> read_timing_logs(std::span<Log> logs, Ledger& ledger);
+std::vector<ScanResult> read_timing_logs(std::span<Log> logs, TimingTotals& timings);
 
 }  // namespace evtool

@@ -117,22 +117,22 @@ std::string package_of(const fs::path& relative) {
 }  // namespace
 
 u32 TimingText::process_for(std::string_view package) {
-  const u32 id = ledger_.marks.names.intern(package);
-  return ledger_.packages[id] = id;
+  const u32 id = timings_.marks.names.intern(package);
+  return timings_.packages[id] = id;
 }
 
 void TimingText::add(std::string_view package, std::string_view text, u64 time_ns, u64 bytes) {
-  Interner& names = ledger_.marks.names;
+  Interner& names = timings_.marks.names;
   const PassLabel label = parse_pass_label(text);
-  Pass pass;
+  CompilerPass pass;
   pass.process = process_for(package);
   Stream& stream = streams_[pass.process];
   pass.name = names.intern(label.name);
   pass.module = label.follows_module ? stream.last_module : names.intern(label.module);
   if (pass.module != 0) stream.last_module = pass.module;
   // Text has no clock, so passes are laid end to end to keep their order.
-  pass.time = {ledger_.extent.end_ns, ledger_.extent.end_ns + time_ns};
-  ledger_.extent.end_ns = pass.time.end_ns;
+  pass.time = {timings_.extent.end_ns, timings_.extent.end_ns + time_ns};
+  timings_.extent.end_ns = pass.time.end_ns;
   pass.self_ns = time_ns;
   pass.alloc_bytes = pass.self_alloc_bytes = bytes;
   if (label.name == "ConsistencyCheck") {
@@ -145,11 +145,11 @@ void TimingText::add(std::string_view package, std::string_view text, u64 time_n
     pass.self_ns -= std::min(time_ns, check.mapped().self_ns);
     pass.self_alloc_bytes = bytes - std::min(bytes, check.mapped().alloc_bytes.value_or(0));
   }
-  ledger_.add(pass);
+  timings_.add(pass);
 }
 
 u64 TimingText::read(ByteSource& source, std::string_view package) {
-  ledger_.from_text = true;
+  timings_.from_text = true;
   std::string current(package);
   std::optional<std::pair<std::string, bool>> previous;  // The last label, and if -v2 gave it.
   u64 found = 0;

@@ -8,7 +8,7 @@ namespace evtool {
 
 class TimingText {
  public:
-  explicit TimingText(Ledger& ledger) : ledger_(ledger) {}
+  explicit TimingText(TimingTotals& timings) : timings_(timings) {}
 
   // `package` holds until the text names one. Returns how many passes were found.
   u64 read(ByteSource& source, std::string_view package);
@@ -18,12 +18,13 @@ class TimingText {
  private:
   struct Stream {
     u32 last_module = 0;
-    std::map<u32, Pass> checks;  // By module: ConsistencyCheck, which is part of the typechecker.
+    std::map<u32, CompilerPass>
+        checks;  // By module: ConsistencyCheck, which is part of the typechecker.
   };
   u32 process_for(std::string_view package);
   void add(std::string_view package, std::string_view text, u64 time_ns, u64 bytes);
 
-  Ledger& ledger_;
+  TimingTotals& timings_;
   std::map<u32, Stream> streams_;
 };
 

@@ -3,7 +3,7 @@
 namespace evtool {
 
 // A pass inside another of its kind is in that one's total already.
-void PassTotals::add(const Pass& pass, bool is_nested) {
+void PassTotals::add(const CompilerPass& pass, bool is_nested) {
   ++count;
   self_ns += pass.self_ns;
   unfinished += pass.unfinished ? 1 : 0;
@@ -14,12 +14,12 @@ void PassTotals::add(const Pass& pass, bool is_nested) {
   accumulate(alloc_bytes, pass.alloc_bytes);
 }
 
-Ledger::ModuleKey Ledger::module_of(const Pass& pass) const {
+TimingTotals::ModuleKey TimingTotals::module_of(const CompilerPass& pass) const {
   const auto package = packages.find(pass.process);
   return {pass.module, pass.module != 0 && package != packages.end() ? package->second : 0};
 }
 
-void Ledger::add(const Pass& pass) {
+void TimingTotals::add(const CompilerPass& pass) {
   passes[pass.name].add(pass, pass.reenters_name);
   modules[module_of(pass)].add(pass, pass.reenters_module);
   outermost.add(pass, pass.depth != 0);
@@ -28,7 +28,7 @@ void Ledger::add(const Pass& pass) {
   if (keeps_spans || pass.depth == 0) spans.push(pass);
 }
 
-void Ledger::add(const Gap& gap) {
+void TimingTotals::add(const PassGap& gap) {
   PassTotals& totals = gaps[{gap.after, gap.before}];
   ++totals.count;
   totals.total_ns += gap.total_ns;

@@ -6,7 +6,7 @@
 namespace evtool {
 
 struct PassTotals {
-  void add(const Pass& pass, bool is_nested);
+  void add(const CompilerPass& pass, bool is_nested);
 
   u64 count = 0;
   u64 total_ns = 0;
@@ -18,13 +18,13 @@ struct PassTotals {
   std::optional<u64> self_alloc_bytes;
 };
 
-struct Ledger {
+struct TimingTotals {
   using ModuleKey = std::pair<u32, u32>;  // Module and package, as ids in the names.
 
-  explicit Ledger(bool keep_spans) : keeps_spans(keep_spans) {}
-  [[nodiscard]] ModuleKey module_of(const Pass& pass) const;
-  void add(const Pass& pass);
-  void add(const Gap& gap);
+  explicit TimingTotals(bool keep_spans) : keeps_spans(keep_spans) {}
+  [[nodiscard]] ModuleKey module_of(const CompilerPass& pass) const;
+  void add(const CompilerPass& pass);
+  void add(const PassGap& gap);
 
   Marks marks{Marks::passes};
   std::map<u32, u32> packages;  // By process.
@@ -35,7 +35,7 @@ struct Ledger {
   PassTotals outermost;
   std::optional<u64> between_bytes;
   bool keeps_spans;
-  ExternalSort<Pass> spans;  // All if `keeps_spans`, else the outermost.
+  ExternalSort<CompilerPass> spans;  // All if `keeps_spans`, else the outermost.
 
   bool from_text = false;
   Interval extent{0, 0};

@@ -12,32 +12,32 @@ namespace {
 
 // How many outermost passes ran at once, and which module it was when there was only one.
 struct Concurrency {
-  Concurrency(Ledger& ledger, std::size_t step_count)
-      : extent(span_of(ledger)), steps(extent, step_count) {
-    ledger.spans.for_each([&](const Pass& pass) {
+  Concurrency(TimingTotals& timings, std::size_t step_count)
+      : extent(span_of(timings)), steps(extent, step_count) {
+    timings.spans.for_each([&](const CompilerPass& pass) {
       if (pass.depth != 0) return;
-      advance(ledger, pass.time.start_ns);
-      running.emplace(pass.time.end_ns, ledger.module_of(pass));
+      advance(timings, pass.time.start_ns);
+      running.emplace(pass.time.end_ns, timings.module_of(pass));
       steps.cover(pass.time);
     });
-    advance(ledger, extent.end_ns);
+    advance(timings, extent.end_ns);
   }
 
-  static Interval span_of(Ledger& ledger) {
+  static Interval span_of(TimingTotals& timings) {
     Interval all{~u64{0}, 0};
-    ledger.spans.for_each([&](const Pass& pass) {
+    timings.spans.for_each([&](const CompilerPass& pass) {
       all = {std::min(all.start_ns, pass.time.start_ns), std::max(all.end_ns, pass.time.end_ns)};
     });
     return {std::min(all.start_ns, all.end_ns), all.end_ns};
   }
 
-  void advance(Ledger& ledger, u64 to_ns) {
+  void advance(TimingTotals& timings, u64 to_ns) {
     while (!running.empty()) {
       const auto [end_ns, module] = running.top();
       const u64 passed_ns = Interval{now_ns, std::min(end_ns, to_ns)}.length();
       covered_ns += passed_ns;
       if (passed_ns != 0) most = std::max(most, running.size());
-      if (running.size() == 1) ledger.modules[module].alone_ns += passed_ns;
+      if (running.size() == 1) timings.modules[module].alone_ns += passed_ns;
       now_ns += passed_ns;
       if (end_ns > to_ns) break;
       running.pop();
@@ -45,7 +45,7 @@ struct Concurrency {
     now_ns = to_ns;
   }
 
-  using Running = std::pair<u64, Ledger::ModuleKey>;
+  using Running = std::pair<u64, TimingTotals::ModuleKey>;
   std::priority_queue<Running, std::vector<Running>, std::greater<>> running;
   Interval extent;
   Steps steps;
@@ -56,12 +56,12 @@ struct Concurrency {
 
 class Tables {
  public:
-  Tables(const Ledger& ledger, bool parallel)
-      : ledger_(ledger), names_(ledger.marks.names), parallel_(parallel) {
-    for (const auto& [key, totals] : ledger.modules) ++packages_of_[key.first];
+  Tables(const TimingTotals& timings, bool parallel)
+      : timings_(timings), names_(timings.marks.names), parallel_(parallel) {
+    for (const auto& [key, totals] : timings.modules) ++packages_of_[key.first];
   }
 
-  [[nodiscard]] std::string module_name(Ledger::ModuleKey key) const {
+  [[nodiscard]] std::string module_name(TimingTotals::ModuleKey key) const {
     const bool ambiguous = packages_of_.at(key.first) > 1 && key.second != 0;
     return ambiguous ? fmt::format("{} ({})", names_[key.first], names_[key.second])
                      : names_[key.first];
@@ -71,7 +71,7 @@ class Tables {
     Table table{"modules", "Modules", columns("module", false), 6};
     table.columns.insert(table.columns.end(), {{"alone_ns", "ran alone", Unit::ns, adds_up},
                                                {"package", "", Unit::none, data_only}});
-    for (const auto& [key, totals] : ledger_.modules) {
+    for (const auto& [key, totals] : timings_.modules) {
       if (key.first == 0) continue;
       Row& row = table.rows.emplace_back(cells(module_name(key), totals));
       row.insert(row.end(),
@@ -84,7 +84,7 @@ class Tables {
     Table table{"passes", "Passes", columns("pass", true), 8};
     if (tools_only)
       table = {"tools", "External tools", columns("tool", false), 0, Showing::on_request};
-    for (const auto& [name, totals] : ledger_.passes) {
+    for (const auto& [name, totals] : timings_.passes) {
       if (!tools_only || names_[name].starts_with("systool:"))
         table.rows.push_back(cells(names_[name], totals));
     }
@@ -95,7 +95,7 @@ class Tables {
   [[nodiscard]] Table matrix() const {
     constexpr std::size_t most_columns = 6;
     std::map<u32, u64> weights;
-    for (const auto& [key, totals] : ledger_.module_passes) weights[key.second] += totals.total_ns;
+    for (const auto& [key, totals] : timings_.module_passes) weights[key.second] += totals.total_ns;
     std::vector<u32> heaviest;
     heaviest.reserve(weights.size());
     for (const auto& entry : weights) heaviest.push_back(entry.first);
@@ -112,13 +112,13 @@ class Tables {
       table.columns.push_back(
           {names_[name] + "_ns", shorten(printable(names_[name]), 20), Unit::ns, adds_up});
     table.columns.push_back({"other_ns", "other", Unit::ns, adds_up});
-    for (const auto& [key, totals] : ledger_.modules) {
+    for (const auto& [key, totals] : timings_.modules) {
       if (key.first == 0) continue;
       Row& row = table.rows.emplace_back(Row{module_name(key), totals.total_ns});
       u64 rest_ns = totals.total_ns;
       for (const u32 name : heaviest) {
-        const auto cell = ledger_.module_passes.find({key, name});
-        const u64 time_ns = cell != ledger_.module_passes.end() ? cell->second.total_ns : 0;
+        const auto cell = timings_.module_passes.find({key, name});
+        const u64 time_ns = cell != timings_.module_passes.end() ? cell->second.total_ns : 0;
         row.emplace_back(time_ns);
         rest_ns -= std::min(rest_ns, time_ns);
       }
@@ -132,7 +132,7 @@ class Tables {
                 Showing::on_request};
     table.columns.insert(table.columns.end(), {{"module", "", Unit::none, data_only},
                                                {"pass", "", Unit::none, data_only}});
-    for (const auto& [key, totals] : ledger_.module_passes) {
+    for (const auto& [key, totals] : timings_.module_passes) {
       const std::string module = module_name(key.first);
       Row& row = table.rows.emplace_back(cells(module + ": " + names_[key.second], totals));
       row.insert(row.end(), {module, names_[key.second]});
@@ -149,11 +149,11 @@ class Tables {
                  {"alloc_bytes", "allocated", Unit::bytes, adds_up | with_bar}},
                 10,
                 Showing::on_request};
-    for (const auto& [key, totals] : ledger_.gaps) {
+    for (const auto& [key, totals] : timings_.gaps) {
       table.rows.push_back({names_[key.first] + " → " + names_[key.second], totals.count,
                             totals.total_ns, totals.alloc_bytes});
     }
-    return sorted(std::move(table), ledger_.between_bytes ? "alloc_bytes" : "total_ns");
+    return sorted(std::move(table), timings_.between_bytes ? "alloc_bytes" : "total_ns");
   }
 
  private:
@@ -176,7 +176,7 @@ class Tables {
   }
 
   [[nodiscard]] Row cells(std::string name, const PassTotals& totals) const {
-    const bool knows_gc = ledger_.outermost.gc_ns != 0;
+    const bool knows_gc = timings_.outermost.gc_ns != 0;
     return {std::move(name),
             totals.count,
             totals.self_ns,
@@ -188,13 +188,13 @@ class Tables {
             totals.unfinished};
   }
 
-  const Ledger& ledger_;
+  const TimingTotals& timings_;
   const Interner& names_;
   bool parallel_;
   std::map<u32, u32> packages_of_;
 };
 
-Table span_table(const std::shared_ptr<Ledger>& ledger, const Tables& tables) {
+Table span_table(const std::shared_ptr<TimingTotals>& timings, const Tables& tables) {
   Table table{"spans",
               "Spans",
               {{"start_ns", "at", Unit::ns},
@@ -207,20 +207,20 @@ Table span_table(const std::shared_ptr<Ledger>& ledger, const Tables& tables) {
                {"unfinished", "", Unit::none, data_only},
                {"module", "module"},
                {"name", "pass"}}};
-  table.stream = [ledger, tables](const RowVisitor& visit) {
-    const bool timed = !ledger->from_text;
-    ledger->spans.for_each([&](const Pass& pass) {
+  table.stream = [timings, tables](const RowVisitor& visit) {
+    const bool timed = !timings->from_text;
+    timings->spans.for_each([&](const CompilerPass& pass) {
       visit({known_if(timed, pass.time.start_ns), pass.time.length(), pass.self_ns,
              known_if(timed, pass.gc_ns), pass.alloc_bytes,
              known_if(timed && pass.thread < stand_in_thread, pass.thread), pass.depth,
-             pass.unfinished, text_or_null(tables.module_name(ledger->module_of(pass))),
-             ledger->marks.names[pass.name]});
+             pass.unfinished, text_or_null(tables.module_name(timings->module_of(pass))),
+             timings->marks.names[pass.name]});
     });
   };
   return table;
 }
 
-std::string verdict(const Report& report, const Ledger& ledger, bool parallel) {
+std::string verdict(const Report& report, const TimingTotals& timings, bool parallel) {
   const auto leader = [&](std::string_view table_key, std::string_view by) -> std::string {
     const Table& table = *report.table(table_key);
     const std::size_t column = table.column(by).value_or(0);
@@ -229,7 +229,7 @@ std::string verdict(const Report& report, const Ledger& ledger, bool parallel) {
     if (row == table.rows.end()) return "";
     const double time_ns = (*row)[column].number().value_or(0);
     return fmt::format("{} ({}, {})", *(*row)[0].text(), human_time(time_ns),
-                       percent(ratio(time_ns, ledger.outermost.total_ns)));
+                       percent(ratio(time_ns, timings.outermost.total_ns)));
   };
   const std::string module = leader("modules", "total_ns");
   std::string text = module.empty()
@@ -243,52 +243,53 @@ std::string verdict(const Report& report, const Ledger& ledger, bool parallel) {
 
 }  // namespace
 
-Report timings_report(const std::shared_ptr<Ledger>& ledger, std::size_t steps) {
-  const Concurrency concurrency(*ledger, steps);
-  const PassTotals& all = ledger->outermost;
+Report timings_report(const std::shared_ptr<TimingTotals>& timings, std::size_t steps) {
+  const Concurrency concurrency(*timings, steps);
+  const PassTotals& all = timings->outermost;
   const bool any = all.count != 0;
-  const bool timed = any && !ledger->from_text;
-  const bool parallel = timed && (concurrency.most > 1 || ledger->capabilities > 1);
-  const Tables tables(*ledger, parallel);
-  const auto no_module = ledger->modules.find({0, 0});
+  const bool timed = any && !timings->from_text;
+  const bool parallel = timed && (concurrency.most > 1 || timings->capabilities > 1);
+  const Tables tables(*timings, parallel);
+  const auto no_module = timings->modules.find({0, 0});
   const char* no_clock = "text has no clock or counter; record the compiler to get it";
   const char* no_counter =
-      ledger->from_text ? no_clock : "GHC logs its allocation counter only from 9.2";
+      timings->from_text ? no_clock : "GHC logs its allocation counter only from 9.2";
 
   Report report;
   report.name = "timings";
   report.has_data = any;
   report.metrics = {
-      {"clock", "", Unit::none, ledger->from_text ? "cpu" : "wall"},
+      {"clock", "", Unit::none, timings->from_text ? "cpu" : "wall"},
       {"elapsed_ns", "Wall time", Unit::ns, known_if(timed, concurrency.extent.length()), no_clock},
       {"total_ns", "Summed over passes", Unit::ns, known_if(any, all.total_ns)},
       {"no_module_ns", "Passes of no module", Unit::ns,
-       known_if(any, no_module != ledger->modules.end() ? no_module->second.self_ns : 0)},
+       known_if(any, no_module != timings->modules.end() ? no_module->second.self_ns : 0)},
       {"gc_ns", "GC in passes", Unit::ns, known_if(all.gc_ns != 0, all.gc_ns)},
       {"alloc_bytes", "Allocated in passes", Unit::bytes, all.self_alloc_bytes, no_counter},
       {"between.total_ns", "Wall time between", Unit::ns,
        known_if(timed, concurrency.extent.length() - concurrency.covered_ns), no_clock},
       {"between.alloc_bytes", "Allocated between", Unit::bytes,
-       known_if(timed && all.self_alloc_bytes, ledger->between_bytes.value_or(0)), no_counter},
+       known_if(timed && all.self_alloc_bytes, timings->between_bytes.value_or(0)), no_counter},
       {"parallelism", parallel ? "Passes at once" : "", Unit::count,
        known_if(timed, ratio(all.total_ns, concurrency.extent.length()))},
       {"unfinished", all.unfinished != 0 ? "Unfinished passes" : "", Unit::count, all.unfinished},
   };
   report.tables = {tables.passes(false), tables.modules(),       tables.passes(true),
                    tables.matrix(),      tables.module_passes(), tables.gaps()};
-  if (ledger->keeps_spans) report.tables.insert(report.tables.begin(), span_table(ledger, tables));
+  if (timings->keeps_spans)
+    report.tables.insert(report.tables.begin(), span_table(timings, tables));
   if (!any) {
     report.set_empty(
         "no compiler pass is in the log. Record GHC with -ddump-timings, "
         "as in `evtool record ghc -ddump-timings ...`.");
     return report;
   }
-  report.verdict = verdict(report, *ledger, parallel);
+  report.verdict = verdict(report, *timings, parallel);
   if (parallel)
     report.series.push_back(make_series("parallelism", "Passes at once", Unit::count,
                                         concurrency.extent, concurrency.steps.zero_filled()));
   report.notes.emplace_back(
-      ledger->from_text
+      timings->from_text
           ? "Times are the whole compiler's CPU time: too much under -j, and too little for "
             "external tools."
           : "Times in the tables are wall time, summed over threads; shares are of that sum.");
@@ -301,11 +302,11 @@ Report timings_report(const std::shared_ptr<Ledger>& ledger, std::size_t steps) 
 }
 
 Report timings_report(std::span<Log> logs, bool list_spans, std::size_t steps) {
-  const auto ledger = std::make_shared<Ledger>(list_spans);
-  const std::vector<ScanResult> scans = read_timing_logs(logs, *ledger);
-  Report report = timings_report(ledger, steps);
+  const auto timings = std::make_shared<TimingTotals>(list_spans);
+  const std::vector<ScanResult> scans = read_timing_logs(logs, *timings);
+  Report report = timings_report(timings, steps);
   for (const ScanResult& scanned : scans) scanned.annotate(report);
-  ledger->marks.add_caveats(report, std::ranges::any_of(scans, &ScanResult::is_excerpt));
+  timings->marks.add_caveats(report, std::ranges::any_of(scans, &ScanResult::is_excerpt));
   return report;
 }
 

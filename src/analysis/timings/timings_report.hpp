@@ -8,9 +8,10 @@
 
 namespace evtool {
 
-struct Ledger;
+struct TimingTotals;
 
-Report timings_report(const std::shared_ptr<Ledger>& ledger, std::size_t steps = sparkline_steps);
+Report timings_report(const std::shared_ptr<TimingTotals>& timings,
+                      std::size_t steps = sparkline_steps);
 Report timings_report(std::span<Log> logs, bool list_spans, std::size_t steps = sparkline_steps);
 
 }  // namespace evtool

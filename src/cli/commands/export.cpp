@@ -26,7 +26,7 @@ std::string format_of(const Arguments& arguments) {
   throw UsageError("choose a --format: pprof, speedscope, folded or trace");
 }
 
-ScanResult export_trace(Log& log, Page& out) {
+ScanResult export_trace(Log& log, OutputBuffer& out) {
   constexpr std::size_t thread_tracks = 2000;
   TraceWriter trace(out);
   const TimelineResult timeline = read_timeline(log, trace, thread_tracks);
@@ -37,7 +37,8 @@ ScanResult export_trace(Log& log, Page& out) {
   return timeline.scanned;
 }
 
-ScanResult export_profile(Log& log, const std::string& format, ProfileOptions options, Page& out) {
+ScanResult export_profile(Log& log, const std::string& format, ProfileOptions options,
+                          OutputBuffer& out) {
   constexpr std::size_t speedscope_steps = 10'000;
   options.steps = format == "speedscope" ? speedscope_steps : 0;
   const Survey& survey = log.survey();
@@ -66,11 +67,11 @@ int run_export(const Arguments& arguments) {
   Log log = open_log(arguments);
   const auto output = open_output(arguments, {log.name()});
   if (format == "pprof") refuse_terminal(*output);
-  Page page(*output);
+  OutputBuffer out(*output);
   const ScanResult scanned = format == "trace"
-                                 ? export_trace(log, page)
-                                 : export_profile(log, format, profile_options(arguments), page);
-  page.flush();
+                                 ? export_trace(log, out)
+                                 : export_profile(log, format, profile_options(arguments), out);
+  out.flush();
   output->commit();
   Report about;
   scanned.annotate(about);

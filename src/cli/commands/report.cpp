@@ -61,16 +61,16 @@ int run_report(const Arguments& arguments) {
   for (const ReportKind* kind : reports_in_page_order()) {
     // The profile takes options, and also fills the flame graph.
     Report report = kind->name == "profile" ? profile_section(log, arguments, content)
-                                            : kind->run(log, Audience::page);
+                                            : kind->run(log, Audience::out);
     if (report.has_data || kind->name == "info") content.reports.push_back(std::move(report));
   }
   content.title = select(log, Scope::all_processes).program_name();
   const ScanResult scanned = read_timeline(log, content.timeline, 0).scanned;
   if (arguments.has("--baseline")) compare(log, arguments, content);
 
-  Page page(*output);
-  write_page(content, page);
-  page.flush();
+  OutputBuffer out(*output);
+  write_page(content, out);
+  out.flush();
   output->commit();
   if (name != "-") say(fmt::format("wrote {} ({})", name, human_bytes(output->size())));
   return status_after(warnings_of(log.name(), scanned.diagnostics), arguments);

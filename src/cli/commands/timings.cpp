@@ -10,8 +10,8 @@ namespace {
 int run_timings(const Arguments& arguments) {
   const bool list_spans = arguments.has("--spans") || arguments.text("--table") == "spans";
   const auto names = log_names(arguments);
-  const auto ledger = std::make_shared<Ledger>(list_spans);
-  TimingText text(*ledger);
+  const auto timings = std::make_shared<TimingTotals>(list_spans);
+  TimingText text(*timings);
   std::vector<Log> logs;
   for (const std::string& name : names) {
     u64 found = 0;
@@ -35,7 +35,7 @@ int run_timings(const Arguments& arguments) {
         "logs give wall time and text gives CPU time, so they cannot be added up; give one kind");
   if (arguments.has("--from") || arguments.has("--to") || arguments.has("--process"))
     throw UsageError("--from, --to and --process need a log; text has no clock");
-  print_report(timings_report(ledger), arguments, names);
+  print_report(timings_report(timings), arguments, names);
   return done;
 }
 

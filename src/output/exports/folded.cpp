@@ -15,7 +15,7 @@ std::string frame_text(std::string_view name) {
 
 }  // namespace
 
-void write_folded(const Profile& profile, Page& out) {
+void write_folded(const Profile& profile, OutputBuffer& out) {
   const Profile merged = profile.by_function();
   std::vector<std::string> names;
   names.reserve(merged.functions.size());

@@ -113,7 +113,7 @@ class PprofEncoder {
 
 }  // namespace
 
-void write_pprof(const Profile& profile, const RunInfo& run, Page& out) {
+void write_pprof(const Profile& profile, const RunInfo& run, OutputBuffer& out) {
   out.put(gzip(PprofEncoder(profile).encode(run)));
 }
 

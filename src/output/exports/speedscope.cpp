@@ -2,7 +2,7 @@
 
 namespace evtool {
 
-void write_speedscope(const Profile& profile, const RunInfo& run, Page& out) {
+void write_speedscope(const Profile& profile, const RunInfo& run, OutputBuffer& out) {
   Profile merged = profile.by_function();
   merged.sort_over_time();
   const Measure& measure = merged.measure;

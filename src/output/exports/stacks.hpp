@@ -12,9 +12,9 @@ struct RunInfo {
   std::uint64_t duration_ns = 0;
 };
 
-void write_pprof(const Profile& profile, const RunInfo& run, Page& out);
+void write_pprof(const Profile& profile, const RunInfo& run, OutputBuffer& out);
 // Needs the profile's samples over time.
-void write_speedscope(const Profile& profile, const RunInfo& run, Page& out);
-void write_folded(const Profile& profile, Page& out);
+void write_speedscope(const Profile& profile, const RunInfo& run, OutputBuffer& out);
+void write_folded(const Profile& profile, OutputBuffer& out);
 
 }  // namespace evtool

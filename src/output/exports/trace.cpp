@@ -34,7 +34,8 @@ void TraceWriter::put_microseconds(uint64_t ns) {
 void TraceWriter::start_event(char phase, std::string_view category, std::string_view name,
                               uint32_t pid, uint32_t tid, uint64_t time_ns) {
   out_.flush_if_full();
-  out_.put(std::exchange(is_first_, false) ? "\n{\"ph\":\"" : ",\n{\"ph\":\"");
+  out_.put(is_first_ ? "\n{\"ph\":\"" : ",\n{\"ph\":\"");
+  is_first_ = false;
   out_.put(phase);
   out_.put(R"(","cat":")");
   out_.put(category);

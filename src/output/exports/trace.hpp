@@ -8,7 +8,7 @@ namespace evtool {
 
 class TraceWriter final : public TimelineSink {
  public:
-  explicit TraceWriter(Page& out) : out_(out) {}
+  explicit TraceWriter(OutputBuffer& out) : out_(out) {}
 
   void begin(Interval extent) override;
   void slice(const Track& track, const Slice& slice) override;
@@ -28,7 +28,7 @@ class TraceWriter final : public TimelineSink {
   void put_metadata(std::string_view name, std::uint32_t pid, std::uint32_t tid,
                     std::string_view key, const Cell& value);
 
-  Page& out_;
+  OutputBuffer& out_;
   bool is_first_ = true;
   std::uint64_t spans_ = 0;
   std::uint64_t named_tracks_ = 0;

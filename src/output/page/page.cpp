@@ -120,7 +120,7 @@ std::string page_text(std::string_view text, std::size_t width) {
   return shorten(printable(text.substr(0, 4 * width)), width);
 }
 
-void write_page(const PageContent& content, Page& out) {
+void write_page(const PageContent& content, OutputBuffer& out) {
   out.put(page_before_data);
   JsonWriter json(out);
   json.open('{').member("version", EVTOOL_VERSION);

@@ -15,7 +15,7 @@ struct PageContent {
   std::optional<Flame> flame;
 };
 
-void write_page(const PageContent& content, Page& out);
+void write_page(const PageContent& content, OutputBuffer& out);
 
 // Text from a log, without control codes and at most `width` wide.
 std::string page_text(std::string_view text, std::size_t width);

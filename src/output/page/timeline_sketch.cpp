@@ -33,7 +33,10 @@ void TimelineSketch::slice(const Track& track, const Slice& slice) {
 void TimelineSketch::add_to_lane(const Track& track, const Slice& slice) {
   auto at = lanes_.find(track.index);
   if (at == lanes_.end()) {
-    if (lanes_.size() == most_lanes_followed) return void(lanes_left_out_.insert(track.index));
+    if (lanes_.size() == most_lanes_followed) {
+      lanes_left_out_.insert(track.index);
+      return;
+    }
     at = lanes_.emplace(track.index, Lane{track.pid, {extent_, steps}, {extent_, steps}}).first;
   }
   Lane& lane = at->second;

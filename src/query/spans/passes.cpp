@@ -46,7 +46,7 @@ class Pairer {
   static constexpr std::size_t deepest_search = 256;
 
   struct Open {
-    Pass pass;
+    CompilerPass pass;
     u32 label = 0;
     std::optional<std::int64_t> counter;
     u64 gc_before_ns = 0;
@@ -74,7 +74,7 @@ class Pairer {
     Open next;
     next.label = mark.name;
     next.gc_before_ns = gc_[mark.process].at(clamp(mark.time_ns));
-    Pass& pass = next.pass;
+    CompilerPass& pass = next.pass;
     static_cast<Span&>(pass) = {{mark.time_ns, 0},
                                 0,
                                 mark.process,
@@ -137,7 +137,7 @@ class Pairer {
   void close(Thread& thread, std::optional<std::int64_t> counter) {
     Open done = thread.open.back();
     thread.open.pop_back();
-    Pass& pass = done.pass;
+    CompilerPass& pass = done.pass;
     if (thread.open.empty()) thread.previous = {pass.name, pass.time.end_ns, counter};
     if (!window_.touches(pass.time)) return;
     pass.time = window_.clip(pass.time);

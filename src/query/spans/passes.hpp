@@ -9,7 +9,7 @@
 namespace evtool {
 
 // `name` and `module` are ids in the marks' names; module 0 is none.
-struct Pass : Span {
+struct CompilerPass : Span {
   [[nodiscard]] std::pair<u64, u32> key() const { return {time.start_ns, depth}; }
 
   u32 module = 0;
@@ -21,7 +21,7 @@ struct Pass : Span {
 };
 
 // What one thread did between two of its outermost passes.
-struct Gap {
+struct PassGap {
   u32 after = 0;
   u32 before = 0;
   u64 total_ns = 0;
@@ -38,8 +38,8 @@ struct PassLabel {
 PassLabel parse_pass_label(std::string_view text);
 
 struct PassVisitor {
-  std::function<void(const Pass&)> pass;  // As each closes.
-  std::function<void(const Gap&)> gap = {};
+  std::function<void(const CompilerPass&)> pass;  // As each closes.
+  std::function<void(const PassGap&)> gap = {};
 };
 
 // A pass that never finishes closes with its parent, its thread or, by `ends_ns`, its process.

@@ -2,10 +2,10 @@
 
 /** @typedef {import("./types.js").Flame} Flame */
 
-export class Frame {
+export class CallNode {
   /**
    * @param {number} fn An index into the flame's functions; -1 for the root.
-   * @param {Frame | null} parent
+   * @param {CallNode | null} parent
    */
   constructor(fn, parent) {
     this.fn = fn;
@@ -16,13 +16,13 @@ export class Frame {
     this.self = 0;
     // Its node in the data. An inverted tree has no one node for a frame.
     this.node = 0;
-    /** @type {Map<number, Frame>} */
+    /** @type {Map<number, CallNode>} */
     this.children = new Map();
   }
 
   /** @param {number} fn */
   child(fn) {
-    const found = this.children.get(fn) ?? new Frame(fn, this);
+    const found = this.children.get(fn) ?? new CallNode(fn, this);
     this.children.set(fn, found);
     return found;
   }
@@ -32,7 +32,7 @@ export class Frame {
     return [...this.children.values()].sort((a, b) => b.total - a.total || a.fn - b.fn);
   }
 
-  /** @returns {Frame[]} From the root down to this one. */
+  /** @returns {CallNode[]} From the root down to this one. */
   get path() {
     return [...(this.parent?.path ?? []), this];
   }
@@ -59,7 +59,7 @@ export function samplesIn({ start_ns, end_ns, steps, nodes, samples }, range) {
  * @param {boolean} inverted
  */
 export function callTree({ nodes }, own, inverted) {
-  const root = new Frame(-1, null);
+  const root = new CallNode(-1, null);
   own.forEach((count, leaf) => {
     if (count === 0) return;
     const path = [];

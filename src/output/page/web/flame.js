@@ -1,6 +1,6 @@
 // The flame graph: its frames, search, zoom and inversion.
 import { tintOf } from "./bars.js";
-import { Frame, callTree, matchingSamples, samplesIn } from "./call_tree.js";
+import { CallNode, callTree, matchingSamples, samplesIn } from "./call_tree.js";
 import { addTooltip, button, element, redrawer, section } from "./dom.js";
 import { formatCount, formatRange, formatShare, formatTime, formatValue } from "./format.js";
 import { legend } from "./timeline.js";
@@ -27,12 +27,12 @@ class FlameGraph {
     this.clock = clock;
     this.inverted = false;
     this.own = new Float64Array();
-    this.root = new Frame(-1, null);
+    this.root = new CallNode(-1, null);
     this.zoomed = this.root;
     this.current = this.root;
     /** @type {boolean[] | null} */
     this.matches = null;
-    /** @type {Map<EventTarget | null, Frame>} */
+    /** @type {Map<EventTarget | null, CallNode>} */
     this.drawn = new Map();
     this.status = element("output", { id: "flame-status" });
     this.detail = element("output", { id: "flame-detail", class: "note" });
@@ -64,7 +64,7 @@ class FlameGraph {
     this.zoomTo(frame);
   }
 
-  /** @param {Frame | undefined} frame */
+  /** @param {CallNode | undefined} frame */
   zoomTo(frame) {
     if (frame === undefined) return;
     this.zoomed = this.current = frame;
@@ -100,18 +100,18 @@ class FlameGraph {
     this.redraw();
   }
 
-  /** @param {Frame} frame */
+  /** @param {CallNode} frame */
   nameOf(frame) {
     return frame.fn < 0 ? "all" : this.flame.functions[frame.fn][0];
   }
 
-  /** @param {Frame} frame */
+  /** @param {CallNode} frame */
   shiftOf({ node }) {
     const [before, after, real] = this.flame.shifts.slice(3 * node, 3 * node + 3);
     return node === 0 || real === undefined ? null : { before, after, real: real === 1 };
   }
 
-  /** @param {Frame | undefined} frame */
+  /** @param {CallNode | undefined} frame */
   describe(frame) {
     if (frame === undefined) return [];
     const share = (/** @type {number} */ count) => formatShare(count / (this.root.total || 1));
@@ -129,7 +129,7 @@ class FlameGraph {
     return lines.filter((line) => line !== "");
   }
 
-  /** @param {Frame} frame */
+  /** @param {CallNode} frame */
   tint(frame) {
     if (this.matches?.[frame.fn]) return "match";
     const shift = this.shiftOf(frame);
@@ -146,7 +146,7 @@ class FlameGraph {
   }
 
   /**
-   * @param {Frame} frame
+   * @param {CallNode} frame
    * @param {number} left Like the width, a share of the graph's.
    * @param {number} width
    */

@@ -1,4 +1,4 @@
-#include "eventlog/block_digest.hpp"
+#include "eventlog/block_batch.hpp"
 
 namespace evtool {
 namespace {
@@ -8,7 +8,7 @@ constexpr std::size_t window_bytes = 3 * longest_stretch;
 
 }  // namespace
 
-struct BlockDigest::Block {
+struct BlockBatch::Block {
   u64 at;
   u64 end;
   u32 process;
@@ -17,18 +17,18 @@ struct BlockDigest::Block {
 };
 
 // The inner loop may read an event's prefix before it finds that the block has ended.
-BlockDigest::BlockDigest(const Input& input, const Layout& layout, const KindSet& wanted)
+BlockBatch::BlockBatch(const Input& input, const EventLayout& layout, const KindSet& wanted)
     : input_(input), layout_(layout), wanted_(wanted), window_(window_bytes + event_prefix + 2) {
   for (std::size_t id = 0; id < std::min(steps_.size(), layout.id_limit()); ++id) {
-    const Layout::Slot& slot = layout.slots()[id];
+    const EventLayout::Slot& slot = layout.slots()[id];
     if (wanted[slot.kind]) continue;
-    if (slot.form == Layout::Form::fixed)
+    if (slot.form == EventLayout::Form::fixed)
       steps_[id] = {static_cast<u32>(event_prefix + slot.size), false, slot.kind};
-    if (slot.form == Layout::Form::variable) steps_[id] = {event_prefix + 2, true, slot.kind};
+    if (slot.form == EventLayout::Form::variable) steps_[id] = {event_prefix + 2, true, slot.kind};
   }
 }
 
-std::string_view BlockDigest::view(u64 offset, u64 limit) {
+std::string_view BlockBatch::view(u64 offset, u64 limit) {
   limit = std::min(limit, offset + longest_stretch);
   if (limit > window_end_) {
     const std::size_t kept = window_end_ - offset;
@@ -40,7 +40,7 @@ std::string_view BlockDigest::view(u64 offset, u64 limit) {
   return {window_.data() + (offset - window_start_), limit - offset};
 }
 
-void BlockDigest::run() {
+void BlockBatch::run() {
   events.clear();
   process_counts.clear();
   stretches.clear();
@@ -61,7 +61,7 @@ void BlockDigest::run() {
   }
 }
 
-bool BlockDigest::take_block(u64& offset) {
+bool BlockBatch::take_block(u64& offset) {
   const std::string_view head = view(offset, end);
   if (head.size() < block_marker_size) return false;
   const BlockMarker marker(head.data());
@@ -85,7 +85,7 @@ bool BlockDigest::take_block(u64& offset) {
   return true;
 }
 
-bool BlockDigest::take_stretch(Block& block) {
+bool BlockBatch::take_stretch(Block& block) {
   Stretch stretch{~u64{0}, block.at, &layout_, 0, block.process, block.cap};
   const std::string_view bytes = view(block.at, block.end);
   const char* const stop = bytes.data() + std::min(bytes.size(), stretch_bytes);
@@ -120,10 +120,10 @@ bool BlockDigest::take_stretch(Block& block) {
   return true;
 }
 
-bool BlockDigest::take_unusual(Block& block, Stretch& stretch, std::string_view bytes) {
+bool BlockBatch::take_unusual(Block& block, Stretch& stretch, std::string_view bytes) {
   RawEvent event;
   const std::size_t size = layout_.frame(bytes, event);
-  if (size == 0 || layout_[event.id].form == Layout::Form::framing ||
+  if (size == 0 || layout_[event.id].form == EventLayout::Form::framing ||
       (event.id == 0 && event.time_ns == 0) ||
       (event.kind == kind_of<Recording> &&
        WireReader(event.payload).get<u32>() > recording_format)) {

@@ -10,11 +10,11 @@
 
 namespace evtool {
 
-class Window {
+class ByteWindow {
  public:
   static constexpr std::size_t capacity = std::size_t{256} << 10;
 
-  explicit Window(std::unique_ptr<ByteSource> source, u64 offset = 0)
+  explicit ByteWindow(std::unique_ptr<ByteSource> source, u64 offset = 0)
       : source_(std::move(source)), base_(offset) {}
 
   [[nodiscard]] ByteSource& source() const { return *source_; }

@@ -14,10 +14,10 @@ namespace evtool {
 
 using KindSet = std::bitset<event_infos.size()>;
 
-class BlockDigest {
+class BlockBatch {
  public:
-  // Both must outlive the digest.
-  BlockDigest(const Input& input, const Layout& layout, const KindSet& wanted);
+  // Both must outlive the batch.
+  BlockBatch(const Input& input, const EventLayout& layout, const KindSet& wanted);
 
   void run();
 
@@ -45,7 +45,7 @@ class BlockDigest {
   std::string_view view(u64 offset, u64 limit);
 
   const Input& input_;
-  const Layout& layout_;
+  const EventLayout& layout_;
   KindSet wanted_;
   std::array<Step, 256> steps_{};
   std::vector<char> window_;  // Small enough to stay in the core's own cache.
