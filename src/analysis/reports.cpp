@@ -7,7 +7,10 @@
 #include "analysis/threads/threads_report.hpp"
 #include "analysis/timings/timings_report.hpp"
 
-namespace evtool {
+namespace evtool::analysis {
+
+using namespace model;
+
 namespace {
 
 std::size_t series_steps(Audience audience) {
@@ -15,15 +18,15 @@ std::size_t series_steps(Audience audience) {
   return audience == Audience::page ? page_steps : sparkline_steps;
 }
 
-Report run_gc(Log& log, Audience audience) {
+Report run_gc(query::Log& log, Audience audience) {
   return gc_report(log, {.steps = series_steps(audience)});
 }
 
-Report run_timings(Log& log, Audience audience) {
+Report run_timings(query::Log& log, Audience audience) {
   return timings_report({&log, 1}, false, series_steps(audience));
 }
 
-Report run_profile(Log& log, Audience audience) {
+Report run_profile(query::Log& log, Audience audience) {
   ProfileViews views;
   views.modules = true;
   const LoadedProfile loaded = read_profile(log, {});
@@ -33,15 +36,15 @@ Report run_profile(Log& log, Audience audience) {
   return report;
 }
 
-Report run_heap(Log& log, Audience audience) {
+Report run_heap(query::Log& log, Audience audience) {
   constexpr std::size_t band_steps = 256;
   HeapOptions options;
   if (audience == Audience::page) options.steps = options.shape_steps = band_steps;
   return heap_report(log, options);
 }
 
-Report run_threads(Log& log, Audience /*audience*/) { return threads_report(log); }
-Report run_info(Log& log, Audience /*audience*/) { return info_report(log, false); }
+Report run_threads(query::Log& log, Audience /*audience*/) { return threads_report(log); }
+Report run_info(query::Log& log, Audience /*audience*/) { return info_report(log, false); }
 
 }  // namespace
 
@@ -123,4 +126,4 @@ std::vector<const ReportKind*> reports_in_page_order() {
   return kinds;
 }
 
-}  // namespace evtool
+}  // namespace evtool::analysis

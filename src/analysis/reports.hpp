@@ -8,7 +8,7 @@
 #include "model/report.hpp"
 #include "query/log.hpp"
 
-namespace evtool {
+namespace evtool::analysis {
 
 // A table whose rows keep their names from run to run, so that they can be gated.
 struct MeasuredTable {
@@ -33,7 +33,7 @@ enum class Audience : u8 {
 struct ReportKind {
   std::string_view name;     // The first part of its metrics' names.
   std::string_view command;  // The command that prints it.
-  Report (*run)(Log& log, Audience audience);
+  model::Report (*run)(query::Log& log, Audience audience);
   std::vector<MeasuredTable> tables;
   // Of its counts and bytes. Times and shares are noisy, unless the report is sampled.
   Variation variation;
@@ -52,4 +52,4 @@ std::vector<std::string_view> report_names();
 // The same reports as people see them, on the page and in suggestions.
 std::vector<const ReportKind*> reports_in_page_order();
 
-}  // namespace evtool
+}  // namespace evtool::analysis

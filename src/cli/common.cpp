@@ -28,10 +28,10 @@ std::string newest_log() {
   return newest->second;
 }
 
-void check_table(const Report& report, const std::string& wanted) {
+void check_table(const model::Report& report, const std::string& wanted) {
   if (wanted.empty() || wanted == "summary" || report.table(wanted) != nullptr) return;
   std::vector<std::string> keys{"summary"};
-  for (const Table& table : report.tables) keys.push_back(table.key);
+  for (const model::Table& table : report.tables) keys.push_back(table.key);
   throw UsageError(
       fmt::format("there is no table \"{}\"; choose from {}", wanted, join(keys, ", ")));
 }
@@ -79,15 +79,17 @@ std::vector<std::string> log_names(const Arguments& arguments) {
   return arguments.has("LOG") ? arguments.list("LOG") : std::vector{newest_log()};
 }
 
-Selection selection_of(const Arguments& arguments) {
+query::Selection selection_of(const Arguments& arguments) {
   return {arguments.text("--from"), arguments.text("--to"), arguments.text("--process")};
 }
 
-Log open_log(const std::string& name, const Arguments& arguments) {
+query::Log open_log(const std::string& name, const Arguments& arguments) {
   return {Input(name, progress_line(name)), selection_of(arguments)};
 }
 
-Log open_log(const Arguments& arguments) { return open_log(log_names(arguments)[0], arguments); }
+query::Log open_log(const Arguments& arguments) {
+  return open_log(log_names(arguments)[0], arguments);
+}
 
 // A log's header is full of zero bytes. Text has none, unless it is UTF-16 and says so.
 bool is_text(std::string_view head) {
@@ -123,7 +125,7 @@ void warn(const std::vector<std::string>& warnings) {
 }
 
 bool warn_of_problems(const std::string& name, const Diagnostics& diagnostics) {
-  warn(warnings_of(name, diagnostics));
+  warn(query::warnings_of(name, diagnostics));
   return diagnostics.complete();
 }
 
@@ -132,9 +134,9 @@ int status_after(const std::vector<std::string>& warnings, const Arguments& argu
   return warnings.empty() || !arguments.has("--strict") ? done : unreadable;
 }
 
-void print_report(const Report& report, const Arguments& arguments,
+void print_report(const model::Report& report, const Arguments& arguments,
                   const std::vector<std::string>& inputs) {
-  RenderOptions options;
+  output::RenderOptions options;
   options.top = arguments.integer("--top");
   options.table = arguments.text("--table");
   options.all_tables = arguments.has("--all");
@@ -143,21 +145,22 @@ void print_report(const Report& report, const Arguments& arguments,
   options.colour = wants_colour(output->descriptor());
   options.terminal_width = terminal_width(output->descriptor());
   const std::string format = arguments.text("--format", "text");
-  const auto render = format == "json"       ? render_json
-                      : format == "csv"      ? render_csv
-                      : format == "markdown" ? render_markdown
-                      : format == "junit"    ? render_junit
-                                             : render_text;
-  OutputBuffer out(*output);
+  const auto render = format == "json"       ? output::render_json
+                      : format == "csv"      ? output::render_csv
+                      : format == "markdown" ? output::render_markdown
+                      : format == "junit"    ? output::render_junit
+                                             : output::render_text;
+  output::OutputBuffer out(*output);
   render(report, options, out);
   out.flush();
   output->commit();
   if (format == "csv" && !report.has_data) say(report.verdict);
 }
 
-int present(const Report& report, std::span<const Log> logs, const Arguments& arguments) {
+int present(const model::Report& report, std::span<const query::Log> logs,
+            const Arguments& arguments) {
   std::vector<std::string> inputs;
-  for (const Log& log : logs) inputs.push_back(log.name());
+  for (const query::Log& log : logs) inputs.push_back(log.name());
   const int status = status_after(report.warnings, arguments);
   print_report(report, arguments, inputs);
   return status;

@@ -24,9 +24,9 @@ Options report_options();
 
 // The logs that were named, or else the newest in the working directory.
 std::vector<std::string> log_names(const Arguments& arguments);
-Selection selection_of(const Arguments& arguments);
-Log open_log(const std::string& name, const Arguments& arguments);
-Log open_log(const Arguments& arguments);
+query::Selection selection_of(const Arguments& arguments);
+query::Log open_log(const std::string& name, const Arguments& arguments);
+query::Log open_log(const Arguments& arguments);
 // Whether an input that starts like this is text rather than a log.
 bool is_text(std::string_view head);
 
@@ -43,11 +43,12 @@ bool warn_of_problems(const std::string& name, const Diagnostics& diagnostics);
 // Warns of what is wrong with the input, and returns the exit status.
 int status_after(const std::vector<std::string>& warnings, const Arguments& arguments);
 
-void print_report(const Report& report, const Arguments& arguments,
+void print_report(const model::Report& report, const Arguments& arguments,
                   const std::vector<std::string>& inputs);
 // Prints a report of `logs`, and returns the exit status.
-int present(const Report& report, std::span<const Log> logs, const Arguments& arguments);
-inline int present(const Report& report, const Log& log, const Arguments& arguments) {
+int present(const model::Report& report, std::span<const query::Log> logs,
+            const Arguments& arguments);
+inline int present(const model::Report& report, const query::Log& log, const Arguments& arguments) {
   return present(report, {&log, 1}, arguments);
 }
 

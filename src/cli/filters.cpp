@@ -12,7 +12,7 @@ Options event_options() {
       {"--grep", "PATTERN", "Keep the events with text that matches"}};
 }
 
-EventCriteria event_criteria(const Arguments& arguments) {
+query::EventCriteria event_criteria(const Arguments& arguments) {
   return {arguments.items("--type"), arguments.items("--cap"), arguments.items("--thread"),
           arguments.pattern("--grep")};
 }
@@ -30,7 +30,7 @@ Options sample_options() {
       {"--all-frames", "",
        "Show the runtime's update, catch and apply frames, and direct recursion"},
       Option{"--source", "KIND", "Which samples to read. Default: the first that the log has"}
-          .one_of({sample_sources.begin(), sample_sources.end()}),
+          .one_of({analysis::sample_sources.begin(), analysis::sample_sources.end()}),
       Option{"--stack-order", "ORDER",
              "Which frame ghc-stack-profiler wrote first (innermost before 0.3). Default: inferred"}
           .one_of({"innermost", "outermost"})};
@@ -42,9 +42,9 @@ Option source_dir_option() {
       .many();
 }
 
-ProfileOptions profile_options(const Arguments& arguments) {
+analysis::ProfileOptions profile_options(const Arguments& arguments) {
   arguments.forbid_together("--no-gc", "--with-gc");
-  ProfileOptions options;
+  analysis::ProfileOptions options;
   options.source = arguments.text("--source");
   options.thread = arguments.text("--thread");
   options.span = arguments.pattern("--span");

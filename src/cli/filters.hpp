@@ -8,10 +8,10 @@
 namespace evtool::cli {
 
 Options event_options();
-EventCriteria event_criteria(const Arguments& arguments);
+query::EventCriteria event_criteria(const Arguments& arguments);
 
 Options sample_options();
 Option source_dir_option();
-ProfileOptions profile_options(const Arguments& arguments);
+analysis::ProfileOptions profile_options(const Arguments& arguments);
 
 }  // namespace evtool::cli

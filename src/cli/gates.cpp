@@ -8,7 +8,7 @@
 namespace evtool::cli {
 namespace {
 
-std::string flag_of(std::size_t bound) { return fmt::format("--{}", bound_names.at(bound)); }
+std::string flag_of(std::size_t bound) { return fmt::format("--{}", gate::bound_names.at(bound)); }
 
 }  // namespace
 
@@ -28,37 +28,39 @@ Options gate_options(std::size_t bounds) {
          rendering_options({"junit"}) + selection_options();
 }
 
-std::vector<Limit> limits_of(const Arguments& arguments) {
+std::vector<gate::Limit> limits_of(const Arguments& arguments) {
   arguments.forbid_together("--strict", "--allow-partial");
-  std::vector<Limit> limits;
+  std::vector<gate::Limit> limits;
   for (const std::string& file : arguments.list("--budget")) {
-    const auto read = parse_budget(read_text_file(file, largest_budget), file);
+    const auto read = gate::parse_budget(read_text_file(file, gate::largest_budget), file);
     limits.insert(limits.end(), read.begin(), read.end());
   }
-  for (std::size_t bound = 0; bound < bound_names.size(); ++bound) {
+  for (std::size_t bound = 0; bound < gate::bound_names.size(); ++bound) {
     for (const std::string& text : arguments.list(flag_of(bound)))
-      limits.push_back(parse_limit(static_cast<Bound>(bound), text));
+      limits.push_back(gate::parse_limit(static_cast<gate::Bound>(bound), text));
   }
   return limits;
 }
 
-std::variant<Log, Metrics> open_run(const std::string& name, const Arguments& arguments) {
+std::variant<query::Log, gate::Metrics> open_run(const std::string& name,
+                                                 const Arguments& arguments) {
   Input input(name, progress_line(name));
-  if (!is_text(input.head())) return Log(std::move(input), selection_of(arguments));
-  return parse_baseline(read_text(*input.stream(), input.name(), largest_baseline), input.name());
+  if (!is_text(input.head())) return query::Log(std::move(input), selection_of(arguments));
+  return gate::parse_baseline(read_text(*input.stream(), input.name(), gate::largest_baseline),
+                              input.name());
 }
 
-Metrics measure_run(const std::string& name, const Arguments& arguments,
-                    std::span<const std::string_view> reports) {
+gate::Metrics measure_run(const std::string& name, const Arguments& arguments,
+                          std::span<const std::string_view> reports) {
   auto run = open_run(name, arguments);
-  Log* log = std::get_if<Log>(&run);
-  if (log == nullptr) return std::get<Metrics>(std::move(run));
-  Metrics metrics = measure(*log, reports);
+  query::Log* log = std::get_if<query::Log>(&run);
+  if (log == nullptr) return std::get<gate::Metrics>(std::move(run));
+  gate::Metrics metrics = gate::measure(*log, reports);
   warn(metrics.warnings);
   return metrics;
 }
 
-int present_gate(Report report, const std::optional<Judgement>& judgement,
+int present_gate(model::Report report, const std::optional<gate::Judgement>& judgement,
                  const Arguments& arguments, std::vector<std::string> inputs) {
   const bool allowed = arguments.has("--allow-partial");
   const bool refused = !report.complete && !allowed;

@@ -8,16 +8,17 @@ namespace evtool::cli {
 
 // Its flags for the first `bounds` kinds of limit, --budget, the rendering and the selection.
 Options gate_options(std::size_t bounds);
-std::vector<Limit> limits_of(const Arguments& arguments);
+std::vector<gate::Limit> limits_of(const Arguments& arguments);
 
 // A log, or the metrics of a saved baseline.
-std::variant<Log, Metrics> open_run(const std::string& name, const Arguments& arguments);
+std::variant<query::Log, gate::Metrics> open_run(const std::string& name,
+                                                 const Arguments& arguments);
 // Warns of a log's problems.
-Metrics measure_run(const std::string& name, const Arguments& arguments,
-                    std::span<const std::string_view> reports = report_names());
+gate::Metrics measure_run(const std::string& name, const Arguments& arguments,
+                          std::span<const std::string_view> reports = analysis::report_names());
 
 // Adds the judgement to the report, prints it, and returns the exit status.
-int present_gate(Report report, const std::optional<Judgement>& judgement,
+int present_gate(model::Report report, const std::optional<gate::Judgement>& judgement,
                  const Arguments& arguments, std::vector<std::string> inputs);
 
 }  // namespace evtool::cli

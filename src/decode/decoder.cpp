@@ -5,7 +5,10 @@
 #include "eventlog/definitions.hpp"
 #include "query/sorted_scan.hpp"
 
-namespace evtool {
+namespace evtool::decoding {
+
+using namespace model;
+
 namespace {
 
 // Gathers what the printer needs to know of events elsewhere in the log.
@@ -23,7 +26,7 @@ struct LimitReached {};
 
 class Decoder {
  public:
-  Decoder(const LogView& view, const DecodeOptions& options, ByteSink& sink)
+  Decoder(const query::LogView& view, const DecodeOptions& options, ByteSink& sink)
       : view_(view),
         options_(options),
         filter_(options.criteria, &context_.frames),
@@ -33,7 +36,7 @@ class Decoder {
   }
 
   Decoded run() {
-    ScanResult scanned;
+    query::ScanResult scanned;
     try {
       scanned = options_.follow ? print_live() : print_whole();
     } catch (const LimitReached&) {  // NOLINT(bugprone-empty-catch): the rest is not wanted.
@@ -51,26 +54,26 @@ class Decoder {
     if (++result_.printed == options_.limit) throw LimitReached();
   }
 
-  ScanResult print_whole() {
-    Watcher printer{[&](const RawEvent& event) { take(event); }};
+  query::ScanResult print_whole() {
+    query::Watcher printer{[&](const RawEvent& event) { take(event); }};
     Definitions definitions{context_};
-    if (!options_.file_order) return SortedScan(view_, definitions).run(printer);
+    if (!options_.file_order) return query::SortedScan(view_, definitions).run(printer);
     // A recording's names come last in the file.
     if (view_.log.may_have_processes()) {
       view_.log.keep();
-      scan(view_, definitions);
+      query::scan(view_, definitions);
     }
-    return scan(view_, printer);
+    return query::scan(view_, printer);
   }
 
-  ScanResult print_live() {
+  query::ScanResult print_live() {
     Definitions definitions{context_};
     LiveOrder order(!options_.file_order, [&](const RawEvent& event) { take(event); });
     const auto release = [&] {
       order.release();
       queue_.flush();
     };
-    ScanResult scanned = follow(view_, release, [&](const RawEvent& event) {
+    query::ScanResult scanned = query::follow(view_, release, [&](const RawEvent& event) {
       if (lifetime_of(event) != Lifetime::none) {
         queue_.flush();
         dispatch(event, definitions);
@@ -82,19 +85,19 @@ class Decoder {
     return scanned;
   }
 
-  const LogView& view_;
+  const query::LogView& view_;
   const DecodeOptions& options_;
   Interval window_ = view_.window;
   PrintContext context_;
-  EventFilter filter_;
+  query::EventFilter filter_;
   PrintQueue queue_;
   Decoded result_;
 };
 
 }  // namespace
 
-Decoded decode_log(Log& log, const DecodeOptions& options, ByteSink& sink) {
-  const LogView view = select(log, Scope::all_processes);
+Decoded decode_log(query::Log& log, const DecodeOptions& options, ByteSink& sink) {
+  const query::LogView view = query::select(log, query::Scope::all_processes);
   // The head waits for the first rows, so that a log that cannot be read prints nothing.
   struct Headed final : ByteSink {
     Headed(ByteSink& to, std::string_view first) : target(to), head(first) {}
@@ -108,4 +111,4 @@ Decoded decode_log(Log& log, const DecodeOptions& options, ByteSink& sink) {
   return Decoder(view, options, headed).run();
 }
 
-}  // namespace evtool
+}  // namespace evtool::decoding

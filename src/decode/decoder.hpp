@@ -6,11 +6,12 @@
 #include "query/event_filter.hpp"
 #include "query/log.hpp"
 
-namespace evtool {
+// The namespace is not called after its folder, as evtool::decode is a public function.
+namespace evtool::decoding {
 
 struct DecodeOptions {
   EventFormat format = EventFormat::text;
-  EventCriteria criteria;
+  query::EventCriteria criteria;
   bool file_order = false;
   bool follow = false;
   bool with_stacks = false;
@@ -23,6 +24,6 @@ struct Decoded {
   u64 late = 0;  // When following: events that came after later ones had been printed.
 };
 
-Decoded decode_log(Log& log, const DecodeOptions& options, ByteSink& sink);
+Decoded decode_log(query::Log& log, const DecodeOptions& options, ByteSink& sink);
 
-}  // namespace evtool
+}  // namespace evtool::decoding

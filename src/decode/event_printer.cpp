@@ -4,7 +4,7 @@
 #include "base/escape.hpp"
 #include "eventlog/code_names.hpp"
 
-namespace evtool {
+namespace evtool::decoding {
 namespace {
 
 // Writes through a pointer that can stay in a register. There is always room for all of an
@@ -268,4 +268,4 @@ bool print_event(Buffer& out, const RawEvent& event, const PrintContext& context
   return event.kind == unknown_kind;
 }
 
-}  // namespace evtool
+}  // namespace evtool::decoding

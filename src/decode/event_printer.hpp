@@ -6,7 +6,7 @@
 #include "base/buffer.hpp"
 #include "eventlog/frame_table.hpp"
 
-namespace evtool {
+namespace evtool::decoding {
 
 enum class EventFormat : u8 { text, json, csv, markdown };
 
@@ -22,4 +22,4 @@ std::string_view event_table_head(EventFormat format);
 // Returns false if the payload is malformed; the event is then printed as unknown.
 bool print_event(Buffer& out, const RawEvent& event, const PrintContext& context);
 
-}  // namespace evtool
+}  // namespace evtool::decoding

@@ -11,7 +11,7 @@
 
 #include "evtool/raw_event.hpp"
 
-namespace evtool {
+namespace evtool::decoding {
 
 class LiveOrder {
  public:
@@ -62,4 +62,4 @@ class LiveOrder {
   u64 late_ = 0;
 };
 
-}  // namespace evtool
+}  // namespace evtool::decoding

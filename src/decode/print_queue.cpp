@@ -2,7 +2,7 @@
 
 #include "query/scan.hpp"
 
-namespace evtool {
+namespace evtool::decoding {
 
 void PrintQueue::Batch::run() {
   const char* payload = payloads.view().data();
@@ -16,7 +16,7 @@ void PrintQueue::Batch::run() {
 std::unique_ptr<PrintQueue::Batch> PrintQueue::write_oldest() {
   auto batch = pipeline_.take();
   sink_.write(batch->text.view());
-  for (const RawEvent& event : batch->malformed) note_malformed(malformed, event);
+  for (const RawEvent& event : batch->malformed) query::note_malformed(malformed, event);
   batch->events.clear();
   batch->malformed.clear();
   batch->payloads.truncate(0);
@@ -34,4 +34,4 @@ void PrintQueue::flush() {
   while (!pipeline_.empty()) batch_ = write_oldest();
 }
 
-}  // namespace evtool
+}  // namespace evtool::decoding

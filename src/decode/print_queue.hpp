@@ -7,7 +7,7 @@
 #include "decode/event_printer.hpp"
 #include "evtool/reader.hpp"
 
-namespace evtool {
+namespace evtool::decoding {
 
 class PrintQueue {
  public:
@@ -50,4 +50,4 @@ class PrintQueue {
   Pipeline<Batch> pipeline_;
 };
 
-}  // namespace evtool
+}  // namespace evtool::decoding

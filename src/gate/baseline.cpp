@@ -9,7 +9,7 @@
 #include "base/text.hpp"
 #include "evtool/error.hpp"
 
-namespace evtool {
+namespace evtool::gate {
 namespace {
 
 constexpr int baseline_format = 1;
@@ -205,4 +205,4 @@ Metrics parse_baseline(std::string_view text, const std::string& file_name) {
   return BaselineReader(text, file_name).read();
 }
 
-}  // namespace evtool
+}  // namespace evtool::gate

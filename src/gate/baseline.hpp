@@ -3,7 +3,7 @@
 
 #include "gate/metrics.hpp"
 
-namespace evtool {
+namespace evtool::gate {
 
 inline constexpr std::size_t baseline_rows = 200;  // Of each table.
 inline constexpr std::size_t largest_baseline = std::size_t{16} << 20;
@@ -12,4 +12,4 @@ std::string baseline_text(const Metrics& metrics);
 // Throws an Error that names the line of a mistake.
 Metrics parse_baseline(std::string_view text, const std::string& file_name);
 
-}  // namespace evtool
+}  // namespace evtool::gate

@@ -7,7 +7,10 @@
 #include "base/errors.hpp"
 #include "model/measure.hpp"
 
-namespace evtool {
+namespace evtool::gate {
+
+using namespace model;
+
 namespace {
 
 // One cell's part of the log-likelihood ratio.
@@ -90,16 +93,19 @@ std::optional<double> sampling_evidence(const MetricPath& path, const Change& ch
 
 }  // namespace
 
-Variation variation_of(const MetricPath& path) {
+analysis::Variation variation_of(const MetricPath& path) {
   const std::string& group = path.group->name;
-  const ReportKind* report = find_report(path.group->report());
-  const Variation usual = report != nullptr ? report->variation : Variation::repeatable;
-  if (usual == Variation::sampled) return usual;
-  if (path.key().unit != Unit::bytes && path.key().unit != Unit::count) return Variation::noisy;
+  const analysis::ReportKind* report = analysis::find_report(path.group->report());
+  const analysis::Variation usual =
+      report != nullptr ? report->variation : analysis::Variation::repeatable;
+  if (usual == analysis::Variation::sampled) return usual;
+  if (path.key().unit != Unit::bytes && path.key().unit != Unit::count)
+    return analysis::Variation::noisy;
   const std::string part =
       path.group->is_table() ? group.substr(group.find('.') + 1) : path.key().name;
   if (report == nullptr || std::ranges::count(report->exceptions, part) == 0) return usual;
-  return usual == Variation::noisy ? Variation::repeatable : Variation::noisy;
+  return usual == analysis::Variation::noisy ? analysis::Variation::repeatable
+                                             : analysis::Variation::noisy;
 }
 
 void require_like_measures(const Metrics& before, const Metrics& after) {
@@ -150,11 +156,11 @@ std::optional<Change> change_of(const MetricPath& path, const Metrics& before,
                 old_reading->is_ceiling || new_reading->is_ceiling};
   if (old_reading->is_ceiling) change.before = std::min(change.before, change.after);
   if (new_reading->is_ceiling) change.after = std::min(change.after, change.before);
-  if (variation_of(path) != Variation::sampled) return change;
+  if (variation_of(path) != analysis::Variation::sampled) return change;
   const auto evidence = sampling_evidence(path, change, before, after);
   if (!evidence) return std::nullopt;
   change.evidence = *evidence;
   return change;
 }
 
-}  // namespace evtool
+}  // namespace evtool::gate

@@ -3,9 +3,9 @@
 
 #include "gate/metrics.hpp"
 
-namespace evtool {
+namespace evtool::gate {
 
-Variation variation_of(const MetricPath& path);
+analysis::Variation variation_of(const MetricPath& path);
 
 // How unlikely it is that two samples of one population differ this much: chance gives such a
 // difference with a probability of about 2 exp(-evidence) at most.
@@ -32,4 +32,4 @@ struct Change {
 std::optional<Change> change_of(const MetricPath& path, const Metrics& before,
                                 const Metrics& after);
 
-}  // namespace evtool
+}  // namespace evtool::gate

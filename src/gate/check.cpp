@@ -9,7 +9,10 @@
 #include "base/text.hpp"
 #include "gate/change.hpp"
 
-namespace evtool {
+namespace evtool::gate {
+
+using namespace model;
+
 namespace {
 
 // Only `*` is special: names are full of brackets.
@@ -115,7 +118,8 @@ class Judge {
       path->row = row;
       // Growth from nothing is beyond any percentage, so a new row would always fail. A sampled
       // one has the test of noise to excuse it.
-      const bool spares_new = is_relative(limit_) && variation_of(*path) != Variation::sampled;
+      const bool spares_new =
+          is_relative(limit_) && variation_of(*path) != analysis::Variation::sampled;
       const auto old_path = spares_new ? before_->find(path->name()) : std::nullopt;
       if (old_path && !old_path->group->rows.empty() && !old_path->group->rows.contains(row))
         continue;
@@ -166,7 +170,7 @@ class Judge {
     }
     // A name that neither run has is a mistake, and one that the new run lacks may be a rename.
     // But a function that got faster may just have no samples left.
-    if (change && outcome.before && variation_of(path) == Variation::sampled)
+    if (change && outcome.before && variation_of(path) == analysis::Variation::sampled)
       outcome.value = outcome.value.value_or(0);
     if (!outcome.value) return missing(std::move(outcome), after_);
     if (!change || (change->is_bound && change->amount() == 0))
@@ -216,10 +220,10 @@ std::vector<std::string_view> reports_limited_by(std::span<const Limit> limits) 
   std::set<std::string_view> named;
   for (const Limit& limit : limits) {
     const std::string_view report = split(limit.metric, '.')[0];
-    const ReportKind* known = find_report(report);
+    const analysis::ReportKind* known = analysis::find_report(report);
     if (known == nullptr)
       limit.refuse(fmt::format("there is no metric \"{}\"; each starts with one of {}",
-                               limit.metric, join(report_names(), ", ")));
+                               limit.metric, join(analysis::report_names(), ", ")));
     named.insert(known->name);
   }
   return {named.begin(), named.end()};
@@ -261,4 +265,4 @@ Judgement judge(std::span<const Limit> limits, const Metrics* before, const Metr
   return result;
 }
 
-}  // namespace evtool
+}  // namespace evtool::gate

@@ -4,13 +4,13 @@
 #include "gate/limits.hpp"
 #include "gate/metrics.hpp"
 
-namespace evtool {
+namespace evtool::gate {
 
 // The reports that the limits are on. Throws UsageError for one that does not exist.
 std::vector<std::string_view> reports_limited_by(std::span<const Limit> limits);
 
 struct Judgement {
-  Table table;  // `limits`: a row for each, failures first.
+  model::Table table;  // `limits`: a row for each, failures first.
   std::size_t failed = 0;
   std::string verdict;
 };
@@ -19,4 +19,4 @@ struct Judgement {
 // could meet, for its name or its unit, throws UsageError.
 Judgement judge(std::span<const Limit> limits, const Metrics* before, const Metrics& after);
 
-}  // namespace evtool
+}  // namespace evtool::gate

@@ -6,7 +6,10 @@
 #include "gate/change.hpp"
 #include "model/measure.hpp"
 
-namespace evtool {
+namespace evtool::gate {
+
+using namespace model;
+
 namespace {
 
 struct Moved {
@@ -95,7 +98,7 @@ std::string verdict(const std::vector<Moved>& repeatable, const std::vector<Move
 
 void note_one_sided(Report& report, const Metrics& has, const Metrics& lacks) {
   std::vector<std::string_view> names;
-  for (const std::string_view name : report_names()) {
+  for (const std::string_view name : analysis::report_names()) {
     const auto has_data = [&](const Metrics& run) {
       return run.group(name) != nullptr && !run.group(name)->rows.empty();
     };
@@ -110,10 +113,11 @@ void note_one_sided(Report& report, const Metrics& has, const Metrics& lacks) {
 
 Report diff_report(const Metrics& before, const Metrics& after) {
   require_like_measures(before, after);
-  std::map<Variation, std::vector<Moved>> moves;
+  std::map<analysis::Variation, std::vector<Moved>> moves;
   const std::vector<Moved> all = compare(before, after);
-  const auto tests = static_cast<std::size_t>(std::ranges::count(
-      all, Variation::sampled, [](const Moved& moved) { return variation_of(moved.path); }));
+  const auto tests = static_cast<std::size_t>(
+      std::ranges::count(all, analysis::Variation::sampled,
+                         [](const Moved& moved) { return variation_of(moved.path); }));
   u64 within_noise = 0;
   for (const Moved& moved : all) {
     // A profile's other counts only restate its whole amount.
@@ -124,27 +128,30 @@ Report diff_report(const Metrics& before, const Metrics& after) {
       ++within_noise;
     } else {
       // More samples in all may only mean a slower machine.
-      moves[moved.path.group->name == "profile" ? Variation::noisy : variation_of(moved.path)]
+      moves[moved.path.group->name == "profile" ? analysis::Variation::noisy
+                                                : variation_of(moved.path)]
           .push_back(moved);
     }
   }
   const bool any_moved = !moves.empty() || within_noise != 0;
-  rank(moves[Variation::repeatable], Unit::bytes);
-  rank(moves[Variation::sampled], Unit::fraction);
-  rank(moves[Variation::noisy], Unit::ns);
+  rank(moves[analysis::Variation::repeatable], Unit::bytes);
+  rank(moves[analysis::Variation::sampled], Unit::fraction);
+  rank(moves[analysis::Variation::noisy], Unit::ns);
 
   Report report;
   report.name = "diff";
   report.complete = before.complete && after.complete;
-  report.verdict = verdict(moves[Variation::repeatable], moves[Variation::sampled], any_moved);
+  report.verdict = verdict(moves[analysis::Variation::repeatable],
+                           moves[analysis::Variation::sampled], any_moved);
   if (all.empty()) report.set_empty("the two runs have no figure in common.");
   report.metrics = {{"compared", "", Unit::count, all.size()},
                     {"within_noise", "", Unit::count, within_noise}};
-  report.tables = {
-      change_table("repeatable", "Repeatable: bytes and counts", moves[Variation::repeatable]),
-      change_table("profile", "Profile: shares that moved beyond sampling noise",
-                   moves[Variation::sampled]),
-      change_table("noisy", "Noisy: times, which vary from run to run", moves[Variation::noisy])};
+  report.tables = {change_table("repeatable", "Repeatable: bytes and counts",
+                                moves[analysis::Variation::repeatable]),
+                   change_table("profile", "Profile: shares that moved beyond sampling noise",
+                                moves[analysis::Variation::sampled]),
+                   change_table("noisy", "Noisy: times, which vary from run to run",
+                                moves[analysis::Variation::noisy])};
   if (within_noise != 0)
     report.notes.push_back(fmt::format("Sampling noise explains {} in the profile.",
                                        counted(within_noise, "difference")));
@@ -157,4 +164,4 @@ Report diff_report(const Metrics& before, const Metrics& after) {
   return report;
 }
 
-}  // namespace evtool
+}  // namespace evtool::gate

@@ -3,8 +3,8 @@
 
 #include "gate/metrics.hpp"
 
-namespace evtool {
+namespace evtool::gate {
 
-Report diff_report(const Metrics& before, const Metrics& after);
+model::Report diff_report(const Metrics& before, const Metrics& after);
 
-}  // namespace evtool
+}  // namespace evtool::gate

@@ -3,7 +3,9 @@
 #include "base/escape.hpp"
 #include "gate/change.hpp"
 
-namespace evtool {
+namespace evtool::gate {
+
+using namespace model;
 
 void compare_flame(Flame& flame, const Profile& before) {
   const Profile& tree = flame.tree;
@@ -63,4 +65,4 @@ void compare_flame(Flame& flame, const Metrics& before, const Metrics& after) {
   }
 }
 
-}  // namespace evtool
+}  // namespace evtool::gate

@@ -4,11 +4,11 @@
 #include "gate/metrics.hpp"
 #include "model/flame.hpp"
 
-namespace evtool {
+namespace evtool::gate {
 
 // Compares each call path.
-void compare_flame(Flame& flame, const Profile& before);
+void compare_flame(model::Flame& flame, const model::Profile& before);
 // A baseline has no call paths, so this compares each function's total share.
-void compare_flame(Flame& flame, const Metrics& before, const Metrics& after);
+void compare_flame(model::Flame& flame, const Metrics& before, const Metrics& after);
 
-}  // namespace evtool
+}  // namespace evtool::gate

@@ -9,7 +9,7 @@
 #include "base/text.hpp"
 #include "gate/toml.hpp"
 
-namespace evtool {
+namespace evtool::gate {
 namespace {
 
 class Budget {
@@ -112,4 +112,4 @@ std::vector<Limit> parse_budget(std::string_view text, const std::string& file_n
   return Budget(file_name).read(text);
 }
 
-}  // namespace evtool
+}  // namespace evtool::gate

@@ -6,7 +6,7 @@
 
 #include "base/units.hpp"
 
-namespace evtool {
+namespace evtool::gate {
 
 enum class Bound : std::uint8_t { max, min, max_increase, max_decrease };
 // Also the flags, and the tables of a budget file.
@@ -35,4 +35,4 @@ Limit parse_limit(Bound bound, std::string_view text);
 inline constexpr std::size_t largest_budget = std::size_t{1} << 20;
 std::vector<Limit> parse_budget(std::string_view text, const std::string& file_name);
 
-}  // namespace evtool
+}  // namespace evtool::gate

@@ -7,15 +7,19 @@
 #include "base/text.hpp"
 #include "query/scan.hpp"
 
-namespace evtool {
+namespace evtool::gate {
+
+using namespace model;
+
 namespace {
 
 // Null unless `group` is REPORT.TABLE of a table that is measured.
-const MeasuredTable* measured_table(std::string_view group) {
+const analysis::MeasuredTable* measured_table(std::string_view group) {
   const auto parts = split(group, '.');
-  const ReportKind* report = parts.size() == 2 ? find_report(parts[0]) : nullptr;
+  const analysis::ReportKind* report =
+      parts.size() == 2 ? analysis::find_report(parts[0]) : nullptr;
   if (report == nullptr) return nullptr;
-  const auto found = std::ranges::find(report->tables, parts[1], &MeasuredTable::key);
+  const auto found = std::ranges::find(report->tables, parts[1], &analysis::MeasuredTable::key);
   return found != report->tables.end() ? &*found : nullptr;
 }
 
@@ -34,7 +38,7 @@ MetricGroup own_figures(const Report& report) {
 }
 
 MetricGroup table_figures(std::string group_name, const Table& table,
-                          const MeasuredTable& measured) {
+                          const analysis::MeasuredTable& measured) {
   MetricGroup group;
   group.name = std::move(group_name);
   std::vector<std::size_t> columns;
@@ -74,7 +78,7 @@ std::string MetricGroup::metric_name(std::string_view row, std::string_view key_
 }
 
 bool MetricGroup::is_headline(std::string_view key_name) const {
-  const MeasuredTable* table = measured_table(name);
+  const analysis::MeasuredTable* table = measured_table(name);
   return table != nullptr ? std::ranges::count(table->headlines, key_name) != 0 : name != "info";
 }
 
@@ -89,7 +93,7 @@ void Metrics::add(const Report& report) {
   groups.push_back(own_figures(report));
   for (const Table& table : report.tables) {
     const std::string name = report.name + "." + table.key;
-    if (const MeasuredTable* measured = measured_table(name))
+    if (const analysis::MeasuredTable* measured = measured_table(name))
       groups.push_back(table_figures(name, table, *measured));
   }
   const std::string& why = report.why_empty.empty() ? report.verdict : report.why_empty;
@@ -124,13 +128,13 @@ std::optional<double> Metrics::value(std::string_view name) const {
   return path ? path->value() : std::nullopt;
 }
 
-Metrics measure(Log& log, std::span<const std::string_view> reports) {
+Metrics measure(query::Log& log, std::span<const std::string_view> reports) {
   log.keep();
   Metrics metrics;
   metrics.source = log.name();
   for (const std::string_view name : reports)
-    metrics.add(find_report(name)->run(log, Audience::gate));
-  const ScanResult scanned = scan(select(log, Scope::heaviest_process));
+    metrics.add(analysis::find_report(name)->run(log, analysis::Audience::gate));
+  const query::ScanResult scanned = query::scan(query::select(log, query::Scope::heaviest_process));
   Report about;
   scanned.annotate(about);
   metrics.notes = about.notes;
@@ -140,7 +144,7 @@ Metrics measure(Log& log, std::span<const std::string_view> reports) {
 }
 
 std::vector<std::string> rows_by_size(const MetricGroup& group) {
-  const MeasuredTable* table = measured_table(group.name);
+  const analysis::MeasuredTable* table = measured_table(group.name);
   const std::size_t column = table != nullptr ? group.key(table->headlines[0]).value_or(0) : 0;
   std::vector<std::pair<double, std::string>> sized;
   sized.reserve(group.rows.size());
@@ -183,4 +187,4 @@ Cell figure_cell(std::optional<double> value, Unit unit) {
   return (whole ? Cell(static_cast<std::int64_t>(*value)) : Cell(*value)).in(unit);
 }
 
-}  // namespace evtool
+}  // namespace evtool::gate

@@ -7,7 +7,7 @@
 
 #include "analysis/reports.hpp"
 
-namespace evtool {
+namespace evtool::gate {
 
 // A report's own figures, as one row without a name, or the rows of one of its tables.
 struct MetricGroup {
@@ -46,7 +46,7 @@ struct MetricPath {
 };
 
 struct Metrics {
-  void add(const Report& report);
+  void add(const model::Report& report);
   [[nodiscard]] const MetricGroup* group(std::string_view name) const;
   // The row need not exist.
   [[nodiscard]] std::optional<MetricPath> find(std::string_view name) const;
@@ -62,14 +62,15 @@ struct Metrics {
 };
 
 // Runs the reports of these names.
-Metrics measure(Log& log, std::span<const std::string_view> reports = report_names());
+Metrics measure(query::Log& log,
+                std::span<const std::string_view> reports = analysis::report_names());
 
 // Every known figure, the tables' largest rows first.
-Report metric_list(const Metrics& metrics);
+model::Report metric_list(const Metrics& metrics);
 // The rows of a group by their first headline figure, largest first.
 std::vector<std::string> rows_by_size(const MetricGroup& group);
 
 // A figure as a report's cell: whole unless it is a fraction.
-Cell figure_cell(std::optional<double> value, Unit unit);
+model::Cell figure_cell(std::optional<double> value, Unit unit);
 
-}  // namespace evtool
+}  // namespace evtool::gate

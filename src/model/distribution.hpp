@@ -11,7 +11,7 @@
 
 #include "base/interner.hpp"
 
-namespace evtool {
+namespace evtool::model {
 
 class Distribution {
  public:
@@ -59,4 +59,4 @@ class Distribution {
   std::uint64_t max_ = 0;
 };
 
-}  // namespace evtool
+}  // namespace evtool::model

@@ -1,6 +1,6 @@
 #include "model/flame.hpp"
 
-namespace evtool {
+namespace evtool::model {
 namespace {
 
 constexpr std::size_t most_nodes = 12'000;
@@ -52,4 +52,4 @@ Flame::Flame(const Profile& profile, Interval covered, std::size_t step_count)
   }
 }
 
-}  // namespace evtool
+}  // namespace evtool::model

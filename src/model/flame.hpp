@@ -3,7 +3,7 @@
 
 #include "model/profile.hpp"
 
-namespace evtool {
+namespace evtool::model {
 
 struct Flame {
   // How a node's share of all samples compares with a baseline.
@@ -27,4 +27,4 @@ struct Flame {
 
 inline constexpr std::string_view smaller_calls = "(smaller calls)";
 
-}  // namespace evtool
+}  // namespace evtool::model

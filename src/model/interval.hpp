@@ -7,7 +7,7 @@
 
 #include "model/report.hpp"
 
-namespace evtool {
+namespace evtool::model {
 
 // Both ends belong to it. The default is all time.
 struct Interval {
@@ -99,4 +99,4 @@ inline Series make_series(std::string key, std::string label, Unit unit, Interva
           extent.start_ns, extent.end_ns,    std::move(values)};
 }
 
-}  // namespace evtool
+}  // namespace evtool::model

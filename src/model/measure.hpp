@@ -6,7 +6,7 @@
 
 #include "base/units.hpp"
 
-namespace evtool {
+namespace evtool::model {
 
 // Statistics use the count, as that is how many observations there were. People see the amount.
 struct Weight {
@@ -54,4 +54,4 @@ inline std::string total_amount_key(std::string_view measure) {
   return measure == "wall" ? "wall_ns" : "";
 }
 
-}  // namespace evtool
+}  // namespace evtool::model

@@ -1,6 +1,6 @@
 #include "model/profile.hpp"
 
-namespace evtool {
+namespace evtool::model {
 
 Profile::Id Profile::add_location(const Function& function, std::string_view file,
                                   std::uint32_t line) {
@@ -83,4 +83,4 @@ Profile Profile::by_function() const {
   return merged;
 }
 
-}  // namespace evtool
+}  // namespace evtool::model

@@ -11,7 +11,7 @@
 #include "model/interval.hpp"
 #include "model/measure.hpp"
 
-namespace evtool {
+namespace evtool::model {
 
 class Profile {
  public:
@@ -82,4 +82,4 @@ class Profile {
   IntMap<Id> children_;
 };
 
-}  // namespace evtool
+}  // namespace evtool::model

@@ -7,7 +7,7 @@
 
 #include "base/digits.hpp"
 
-namespace evtool {
+namespace evtool::model {
 namespace {
 
 template <class Item>
@@ -89,4 +89,4 @@ void Report::set_empty(std::string why) {
 const Table* Report::table(std::string_view key) const { return find_key(tables, key); }
 const Metric* Report::metric(std::string_view key) const { return find_key(metrics, key); }
 
-}  // namespace evtool
+}  // namespace evtool::model

@@ -11,7 +11,7 @@
 
 #include "base/units.hpp"
 
-namespace evtool {
+namespace evtool::model {
 
 // A course over time in equal steps. NaN marks a step with no data.
 using Shape = std::vector<double>;
@@ -167,4 +167,4 @@ struct Report {
   [[nodiscard]] const Metric* metric(std::string_view key) const;
 };
 
-}  // namespace evtool
+}  // namespace evtool::model

@@ -5,7 +5,7 @@
 
 #include "model/interval.hpp"
 
-namespace evtool {
+namespace evtool::model {
 
 struct Track {
   enum class Kind : std::uint8_t { capability, collections, passes, spans, thread };
@@ -41,4 +41,4 @@ class TimelineSink {
   virtual void name_process(std::uint32_t pid, std::string_view name) = 0;
 };
 
-}  // namespace evtool
+}  // namespace evtool::model

@@ -3,7 +3,10 @@
 
 #include "output/render.hpp"
 
-namespace evtool {
+namespace evtool::output {
+
+using namespace model;
+
 namespace {
 
 void write_metrics(JsonWriter& json, const std::vector<Metric>& metrics) {
@@ -116,4 +119,4 @@ void render_csv(const Report& report, const RenderOptions& options, OutputBuffer
   table.for_each_row(options.top.value_or(0), false, put_row);
 }
 
-}  // namespace evtool
+}  // namespace evtool::output

@@ -5,7 +5,10 @@
 
 #include "base/text.hpp"
 
-namespace evtool {
+namespace evtool::output {
+
+using namespace model;
+
 namespace {
 
 double peak(const Shape& shape) {
@@ -138,4 +141,4 @@ std::string paragraph(const ShownTable& shown, const Row& row) {
   return join(sentences, " ");
 }
 
-}  // namespace evtool
+}  // namespace evtool::output

@@ -3,16 +3,16 @@
 
 #include "output/render.hpp"
 
-namespace evtool {
+namespace evtool::output {
 
 // Not yet escaped.
-std::string human_cell(const Cell& cell, Unit unit);
-std::string sparkline(const Shape& shape);
-std::string series_caption(const Series& series);
+std::string human_cell(const model::Cell& cell, Unit unit);
+std::string sparkline(const model::Shape& shape);
+std::string series_caption(const model::Series& series);
 std::string bar(double fraction, std::size_t width);
 
 struct ShownTable {
-  const Table* table;
+  const model::Table* table;
   std::size_t limit;
   std::vector<std::size_t> columns;  // Those that are for people and hold something.
   std::vector<bool> is_number;       // For each of them.
@@ -21,16 +21,16 @@ struct ShownTable {
 
 struct Outline {
   bool overview = true;  // Verdict, metrics and series, as opposed to one table alone.
-  std::vector<const Metric*> metrics;
+  std::vector<const model::Metric*> metrics;
   std::vector<ShownTable> tables;
   std::vector<std::string> notes;
 };
-Outline outline(const Report& report, const RenderOptions& options);
+Outline outline(const model::Report& report, const RenderOptions& options);
 
 // A row of a prose table as one paragraph.
-std::string paragraph(const ShownTable& shown, const Row& row);
+std::string paragraph(const ShownTable& shown, const model::Row& row);
 
 inline constexpr std::string_view partial_notice =
     "Partial: the log is cut short or damaged, so these figures cover only what could be read.";
 
-}  // namespace evtool
+}  // namespace evtool::output

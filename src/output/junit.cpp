@@ -4,7 +4,10 @@
 #include "base/text.hpp"
 #include "output/human.hpp"
 
-namespace evtool {
+namespace evtool::output {
+
+using namespace model;
+
 namespace {
 
 struct TestCase {
@@ -55,4 +58,4 @@ void render_junit(const Report& report, const RenderOptions& /*options*/, Output
   out.put("  </testsuite>\n</testsuites>\n");
 }
 
-}  // namespace evtool
+}  // namespace evtool::output

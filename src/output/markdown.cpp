@@ -1,7 +1,10 @@
 // A report for a pull request or a job summary.
 #include "output/human.hpp"
 
-namespace evtool {
+namespace evtool::output {
+
+using namespace model;
+
 namespace {
 
 // Markdown drops leading spaces, which show depth in a tree and in source code.
@@ -58,4 +61,4 @@ void render_markdown(const Report& report, const RenderOptions& options, OutputB
   for (const std::string& note : parts.notes) out.put(fmt::format("\n{}\n", markdown_text(note)));
 }
 
-}  // namespace evtool
+}  // namespace evtool::output

@@ -7,7 +7,7 @@
 #include "evtool/stream.hpp"
 #include "model/report.hpp"
 
-namespace evtool {
+namespace evtool::output {
 
 struct RenderOptions {
   std::optional<std::size_t> top;  // Rows of each table; 0 for all.
@@ -33,13 +33,13 @@ class OutputBuffer : public Buffer {
   ByteSink& sink_;
 };
 
-void render_text(const Report& report, const RenderOptions& options, OutputBuffer& out);
-void render_markdown(const Report& report, const RenderOptions& options, OutputBuffer& out);
-void render_json(const Report& report, const RenderOptions& options, OutputBuffer& out);
-void render_csv(const Report& report, const RenderOptions& options, OutputBuffer& out);
+void render_text(const model::Report& report, const RenderOptions& options, OutputBuffer& out);
+void render_markdown(const model::Report& report, const RenderOptions& options, OutputBuffer& out);
+void render_json(const model::Report& report, const RenderOptions& options, OutputBuffer& out);
+void render_csv(const model::Report& report, const RenderOptions& options, OutputBuffer& out);
 // Only for the report of a gate.
-void render_junit(const Report& report, const RenderOptions& options, OutputBuffer& out);
+void render_junit(const model::Report& report, const RenderOptions& options, OutputBuffer& out);
 
-void write_cell(JsonWriter& json, const Cell& cell);
+void write_cell(JsonWriter& json, const model::Cell& cell);
 
-}  // namespace evtool
+}  // namespace evtool::output

@@ -5,7 +5,10 @@
 #include "base/text.hpp"
 #include "output/human.hpp"
 
-namespace evtool {
+namespace evtool::output {
+
+using namespace model;
+
 namespace {
 
 constexpr std::size_t usual_width = 100;
@@ -224,4 +227,4 @@ void render_text(const Report& report, const RenderOptions& options, OutputBuffe
   TextPrinter(options, out).print(report);
 }
 
-}  // namespace evtool
+}  // namespace evtool::output

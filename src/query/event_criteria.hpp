@@ -7,7 +7,7 @@
 
 #include "base/pattern.hpp"
 
-namespace evtool {
+namespace evtool::query {
 
 // As the user typed them. An empty list allows all.
 struct EventCriteria {
@@ -17,4 +17,4 @@ struct EventCriteria {
   std::optional<Pattern> text;
 };
 
-}  // namespace evtool
+}  // namespace evtool::query

@@ -5,7 +5,7 @@
 
 #include "base/errors.hpp"
 
-namespace evtool {
+namespace evtool::query {
 namespace {
 
 struct Contents {
@@ -102,4 +102,4 @@ bool EventFilter::test(const RawEvent& event) {
                              [&](std::string_view text) { return text_->matches(text); });
 }
 
-}  // namespace evtool
+}  // namespace evtool::query

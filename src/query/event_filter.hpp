@@ -7,7 +7,7 @@
 #include "query/event_criteria.hpp"
 #include "query/per_cap.hpp"
 
-namespace evtool {
+namespace evtool::query {
 
 class EventFilter {
  public:
@@ -30,4 +30,4 @@ class EventFilter {
   bool allows_all_;
 };
 
-}  // namespace evtool
+}  // namespace evtool::query

@@ -4,7 +4,7 @@
 #include "query/scan.hpp"
 #include "query/survey.hpp"
 
-namespace evtool {
+namespace evtool::query {
 
 const Survey& Log::survey() {
   if (!survey_) {
@@ -24,4 +24,4 @@ bool Log::may_have_processes() {
   }
 }
 
-}  // namespace evtool
+}  // namespace evtool::query

@@ -8,7 +8,7 @@
 #include "base/input.hpp"
 #include "evtool/fields.hpp"
 
-namespace evtool {
+namespace evtool::query {
 
 class Survey;
 
@@ -41,4 +41,4 @@ class Log {
   std::shared_ptr<const Survey> survey_;
 };
 
-}  // namespace evtool
+}  // namespace evtool::query

@@ -7,7 +7,10 @@
 #include "query/scan.hpp"
 #include "query/survey.hpp"
 
-namespace evtool {
+namespace evtool::query {
+
+using namespace model;
+
 namespace {
 
 // The earliest marker from `after_ns` on with this text, or failing that, with it as a part.
@@ -123,4 +126,4 @@ LogView select(Log& log, Scope scope) {
   return view;
 }
 
-}  // namespace evtool
+}  // namespace evtool::query

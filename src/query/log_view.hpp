@@ -7,7 +7,7 @@
 #include "model/interval.hpp"
 #include "query/log.hpp"
 
-namespace evtool {
+namespace evtool::query {
 
 struct LogView {
   // All of the log.
@@ -23,7 +23,7 @@ struct LogView {
 
   Log& log;
   std::vector<u32> processes;  // Sorted, with the groups that they belong to. Empty for all.
-  Interval window;
+  model::Interval window;
   std::string choice_note;  // Names the process, if it was chosen for the user.
 };
 
@@ -37,4 +37,4 @@ LogView select(Log& log, Scope scope);
 // Whether a marker is one that the compiler writes for each pass, rather than a person's.
 inline bool is_compiler_marker(std::string_view text) { return text.starts_with("GHC:"); }
 
-}  // namespace evtool
+}  // namespace evtool::query

@@ -5,7 +5,7 @@
 
 #include "evtool/events.hpp"
 
-namespace evtool {
+namespace evtool::query {
 
 template <class State>
 class PerCap {
@@ -48,4 +48,4 @@ class GcClock {
   u32 depth_ = 0;
 };
 
-}  // namespace evtool
+}  // namespace evtool::query

@@ -4,7 +4,7 @@
 #include "base/interner.hpp"
 #include "evtool/events.hpp"
 
-namespace evtool {
+namespace evtool::query {
 
 class ProgramNames {
  public:
@@ -56,4 +56,4 @@ inline std::vector<u32> unpacked_ids(std::string_view packed) {
   return ids;
 }
 
-}  // namespace evtool
+}  // namespace evtool::query

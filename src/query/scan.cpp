@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-namespace evtool {
+namespace evtool::query {
 
 struct Scanner::FactReader {
   void on(const RawEvent& raw, const Sampling& e) {
@@ -122,4 +122,4 @@ ScanResult follow(const LogView& view, std::function<void()> idle,
   return Scanner(view).run(file, watcher);
 }
 
-}  // namespace evtool
+}  // namespace evtool::query

@@ -7,7 +7,7 @@
 #include "query/log_view.hpp"
 #include "query/scan_result.hpp"
 
-namespace evtool {
+namespace evtool::query {
 
 // Makes a handler of a function that sees every event.
 template <class See>
@@ -85,4 +85,4 @@ ScanResult scan(const LogView& view);
 ScanResult follow(const LogView& view, std::function<void()> idle,
                   const std::function<void(const RawEvent&)>& visit);
 
-}  // namespace evtool
+}  // namespace evtool::query

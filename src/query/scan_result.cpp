@@ -2,7 +2,9 @@
 
 #include <fmt/format.h>
 
-namespace evtool {
+namespace evtool::query {
+
+using namespace model;
 
 Interval ScanResult::whole_extent() const {
   u64 start_ns = ~u64{0};
@@ -83,4 +85,4 @@ std::vector<std::string> warnings_of(const std::string& log_name, const Diagnost
   return lines;
 }
 
-}  // namespace evtool
+}  // namespace evtool::query

@@ -8,7 +8,7 @@
 #include "evtool/reader.hpp"
 #include "model/interval.hpp"
 
-namespace evtool {
+namespace evtool::query {
 
 // The process numbers from `first` to `last`.
 struct ProcessRange {
@@ -41,9 +41,9 @@ struct ProcessFacts {
 
 struct ScanResult {
   // From the first event to the last. In an excerpt, earlier definitions do not count.
-  [[nodiscard]] Interval whole_extent() const;
+  [[nodiscard]] model::Interval whole_extent() const;
   // The part of that inside the window.
-  [[nodiscard]] Interval extent() const;
+  [[nodiscard]] model::Interval extent() const;
   [[nodiscard]] bool is_excerpt() const;
   [[nodiscard]] LossTotals loss() const;
   // The rate of the scan's process, or of the last if there are several.
@@ -52,10 +52,10 @@ struct ScanResult {
   // Adds what an analysis found wrong with the log, once for each offset and message.
   void add_problems(const Diagnostics& found);
   // Marks the report partial if the log is, and says what was chosen or lost.
-  void annotate(Report& report) const;
+  void annotate(model::Report& report) const;
 
   std::string log_name;
-  Interval window;
+  model::Interval window;
   std::string choice_note;
 
   // The chosen processes and their groups. A process has the rate and excerpt of its group unless
@@ -76,4 +76,4 @@ struct ScanResult {
 // The first few problems, and how many more there are, as lines for stderr.
 std::vector<std::string> warnings_of(const std::string& log_name, const Diagnostics& diagnostics);
 
-}  // namespace evtool
+}  // namespace evtool::query

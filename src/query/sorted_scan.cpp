@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-namespace evtool {
+namespace evtool::query {
 
 Input& SortedScan::kept_input(const LogView& view) {
   view.log.keep();
@@ -28,4 +28,4 @@ ScanResult SortedScan::finish(const Diagnostics& found, u64 late) const {
   return result;
 }
 
-}  // namespace evtool
+}  // namespace evtool::query

@@ -5,7 +5,7 @@
 #include "eventlog/time_order.hpp"
 #include "query/scan.hpp"
 
-namespace evtool {
+namespace evtool::query {
 
 class SortedScan {
  public:
@@ -36,4 +36,4 @@ class SortedScan {
   ScanResult result_;
 };
 
-}  // namespace evtool
+}  // namespace evtool::query

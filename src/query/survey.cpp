@@ -6,7 +6,7 @@
 #include "base/text.hpp"
 #include "evtool/events.hpp"
 
-namespace evtool {
+namespace evtool::query {
 
 std::string ProcessInfo::id() const {
   if (image != 0) return fmt::format("{}.{}", pid.value_or(0), image);
@@ -68,4 +68,4 @@ void Survey::finish(const ScanResult& scanned) {
   }
 }
 
-}  // namespace evtool
+}  // namespace evtool::query

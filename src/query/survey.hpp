@@ -9,7 +9,7 @@
 #include "evtool/events/recording.hpp"
 #include "query/scan_result.hpp"
 
-namespace evtool {
+namespace evtool::query {
 
 struct ProcessInfo {
   std::optional<u32> pid;
@@ -59,4 +59,4 @@ class Survey {
   std::vector<std::string> command;
 };
 
-}  // namespace evtool
+}  // namespace evtool::query

@@ -5,7 +5,7 @@
 
 #include "evtool/events/scheduler.hpp"
 
-namespace evtool {
+namespace evtool::query {
 
 // A thread is `unknown` until an event tells, as at the start of an excerpt.
 enum class ThreadState : u8 { unknown, runnable, running, blocked, finished };
@@ -33,4 +33,4 @@ constexpr ThreadState state_after(ThreadState before, const WakesThread auto& /*
   return waits ? ThreadState::runnable : before;
 }
 
-}  // namespace evtool
+}  // namespace evtool::query

@@ -6,7 +6,10 @@
 #include "query/scan.hpp"
 #include "rewrite/headers.hpp"
 
-namespace evtool {
+namespace evtool::rewrite {
+
+using namespace model;
+
 namespace {
 
 // Whether the piece needs this event even if it was not chosen. A loss is kept as well, since it
@@ -21,12 +24,12 @@ bool is_needed(const RawEvent& event, Interval window) {
 
 }  // namespace
 
-CutResult cut_log(Log& log, const EventCriteria& criteria, ByteSink& sink) {
-  EventFilter filter(criteria, nullptr);
+CutResult cut_log(query::Log& log, const query::EventCriteria& criteria, ByteSink& sink) {
+  query::EventFilter filter(criteria, nullptr);
   log.keep();
-  const LogView view = select(log, Scope::all_processes);
-  CutResult result{scan(view)};
-  const ScanResult& scanned = result.scanned;
+  const query::LogView view = query::select(log, query::Scope::all_processes);
+  CutResult result{query::scan(view)};
+  const query::ScanResult& scanned = result.scanned;
   const Interval window = view.window;
   const bool one_layout = scanned.headers.size() == 1;
   Header header = one_layout ? scanned.headers[0] : Header{};
@@ -45,7 +48,7 @@ CutResult cut_log(Log& log, const EventCriteria& criteria, ByteSink& sink) {
   Writer writer(sink, header);
   Renumberer adapter;
   u64 last_ns = 0;
-  Watcher copy{[&](RawEvent event) {
+  query::Watcher copy{[&](RawEvent event) {
     const bool chosen = filter.allows(event) && window.contains(event.time_ns);
     if (!chosen && !is_needed(event, window)) return;
     event.time_ns = std::min(event.time_ns, window.end_ns);
@@ -57,7 +60,7 @@ CutResult cut_log(Log& log, const EventCriteria& criteria, ByteSink& sink) {
     last_ns = std::max(last_ns, event.time_ns);
     ++result.written;
   }};
-  scan(view, copy);
+  query::scan(view, copy);
   if (starts_late) writer.write(window.start_ns, {}, Excerpt{});
   if (ends_early) writer.write(last_ns, {}, ExcerptEnd{window.end_ns + 1});
   // The gaps that were copied would otherwise pass for all that is missing.
@@ -66,4 +69,4 @@ CutResult cut_log(Log& log, const EventCriteria& criteria, ByteSink& sink) {
   return result;
 }
 
-}  // namespace evtool
+}  // namespace evtool::rewrite

@@ -5,14 +5,14 @@
 #include "query/log.hpp"
 #include "query/scan_result.hpp"
 
-namespace evtool {
+namespace evtool::rewrite {
 
 struct CutResult {
-  ScanResult scanned;
+  query::ScanResult scanned;
   u64 written = 0;
 };
 
 // Keeps the chosen events and the definitions that they need.
-CutResult cut_log(Log& log, const EventCriteria& criteria, ByteSink& sink);
+CutResult cut_log(query::Log& log, const query::EventCriteria& criteria, ByteSink& sink);
 
-}  // namespace evtool
+}  // namespace evtool::rewrite

@@ -3,10 +3,10 @@
 #include "evtool/error.hpp"
 #include "evtool/events.hpp"
 
-namespace evtool {
+namespace evtool::rewrite {
 
 // A layout grows at its end, so the longest holds the others.
-void unite_headers(Header& united, const ScanResult& scanned) {
+void unite_headers(Header& united, const query::ScanResult& scanned) {
   for (const Header& header : scanned.headers) {
     const bool clashes = united.find(200) != nullptr && header.find(200) != nullptr &&
                          WortmannEvent::applies(united, {}) != WortmannEvent::applies(header, {});
@@ -25,4 +25,4 @@ void unite_headers(Header& united, const ScanResult& scanned) {
     united.declare(declaration(kind_of<HackBugT9003>));
 }
 
-}  // namespace evtool
+}  // namespace evtool::rewrite

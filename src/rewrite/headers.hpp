@@ -3,9 +3,9 @@
 
 #include "query/scan_result.hpp"
 
-namespace evtool {
+namespace evtool::rewrite {
 
 // Adds the scanned log's event types. Throws Error if they cannot share a header.
-void unite_headers(Header& united, const ScanResult& scanned);
+void unite_headers(Header& united, const query::ScanResult& scanned);
 
-}  // namespace evtool
+}  // namespace evtool::rewrite

@@ -9,7 +9,10 @@
 #include "rewrite/headers.hpp"
 #include "rewrite/seams.hpp"
 
-namespace evtool {
+namespace evtool::rewrite {
+
+using namespace model;
+
 namespace {
 
 // A forked child's times count from the machine's start, and so does its origin.
@@ -47,7 +50,7 @@ bool has_group(const Run& run) {
 u32 highest_process(const Run& run) {
   u32 highest = 0;
   for (const Piece* piece : run.pieces) {
-    const ScanResult& scanned = piece->scanned;
+    const query::ScanResult& scanned = piece->scanned;
     if (!scanned.processes.empty()) highest = std::max(highest, scanned.processes.rbegin()->first);
     for (const auto& [number, members] : scanned.groups) {
       if (number != 0) highest = std::max(highest, members.last);
@@ -115,10 +118,10 @@ class MergeWriter {
         next_table_base_ += piece.highest_table_id;
       }
       seams.begin_piece(i);
-      Watcher copier{[&](const RawEvent& event) {
+      query::Watcher copier{[&](const RawEvent& event) {
         if (!(repeats_tables && defines_table_entry(event.kind)) && seams.keeps(event)) copy(event);
       }};
-      scan(LogView(*piece.log), copier);
+      query::scan(query::LogView(*piece.log), copier);
     }
   }
 
@@ -144,12 +147,12 @@ class MergeWriter {
 
 }  // namespace
 
-MergeResult merge_logs(std::span<Log> logs, ByteSink& sink) {
+MergeResult merge_logs(std::span<query::Log> logs, ByteSink& sink) {
   MergeResult result;
   std::vector<Piece> pieces;
-  for (Log& log : logs) {
+  for (query::Log& log : logs) {
     const Piece& piece = pieces.emplace_back(log);
-    for (std::string& warning : warnings_of(log.name(), piece.scanned.diagnostics))
+    for (std::string& warning : query::warnings_of(log.name(), piece.scanned.diagnostics))
       result.warnings.push_back(std::move(warning));
   }
   const std::vector<Run> runs = find_runs(pieces);
@@ -167,4 +170,4 @@ MergeResult merge_logs(std::span<Log> logs, ByteSink& sink) {
   return result;
 }
 
-}  // namespace evtool
+}  // namespace evtool::rewrite

@@ -6,7 +6,7 @@
 
 #include "query/log.hpp"
 
-namespace evtool {
+namespace evtool::rewrite {
 
 struct MergeResult {
   std::vector<std::string> without_clock;  // The names of the logs that have no wall clock.
@@ -14,6 +14,6 @@ struct MergeResult {
 };
 
 // Joins the pieces of each run, and places the runs on their wall clocks.
-MergeResult merge_logs(std::span<Log> logs, ByteSink& sink);
+MergeResult merge_logs(std::span<query::Log> logs, ByteSink& sink);
 
-}  // namespace evtool
+}  // namespace evtool::rewrite

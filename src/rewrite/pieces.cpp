@@ -2,7 +2,10 @@
 
 #include "query/scan.hpp"
 
-namespace evtool {
+namespace evtool::rewrite {
+
+using namespace model;
+
 namespace {
 
 // A piece that does not say where it ends is taken to reach this far past its last event.
@@ -41,8 +44,8 @@ bool agree(std::optional<u64> a, std::optional<u64> b, u64 tolerance = 0) {
 }
 
 bool is_same_run(const Piece& earlier, const Piece& later) {
-  const Survey& a = earlier.survey;
-  const Survey& b = later.survey;
+  const query::Survey& a = earlier.survey;
+  const query::Survey& b = later.survey;
   const u64 tolerance_ns = earlier.file_start_ns != later.file_start_ns ? clock_jitter_ns : 0;
   if (a.command != b.command || !agree(a.start_unix_ns, b.start_unix_ns, tolerance_ns))
     return false;
@@ -66,11 +69,11 @@ bool continues(const Piece& earlier, const Piece& later) {
 
 }  // namespace
 
-Piece::Piece(Log& source) : log(&source) {
+Piece::Piece(query::Log& source) : log(&source) {
   source.keep();
   TableSummary tables;
   FileStart start;
-  scanned = scan(LogView(source), survey, tables, start);
+  scanned = query::scan(query::LogView(source), survey, tables, start);
   file_start_ns = start.time_ns;
   survey.finish(scanned);
   last_ns = scanned.whole_extent().end_ns;
@@ -113,4 +116,4 @@ std::vector<Run> find_runs(std::span<const Piece> pieces) {
   return runs;
 }
 
-}  // namespace evtool
+}  // namespace evtool::rewrite

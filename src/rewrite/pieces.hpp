@@ -6,15 +6,15 @@
 #include "query/log.hpp"
 #include "query/survey.hpp"
 
-namespace evtool {
+namespace evtool::rewrite {
 
 struct Piece {
   // Scans the log, which must outlive the piece.
-  explicit Piece(Log& source);
+  explicit Piece(query::Log& source);
 
-  Log* log;
-  Survey survey;
-  ScanResult scanned;
+  query::Log* log;
+  query::Survey survey;
+  query::ScanResult scanned;
   u64 from_ns = 0;              // It stays 0 if the piece begins with its run.
   std::optional<u64> until_ns;  // The first moment that it does not cover, if it says so.
   u64 last_ns = 0;              // Of its last event.
@@ -27,7 +27,7 @@ struct Piece {
 struct Run {
   [[nodiscard]] std::optional<u64> start_unix_ns() const;
   // The stretches between its pieces that none of them covers.
-  [[nodiscard]] std::vector<Interval> gaps() const;
+  [[nodiscard]] std::vector<model::Interval> gaps() const;
 
   std::vector<const Piece*> pieces;
 };
@@ -36,4 +36,4 @@ struct Run {
 // second copy, is a run of its own.
 std::vector<Run> find_runs(std::span<const Piece> pieces);
 
-}  // namespace evtool
+}  // namespace evtool::rewrite

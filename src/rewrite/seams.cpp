@@ -2,7 +2,7 @@
 
 #include "eventlog/definitions.hpp"
 
-namespace evtool {
+namespace evtool::rewrite {
 
 void SeamFilter::begin_piece(std::size_t index) {
   index_ = index;
@@ -36,4 +36,4 @@ bool SeamFilter::is_new_definition(const RawEvent& event) {
   return first_piece_.try_emplace(hash, index_).first->second == index_;
 }
 
-}  // namespace evtool
+}  // namespace evtool::rewrite

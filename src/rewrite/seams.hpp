@@ -4,7 +4,7 @@
 #include "base/interner.hpp"
 #include "rewrite/pieces.hpp"
 
-namespace evtool {
+namespace evtool::rewrite {
 
 class SeamFilter {
  public:
@@ -25,4 +25,4 @@ class SeamFilter {
   IntMap<std::size_t> first_piece_;  // By a definition's hash: the piece that brought it.
 };
 
-}  // namespace evtool
+}  // namespace evtool::rewrite

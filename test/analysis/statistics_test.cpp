@@ -4,6 +4,8 @@
 #include "catch.hpp"
 
 using namespace evtool;
+using namespace evtool::analysis;
+using namespace evtool::model;
 
 TEST_CASE("percentiles are exact for few values, and within 0.4% for many") {
   std::mt19937_64 random(1);

@@ -21,6 +21,13 @@
 namespace {
 
 using namespace evtool;
+using namespace evtool::analysis;
+using namespace evtool::decoding;
+using namespace evtool::gate;
+using namespace evtool::model;
+using namespace evtool::output;
+using namespace evtool::query;
+using namespace evtool::rewrite;
 
 struct Discard final : ByteSink {
   void write(std::string_view /*bytes*/) override {}
@@ -78,9 +85,9 @@ void run_one(unsigned choice, Log& log) {
   Discard sink;
   ProfileViews views;
   views.tree = views.modules = views.lines = true;
-  DecodeOptions decoding;
-  decoding.format = static_cast<EventFormat>(choice / analyses % 4);
-  decoding.with_stacks = true;
+  DecodeOptions printing;
+  printing.format = static_cast<EventFormat>(choice / analyses % 4);
+  printing.with_stacks = true;
   ProfileOptions profiling;
   profiling.source = sample_sources.at(choice / analyses % 4);
   HeapOptions heap;
@@ -99,7 +106,7 @@ void run_one(unsigned choice, Log& log) {
     case 5:
       return render(profile_report(read_profile(log, profiling), views));
     case 6:
-      decode_log(log, decoding, sink);
+      decode_log(log, printing, sink);
       return;
     case 7:
       cut_log(log, {}, sink);

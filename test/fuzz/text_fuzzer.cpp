@@ -11,6 +11,8 @@
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   using namespace evtool;
+  using namespace evtool::analysis;
+  using namespace evtool::gate;
   const std::string_view text(reinterpret_cast<const char*>(data), size);
   z_decode(text);
   if (const auto symbol = parse_haskell_symbol(text)) written_name(symbol->binder);

@@ -6,7 +6,10 @@
 
 #include "base/text.hpp"
 
-namespace evtool {
+namespace evtool::analysis {
+
+using namespace model;
+
 namespace {
 
 using std::uint64_t;
@@ -101,4 +104,4 @@ Table address_table(Symbolizer& symbolizer, std::span<const uint64_t> addresses,
   return table;
 }
 
-}  // namespace evtool
+}  // namespace evtool::analysis

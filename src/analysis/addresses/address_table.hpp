@@ -6,10 +6,10 @@
 #include "model/report.hpp"
 #include "symbols/symbolizer.hpp"
 
-namespace evtool {
+namespace evtool::analysis {
 
 // Without `with_data` it has only the columns that people see, which is much faster.
-Table address_table(Symbolizer& symbolizer, std::span<const std::uint64_t> addresses,
-                    bool with_data);
+model::Table address_table(Symbolizer& symbolizer, std::span<const std::uint64_t> addresses,
+                           bool with_data);
 
-}  // namespace evtool
+}  // namespace evtool::analysis

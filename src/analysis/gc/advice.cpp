@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-namespace evtool {
+namespace evtool::analysis {
 namespace {
 
 constexpr u64 mib = u64{1} << 20;
@@ -127,4 +127,4 @@ std::vector<Advice> advise(const GcCollector& run, const GcSummary& summary) {
   return all;
 }
 
-}  // namespace evtool
+}  // namespace evtool::analysis

@@ -3,7 +3,7 @@
 
 #include "analysis/gc/summary.hpp"
 
-namespace evtool {
+namespace evtool::analysis {
 
 // Below this share of the run, tuning the collector gains next to nothing.
 inline constexpr double notable_gc_share = 0.10;
@@ -18,4 +18,4 @@ struct Advice {
 
 std::vector<Advice> advise(const GcCollector& run, const GcSummary& summary);
 
-}  // namespace evtool
+}  // namespace evtool::analysis

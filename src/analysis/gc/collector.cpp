@@ -2,7 +2,10 @@
 
 #include "query/scan.hpp"
 
-namespace evtool {
+namespace evtool::analysis {
+
+using namespace model;
+
 namespace {
 
 // The non-moving collector's slop can underflow.
@@ -12,8 +15,8 @@ std::optional<u64> plausible(u64 bytes) {
 
 }  // namespace
 
-GcCollector::GcCollector(const LogView& view) : window_(view.window) {
-  scanned = scan(view, *this);
+GcCollector::GcCollector(const query::LogView& view) : window_(view.window) {
+  scanned = query::scan(view, *this);
   caps_.for_each([&](u16 /*cap*/, Cap& cap) { finish_collection(cap); });
   std::ranges::stable_sort(markers, {}, &Marker::time_ns);
   is_excerpt_ = scanned.is_excerpt();
@@ -96,7 +99,7 @@ void GcCollector::on(const RawEvent& raw, const HeapAllocated& e) {
 }
 
 void GcCollector::on(const RawEvent& raw, const UserMarker& e) {
-  if (is_compiler_marker(e.text) || !window_.contains(raw.time_ns)) return;
+  if (query::is_compiler_marker(e.text) || !window_.contains(raw.time_ns)) return;
   constexpr std::size_t longest_text = 200;
   if (markers.size() < most_markers) {
     markers.push_back({raw.time_ns, std::string(e.text.substr(0, longest_text))});
@@ -190,4 +193,4 @@ void GcCollector::for_each_sync(const std::function<void(Interval)>& visit) {
   syncs_.for_each([&](const Stop& stop) { visit(stop.pause); });
 }
 
-}  // namespace evtool
+}  // namespace evtool::analysis

@@ -8,12 +8,12 @@
 #include "query/per_cap.hpp"
 #include "query/scan_result.hpp"
 
-namespace evtool {
+namespace evtool::analysis {
 
 struct Collection {
   [[nodiscard]] u64 key() const { return pause.start_ns; }
 
-  Interval pause;
+  model::Interval pause;
   std::optional<u32> generation;
   u32 threads = 1;
   std::optional<u64> allocated_bytes;  // Since the one before.
@@ -32,14 +32,14 @@ struct Collection {
 // A time when the program stood still.
 struct Stop {
   [[nodiscard]] u64 key() const { return pause.start_ns; }
-  Interval pause;
+  model::Interval pause;
 };
 
 // A phase of the non-moving collector. Syncs are posted twice, nested.
 struct Phase {
   u32 depth = 0;
   u64 since_ns = 0;
-  Distribution durations;
+  model::Distribution durations;
 };
 
 struct Marker {
@@ -52,12 +52,12 @@ class GcCollector {
   static constexpr std::size_t most_markers = 10'000;
 
   // Reads the whole log.
-  explicit GcCollector(const LogView& view);
+  explicit GcCollector(const query::LogView& view);
 
   // In time order, within the window.
   void for_each(const std::function<void(const Collection&)>& visit);
   // Non-moving syncs, which stop the world too, in time order.
-  void for_each_sync(const std::function<void(Interval)>& visit);
+  void for_each_sync(const std::function<void(model::Interval)>& visit);
 
   // Within the window or not.
   [[nodiscard]] bool has_any() const { return hooked_.size() + logged_.size() + bare_.size() != 0; }
@@ -98,7 +98,7 @@ class GcCollector {
   void on(const RawEvent& raw, const ConcSyncBegin& /*e*/) { begin(sync, raw); }
   void on(const RawEvent& raw, const ConcSyncEnd& e);
 
-  ScanResult scanned;
+  query::ScanResult scanned;
   std::optional<HeapInfoGhc> settings;
   std::optional<bool> threaded;
   u32 capabilities = 0;
@@ -130,12 +130,12 @@ class GcCollector {
   void finish_collection(Cap& cap);
   void raise_heap(const RawEvent& raw, u64 bytes);
   static void begin(Phase& phase, const RawEvent& raw);
-  std::optional<Interval> end(Phase& phase, const RawEvent& raw) const;
+  std::optional<model::Interval> end(Phase& phase, const RawEvent& raw) const;
   void for_each_from_hook(const std::function<void(const Collection&)>& visit);
   void for_each_from_events(const std::function<void(const Collection&)>& visit);
 
-  Interval window_;
-  PerCap<Cap> caps_;
+  model::Interval window_;
+  query::PerCap<Cap> caps_;
   ExternalSort<Collection> hooked_;
   ExternalSort<Collection> logged_;
   ExternalSort<Stop> bare_;  // For logs too old to have GC_STATS_GHC.
@@ -148,4 +148,4 @@ class GcCollector {
   bool is_excerpt_ = false;
 };
 
-}  // namespace evtool
+}  // namespace evtool::analysis

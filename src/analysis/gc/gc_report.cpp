@@ -4,7 +4,10 @@
 
 #include "analysis/gc/advice.hpp"
 
-namespace evtool {
+namespace evtool::analysis {
+
+using namespace model;
+
 namespace {
 
 constexpr auto needs_hook = "only the GC hook of `evtool record` gives that";
@@ -266,8 +269,9 @@ void add_notes(Report& report, const GcCollector& run, const GcSummary& gc) {
 
 }  // namespace
 
-Report gc_report(Log& log, const GcOptions& options) {
-  const auto run = std::make_shared<GcCollector>(select(log, Scope::heaviest_process));
+Report gc_report(query::Log& log, const GcOptions& options) {
+  const auto run =
+      std::make_shared<GcCollector>(query::select(log, query::Scope::heaviest_process));
   const GcSummary gc(*run, run->scanned.extent(), options.steps);
   const auto advice = advise(*run, gc);
 
@@ -308,4 +312,4 @@ Report gc_report(Log& log, const GcOptions& options) {
   return report;
 }
 
-}  // namespace evtool
+}  // namespace evtool::analysis

@@ -4,13 +4,13 @@
 #include "model/interval.hpp"
 #include "query/log.hpp"
 
-namespace evtool {
+namespace evtool::analysis {
 
 struct GcOptions {
   bool list_collections = false;
-  std::size_t steps = sparkline_steps;
+  std::size_t steps = model::sparkline_steps;
 };
 
-Report gc_report(Log& log, const GcOptions& options);
+model::Report gc_report(query::Log& log, const GcOptions& options);
 
-}  // namespace evtool
+}  // namespace evtool::analysis

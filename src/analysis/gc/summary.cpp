@@ -1,6 +1,9 @@
 #include "analysis/gc/summary.hpp"
 
-namespace evtool {
+namespace evtool::analysis {
+
+using namespace model;
+
 namespace {
 
 void raise(std::optional<u64>& highest, std::optional<u64> value) {
@@ -117,4 +120,4 @@ std::optional<double> GcSummary::work_balance() const {
   return ratio(*balanced_bytes, parallel_copied_bytes);
 }
 
-}  // namespace evtool
+}  // namespace evtool::analysis

@@ -5,13 +5,13 @@
 
 #include "analysis/gc/collector.hpp"
 
-namespace evtool {
+namespace evtool::analysis {
 
 // Totals over some set of collections.
 struct GcTotals {
   void add(const Collection& gc);
 
-  Distribution pauses;
+  model::Distribution pauses;
   u64 parallel = 0;
   std::optional<u64> allocated_bytes;
   std::optional<u64> copied_bytes;
@@ -25,13 +25,13 @@ class Utilisation {
   explicit Utilisation(u64 window_ns) : window_ns_(window_ns) {}
   // In time order and without overlap. The worst window can always be slid until it ends where a
   // pause does.
-  void add(Interval pause);
+  void add(model::Interval pause);
   [[nodiscard]] u64 window_ns() const { return window_ns_; }
   [[nodiscard]] double minimum() const { return 1 - ratio(worst_ns_, window_ns_); }
 
  private:
   u64 window_ns_;
-  std::deque<Interval> recent_;
+  std::deque<model::Interval> recent_;
   u64 recent_ns_ = 0;
   u64 worst_ns_ = 0;
 };
@@ -69,20 +69,20 @@ struct GcSummary {
       10'000,     30'000,     100'000,     300'000,     1'000'000,     3'000'000,
       10'000'000, 30'000'000, 100'000'000, 300'000'000, 1'000'000'000, ~u64{0}};
 
-  GcSummary(GcCollector& collector, Interval covered, std::size_t steps);
+  GcSummary(GcCollector& collector, model::Interval covered, std::size_t steps);
   [[nodiscard]] double gc_share() const {
     return std::min(1.0, ratio(all.pauses.sum(), extent.length()));
   }
   [[nodiscard]] std::optional<double> work_balance() const;
 
-  Interval extent;
+  model::Interval extent;
   GcTotals all;
   std::map<u32, Generation> generations;
   std::vector<GcTotals> after_marker;  // The first is before any marker.
   std::vector<Collection> longest;
   std::array<std::pair<u64, u64>, histogram_bounds_ns.size()> histogram{};  // Count and time.
   std::vector<Utilisation> utilisation;
-  Distribution syncs;
+  model::Distribution syncs;
   LiveTrend live;
   u64 parallel_copied_bytes = 0;
   std::optional<u64> balanced_bytes;
@@ -91,14 +91,14 @@ struct GcSummary {
   std::optional<u64> max_large_bytes;
   std::optional<u64> max_compact_bytes;
   std::optional<u64> max_fragmentation_bytes;
-  Steps heap_steps;
-  Steps live_steps;
-  Steps gc_steps;
-  Steps pause_steps;
+  model::Steps heap_steps;
+  model::Steps live_steps;
+  model::Steps gc_steps;
+  model::Steps pause_steps;
 
  private:
   void add(const Collection& gc, const std::vector<Marker>& markers);
   void add_to_generation(const Collection& gc, u32 number);
 };
 
-}  // namespace evtool
+}  // namespace evtool::analysis

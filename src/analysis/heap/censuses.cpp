@@ -5,11 +5,11 @@
 #include "base/text.hpp"
 #include "query/scan.hpp"
 
-namespace evtool {
+namespace evtool::analysis {
 
-Censuses::Censuses(const LogView& view) : window_(view.window) {
-  ProgramNames names;
-  scanned = scan(view, *this, names);
+Censuses::Censuses(const query::LogView& view) : window_(view.window) {
+  query::ProgramNames names;
+  scanned = query::scan(view, *this, names);
   band_of_label_.push_back(0);
   for (u32 label = 1; label < labels_.size(); ++label)
     band_of_label_.push_back(bands_.intern(band_name(labels_[label], names)));
@@ -28,10 +28,10 @@ void Censuses::add(char form, std::string_view label, u64 bytes) {
 }
 
 // Cost centres are named as in a .hp file, less the number.
-std::string Censuses::band_name(std::string_view label, const ProgramNames& names) {
+std::string Censuses::band_name(std::string_view label, const query::ProgramNames& names) {
   if (strip_prefix(label, "c")) {
     std::vector<std::string> parts;
-    for (const u32 id : unpacked_ids(label)) {
+    for (const u32 id : query::unpacked_ids(label)) {
       const auto centre = names.cost_centre(id);
       parts.push_back(!centre                  ? fmt::format("<{}>", id)
                       : centre->label == "CAF" ? fmt::format("{}.CAF", centre->module)
@@ -74,4 +74,4 @@ void Censuses::for_each(const std::function<void(u64, const Readings&)>& visit) 
   if (!readings.empty()) visit(current.first, readings);
 }
 
-}  // namespace evtool
+}  // namespace evtool::analysis

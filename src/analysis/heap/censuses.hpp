@@ -6,14 +6,14 @@
 #include "query/program_names.hpp"
 #include "query/scan_result.hpp"
 
-namespace evtool {
+namespace evtool::analysis {
 
 class Censuses {
  public:
   using Readings = std::vector<std::pair<u32, u64>>;  // Band and bytes, each band once.
 
   // Reads the whole log.
-  explicit Censuses(const LogView& view);
+  explicit Censuses(const query::LogView& view);
 
   [[nodiscard]] const Interner& bands() const { return bands_; }
   void for_each(const std::function<void(u64 time_ns, const Readings&)>& visit);
@@ -23,10 +23,10 @@ class Censuses {
   void on(const RawEvent& /*raw*/, const HeapBioProfSampleBegin& e) { begin(e.sample_time_ns); }
   void on(const RawEvent& /*raw*/, const HeapProfSampleString& e) { add('s', e.label, e.bytes); }
   void on(const RawEvent& /*raw*/, const HeapProfSampleCostCentre& e) {
-    add('c', packed_ids(e.stack), e.bytes);
+    add('c', query::packed_ids(e.stack), e.bytes);
   }
 
-  ScanResult scanned;
+  query::ScanResult scanned;
   std::optional<u32> breakdown;
   u64 unresolved_tables = 0;
 
@@ -40,9 +40,9 @@ class Censuses {
   };
   void begin(u64 time_ns);
   void add(char form, std::string_view label, u64 bytes);
-  std::string band_name(std::string_view label, const ProgramNames& names);
+  std::string band_name(std::string_view label, const query::ProgramNames& names);
 
-  Interval window_;
+  model::Interval window_;
   ExternalSort<Entry> entries_;
   std::optional<u64> census_ns_;
   u32 census_ = 0;
@@ -52,4 +52,4 @@ class Censuses {
   std::vector<u32> band_of_label_;
 };
 
-}  // namespace evtool
+}  // namespace evtool::analysis

@@ -5,7 +5,10 @@
 #include "analysis/heap/censuses.hpp"
 #include "eventlog/code_names.hpp"
 
-namespace evtool {
+namespace evtool::analysis {
+
+using namespace model;
+
 namespace {
 
 constexpr std::size_t shaped_bands = 40;
@@ -23,7 +26,7 @@ struct Band {
 };
 
 struct Heap {
-  Heap(const LogView& view, const HeapOptions& options)
+  Heap(const query::LogView& view, const HeapOptions& options)
       : censuses(view), bands(censuses.bands().size()) {
     for (u32 id = 0; id < bands.size(); ++id) {
       const std::string& name = censuses.bands()[id];
@@ -187,8 +190,9 @@ std::string verdict(const Heap& heap) {
 
 }  // namespace
 
-Report heap_report(Log& log, const HeapOptions& options) {
-  const auto heap = std::make_shared<Heap>(select(log, Scope::heaviest_process), options);
+Report heap_report(query::Log& log, const HeapOptions& options) {
+  const auto heap =
+      std::make_shared<Heap>(query::select(log, query::Scope::heaviest_process), options);
   const Shapes shapes(*heap, options);
   Report report;
   report.name = "heap";
@@ -220,4 +224,4 @@ Report heap_report(Log& log, const HeapOptions& options) {
   return report;
 }
 
-}  // namespace evtool
+}  // namespace evtool::analysis

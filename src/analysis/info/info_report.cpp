@@ -12,7 +12,10 @@
 #include "query/scan.hpp"
 #include "query/survey.hpp"
 
-namespace evtool {
+namespace evtool::analysis {
+
+using namespace model;
+
 namespace {
 
 // Has every event decoded that could be malformed, so that the log notes those that are. Text
@@ -24,16 +27,16 @@ struct PayloadCheck {
   })) void on(const RawEvent& /*raw*/, const E& /*e*/) {}
 };
 
-EventCounts count_events(const LogView& view, const ScanResult& scanned) {
+EventCounts count_events(const query::LogView& view, const query::ScanResult& scanned) {
   EventCounts all;
   if (view.window == Interval{}) {
     for (const auto& [number, process] : scanned.processes) all.add(process.counts);
     return all;
   }
-  Watcher counter{[&](const RawEvent& event) {
+  query::Watcher counter{[&](const RawEvent& event) {
     if (view.window.contains(event.time_ns)) all.add(event);
   }};
-  scan(view, counter);
+  query::scan(view, counter);
   return all;
 }
 
@@ -59,7 +62,7 @@ std::string command_line(const std::vector<std::string>& words) {
   return join(quoted, " ");
 }
 
-Table process_table(const Survey& survey) {
+Table process_table(const query::Survey& survey) {
   Table table{"processes",
               "Processes",
               {{"pid", "pid"},
@@ -114,11 +117,11 @@ std::string suggestions(const EventCounts& counts) {
 }
 
 // A merged log may have several rates.
-std::string describe_sampling(const ScanResult& scanned) {
+std::string describe_sampling(const query::ScanResult& scanned) {
   std::vector<std::string> rates;
   for (const auto& [number, process] : scanned.processes) {
     if (!process.sampling || process.sampling->period == 0) continue;
-    const SamplingRate& rate = *process.sampling;
+    const query::SamplingRate& rate = *process.sampling;
     const std::string text = fmt::format(
         "{} every {} ({})", rate.event,
         rate.is_clock() ? human_time(rate.period) : human_count(rate.period), rate.method);
@@ -129,12 +132,12 @@ std::string describe_sampling(const ScanResult& scanned) {
 
 }  // namespace
 
-Report info_report(Log& log, bool validates) {
-  const LogView view = select(log, Scope::all_processes);
+Report info_report(query::Log& log, bool validates) {
+  const query::LogView view = query::select(log, query::Scope::all_processes);
   if (validates || view.window != Interval{}) log.keep();
-  Survey survey;
+  query::Survey survey;
   PayloadCheck check;
-  ScanResult scanned = scan(view, survey, check);
+  query::ScanResult scanned = query::scan(view, survey, check);
   survey.finish(scanned);
   // Images are numbered among all the log's processes, and not only the chosen ones.
   if (!view.processes.empty()) {
@@ -147,7 +150,7 @@ Report info_report(Log& log, bool validates) {
     scanned.add_problems({found.problems, found.problems.size(), 0});
   }
   const Diagnostics& diagnostics = scanned.diagnostics;
-  const LossTotals loss = scanned.loss();
+  const query::LossTotals loss = scanned.loss();
 
   const u64 events = counts.total();
   std::string rts;
@@ -193,4 +196,4 @@ Report info_report(Log& log, bool validates) {
   return report;
 }
 
-}  // namespace evtool
+}  // namespace evtool::analysis

@@ -4,9 +4,9 @@
 #include "model/report.hpp"
 #include "query/log.hpp"
 
-namespace evtool {
+namespace evtool::analysis {
 
 // `validates` also checks that the events make sense together.
-Report info_report(Log& log, bool validates);
+model::Report info_report(query::Log& log, bool validates);
 
-}  // namespace evtool
+}  // namespace evtool::analysis

@@ -7,15 +7,16 @@
 #include "query/sorted_scan.hpp"
 #include "query/thread_state.hpp"
 
-namespace evtool {
+namespace evtool::analysis {
 namespace {
 
 class Validator {
  public:
-  explicit Validator(const ScanResult& scanned) : scanned_(scanned) {}
+  explicit Validator(const query::ScanResult& scanned) : scanned_(scanned) {}
 
   void on(const RawEvent& raw, const CreateThread& e) {
-    if (!threads_.try_emplace(e.thread, state_after(ThreadState::unknown, e)).second) {
+    if (!threads_.try_emplace(e.thread, query::state_after(query::ThreadState::unknown, e))
+             .second) {
       complain(raw, fmt::format("thread {} is created twice", e.thread.value));
     }
   }
@@ -25,13 +26,13 @@ class Validator {
     if (cap.thread) {
       complain(raw, fmt::format("thread {} starts on capability {} while thread {} runs there",
                                 e.thread.value, raw.cap, *cap.thread));
-      threads_[*cap.thread] = ThreadState::unknown;
-    } else if (threads_[e.thread] == ThreadState::running) {
+      threads_[*cap.thread] = query::ThreadState::unknown;
+    } else if (threads_[e.thread] == query::ThreadState::running) {
       complain(raw, fmt::format("thread {} starts while it runs elsewhere", e.thread.value));
     } else if (cap.collecting) {
       complain(raw, fmt::format("thread {} starts on capability {} during a collection",
                                 e.thread.value, raw.cap));
-    } else if (threads_[e.thread] == ThreadState::finished) {
+    } else if (threads_[e.thread] == query::ThreadState::finished) {
       complain(raw, fmt::format("thread {} runs after it finished", e.thread.value));
     }
     cap.thread = e.thread;
@@ -46,7 +47,7 @@ class Validator {
                                 e.thread.value, raw.cap));
     }
     cap.thread.reset();
-    if (advance(e) == ThreadState::finished) forget_later(e.thread);
+    if (advance(e) == query::ThreadState::finished) forget_later(e.thread);
   }
 
   void on(const RawEvent& raw, const GcStart& /*e*/) {
@@ -98,9 +99,9 @@ class Validator {
     bool deleted = false;
   };
 
-  ThreadState advance(const auto& e) {
-    ThreadState& state = threads_[e.thread];
-    return state = state_after(state, e);
+  query::ThreadState advance(const auto& e) {
+    query::ThreadState& state = threads_[e.thread];
+    return state = query::state_after(state, e);
   }
 
   [[nodiscard]] bool is_excerpt(const RawEvent& raw) const {
@@ -133,21 +134,21 @@ class Validator {
     found.add(raw.offset, std::move(message));
   }
 
-  const ScanResult& scanned_;
-  PerCap<Cap> caps_;
-  IntMap<ThreadState> threads_;
+  const query::ScanResult& scanned_;
+  query::PerCap<Cap> caps_;
+  IntMap<query::ThreadState> threads_;
   IntMap<bool> announces_caps_;
   std::deque<u32> finished_;
 };
 
 }  // namespace
 
-Diagnostics validate(const LogView& view) {
-  SortedScan sorted(view);
+Diagnostics validate(const query::LogView& view) {
+  query::SortedScan sorted(view);
   Validator validator(sorted.result());
-  ScanResult scanned = sorted.run(validator);
+  query::ScanResult scanned = sorted.run(validator);
   scanned.add_problems(validator.found);
   return scanned.diagnostics;
 }
 
-}  // namespace evtool
+}  // namespace evtool::analysis

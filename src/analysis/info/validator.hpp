@@ -5,8 +5,8 @@
 #include "evtool/reader.hpp"
 #include "query/log_view.hpp"
 
-namespace evtool {
+namespace evtool::analysis {
 
-Diagnostics validate(const LogView& view);
+Diagnostics validate(const query::LogView& view);
 
-}  // namespace evtool
+}  // namespace evtool::analysis

@@ -12,7 +12,10 @@
 #include "symbols/haskell_name.hpp"
 #include "symbols/source_index.hpp"
 
-namespace evtool {
+namespace evtool::analysis {
+
+using namespace model;
+
 namespace {
 
 namespace fs = std::filesystem;
@@ -168,4 +171,4 @@ Table annotate(const Profile& profile, Profile::Id id, const std::vector<std::st
   return table;
 }
 
-}  // namespace evtool
+}  // namespace evtool::analysis

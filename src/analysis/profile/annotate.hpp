@@ -3,10 +3,10 @@
 
 #include "model/profile.hpp"
 
-namespace evtool {
+namespace evtool::analysis {
 
 // What cannot be found is explained in `notes`.
-Table annotate(const Profile& profile, Profile::Id id, const std::vector<std::string>& source_dirs,
-               std::vector<std::string>& notes);
+model::Table annotate(const model::Profile& profile, model::Profile::Id id,
+                      const std::vector<std::string>& source_dirs, std::vector<std::string>& notes);
 
-}  // namespace evtool
+}  // namespace evtool::analysis

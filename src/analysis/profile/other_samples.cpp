@@ -8,12 +8,15 @@
 #include "symbols/haskell_name.hpp"
 #include "symbols/source_span.hpp"
 
-namespace evtool {
+namespace evtool::analysis {
+
+using namespace model;
+
 namespace {
 
 using Code = Profile::Code;
 
-Profile::Id add_entry(Profile& profile, const ProgramNames::Entry& entry) {
+Profile::Id add_entry(Profile& profile, const query::ProgramNames::Entry& entry) {
   const SourceSpan span = parse_source_span(entry.location);
   const bool is_built_in =
       entry.label == entry.module || entry.module == "PROFILING" || entry.module == "MAIN";
@@ -35,11 +38,11 @@ Profile::Id add_label(Profile& profile, std::string name, Code code = Code::othe
 
 }  // namespace
 
-void CostCentreSamples::fill(Profile& profile, const ProgramNames& names) const {
+void CostCentreSamples::fill(Profile& profile, const query::ProgramNames& names) const {
   profile.event = "ticks";
   profile.measure = tick_ns_ != 0 ? Measure::cpu(tick_ns_) : Measure::counted(profile.event);
   tally_.fill(profile, options_.steps != 0, profile.measure.period, [&](u32 stack) {
-    const auto ids = unpacked_ids(stacks_[stack]);
+    const auto ids = query::unpacked_ids(stacks_[stack]);
     Profile::Id node = Profile::root;
     if (ids.empty()) return profile.add_child(node, add_label(profile, "MAIN"));
     // The runtime's own cost centres are left out of a .prof file, and so by default here.
@@ -116,7 +119,7 @@ bool StackProfilerSamples::is_innermost_first() const {
 }
 
 Profile::Id StackProfilerSamples::location_of(const Item& item, Profile& profile,
-                                              const ProgramNames& names) const {
+                                              const query::ProgramNames& names) const {
   const auto text = [&](u64 id) {
     return strings_.contains(id) ? strings_.at(id) : fmt::format("<string {}>", id);
   };
@@ -132,7 +135,7 @@ Profile::Id StackProfilerSamples::location_of(const Item& item, Profile& profile
       {text(is_before_0_3_ == true ? function : item.id), "", text(file), line}, text(file), line);
 }
 
-void StackProfilerSamples::fill(Profile& profile, const ProgramNames& names) const {
+void StackProfilerSamples::fill(Profile& profile, const query::ProgramNames& names) const {
   profile.event = "stacks";
   profile.measure = Measure::counted(profile.event);
   const bool reversed = is_innermost_first();
@@ -205,4 +208,4 @@ void WortmannSamples::fill(Profile& profile, bool over_time) const {
   });
 }
 
-}  // namespace evtool
+}  // namespace evtool::analysis

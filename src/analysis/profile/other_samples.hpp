@@ -5,7 +5,7 @@
 #include "query/per_cap.hpp"
 #include "query/program_names.hpp"
 
-namespace evtool {
+namespace evtool::analysis {
 
 // From `+RTS -p -l`.
 class CostCentreSamples {
@@ -15,11 +15,11 @@ class CostCentreSamples {
 
   void on(const RawEvent& /*raw*/, const ProfBegin& e) { tick_ns_ = e.tick_ns; }
   void on(const RawEvent& raw, const ProfSampleCostCentre& e) {
-    tally_.add(stacks_.intern(packed_ids(e.stack)), filter_.admit(raw.time_ns, 0));
+    tally_.add(stacks_.intern(query::packed_ids(e.stack)), filter_.admit(raw.time_ns, 0));
   }
 
   [[nodiscard]] bool seen() const { return tally_.seen(); }
-  void fill(Profile& profile, const ProgramNames& names) const;
+  void fill(model::Profile& profile, const query::ProgramNames& names) const;
 
  private:
   const SampleFilter& filter_;
@@ -40,7 +40,7 @@ class StackProfilerSamples {
   void on(const RawEvent& raw, const UserBinaryMsg& e);
 
   [[nodiscard]] bool seen() const { return tally_.seen(); }
-  void fill(Profile& profile, const ProgramNames& names) const;
+  void fill(model::Profile& profile, const query::ProgramNames& names) const;
 
  private:
   struct Location {
@@ -56,7 +56,8 @@ class StackProfilerSamples {
   };
   [[nodiscard]] std::vector<Item> items(u32 stack) const;
   [[nodiscard]] bool is_innermost_first() const;
-  Profile::Id location_of(const Item& item, Profile& profile, const ProgramNames& names) const;
+  model::Profile::Id location_of(const Item& item, model::Profile& profile,
+                                 const query::ProgramNames& names) const;
 
   const SampleFilter& filter_;
   const ProfileOptions& options_;
@@ -81,7 +82,7 @@ class WortmannSamples {
   void on(const RawEvent& raw, const InstrPtrSample& e);
 
   [[nodiscard]] bool seen() const { return tally_.seen(); }
-  void fill(Profile& profile, bool over_time) const;
+  void fill(model::Profile& profile, bool over_time) const;
 
  private:
   struct Procedure {
@@ -103,4 +104,4 @@ class WortmannSamples {
   std::map<u64, std::pair<u64, u64>> ranges_;  // From the start, to the end and the procedure.
 };
 
-}  // namespace evtool
+}  // namespace evtool::analysis

@@ -7,7 +7,7 @@
 
 #include "base/pattern.hpp"
 
-namespace evtool {
+namespace evtool::analysis {
 
 // In order of preference.
 inline constexpr std::array<const char*, 4> sample_sources{"recording", "cost-centres",
@@ -26,4 +26,4 @@ struct ProfileOptions {
   std::size_t steps = 0;  // If not 0, samples are also counted in this many steps of time.
 };
 
-}  // namespace evtool
+}  // namespace evtool::analysis

@@ -6,7 +6,10 @@
 #include "analysis/profile/views.hpp"
 #include "base/text.hpp"
 
-namespace evtool {
+namespace evtool::analysis {
+
+using namespace model;
+
 namespace {
 
 // The profile must have samples.
@@ -152,4 +155,4 @@ Report profile_report(const LoadedProfile& loaded, const ProfileViews& views) {
   return report;
 }
 
-}  // namespace evtool
+}  // namespace evtool::analysis

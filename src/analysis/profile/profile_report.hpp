@@ -3,7 +3,7 @@
 
 #include "analysis/profile/read_profile.hpp"
 
-namespace evtool {
+namespace evtool::analysis {
 
 // The table of functions is always there. Text shows it only if no other view is asked for.
 struct ProfileViews {
@@ -17,6 +17,6 @@ struct ProfileViews {
   std::vector<std::string> source_dirs;
 };
 
-Report profile_report(const LoadedProfile& loaded, const ProfileViews& views);
+model::Report profile_report(const LoadedProfile& loaded, const ProfileViews& views);
 
-}  // namespace evtool
+}  // namespace evtool::analysis

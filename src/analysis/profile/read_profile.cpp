@@ -4,7 +4,10 @@
 #include "analysis/profile/recorded_samples.hpp"
 #include "query/scan.hpp"
 
-namespace evtool {
+namespace evtool::analysis {
+
+using namespace model;
+
 namespace {
 
 // Keeps the samples whose stack has a match of `pattern`, or those whose stack has none.
@@ -22,16 +25,16 @@ void keep_by_stack(Profile& profile, const Pattern& pattern, bool keep_matching)
 
 }  // namespace
 
-LoadedProfile read_profile(Log& log, const ProfileOptions& options) {
-  const LogView view = select(log, Scope::heaviest_process);
+LoadedProfile read_profile(query::Log& log, const ProfileOptions& options) {
+  const query::LogView view = query::select(log, query::Scope::heaviest_process);
   const SampleFilter filter(view, options);
   RecordedSamples recorded(filter, options);
   CostCentreSamples cost_centres(filter, options);
   StackProfilerSamples stack_profiler(filter, options);
   WortmannSamples wortmann(filter);
-  ProgramNames names;
+  query::ProgramNames names;
   LoadedProfile loaded;
-  loaded.scanned = scan(view, recorded, cost_centres, stack_profiler, wortmann, names);
+  loaded.scanned = query::scan(view, recorded, cost_centres, stack_profiler, wortmann, names);
 
   Profile& profile = loaded.profile;
   const std::array seen{recorded.seen(), cost_centres.seen(), stack_profiler.seen(),
@@ -39,7 +42,7 @@ LoadedProfile read_profile(Log& log, const ProfileOptions& options) {
   const std::array<std::function<void()>, sample_sources.size()> fillers{
       [&] {
         loaded.other_measures =
-            recorded.fill(profile, loaded.scanned.sampling().value_or(SamplingRate{}));
+            recorded.fill(profile, loaded.scanned.sampling().value_or(query::SamplingRate{}));
       },
       [&] { cost_centres.fill(profile, names); }, [&] { stack_profiler.fill(profile, names); },
       [&] { wortmann.fill(profile, options.steps != 0); }};
@@ -59,4 +62,4 @@ LoadedProfile read_profile(Log& log, const ProfileOptions& options) {
   return loaded;
 }
 
-}  // namespace evtool
+}  // namespace evtool::analysis

@@ -6,25 +6,25 @@
 #include "query/log.hpp"
 #include "query/scan_result.hpp"
 
-namespace evtool {
+namespace evtool::analysis {
 
 struct StackQuality {
   u64 haskell = 0;  // Samples in Haskell code, or in C that it called.
   u64 complete = 0;
   u64 cut = 0;
-  Weight gc;
+  model::Weight gc;
   bool has_stacks = false;
 };
 
 struct LoadedProfile {
-  Profile profile;
-  ScanResult scanned;
+  model::Profile profile;
+  query::ScanResult scanned;
   StackQuality quality;
   std::vector<std::string> other_sources;
   std::vector<std::string> other_measures;
-  Weight unfiltered;  // Samples before --focus and --ignore.
+  model::Weight unfiltered;  // Samples before --focus and --ignore.
 };
 
-LoadedProfile read_profile(Log& log, const ProfileOptions& options);
+LoadedProfile read_profile(query::Log& log, const ProfileOptions& options);
 
-}  // namespace evtool
+}  // namespace evtool::analysis

@@ -2,7 +2,10 @@
 
 #include <fmt/format.h>
 
-namespace evtool {
+namespace evtool::analysis {
+
+using namespace model;
+
 namespace {
 
 // Nothing for a code that a later version added.
@@ -19,7 +22,7 @@ std::optional<Measure> measure_of(u8 code) {
   }
 }
 
-Measure measure_of(const SamplingRate& rate) {
+Measure measure_of(const query::SamplingRate& rate) {
   if (rate.period == 0) return Measure::counted("samples");
   return rate.is_clock() ? Measure::cpu(rate.period) : Measure::counted(rate.event, rate.period);
 }
@@ -164,7 +167,7 @@ void RecordedSamples::on(const RawEvent& raw, const WeightedSample& e) {
   if (measure_of(e.measure)) add(weighted_[e.measure], raw, e.sample, e.weight);
 }
 
-std::vector<std::string> RecordedSamples::fill(Profile& profile, const SamplingRate& rate) {
+std::vector<std::string> RecordedSamples::fill(Profile& profile, const query::SamplingRate& rate) {
   Builder builder(*this, profile);
   const auto take = [&](const Tally<Key>& tally, u64 scale) {
     filled_.emplace_back(&tally, scale);
@@ -210,4 +213,4 @@ StackQuality RecordedSamples::quality(const Profile& profile) const {
   return quality;
 }
 
-}  // namespace evtool
+}  // namespace evtool::analysis

@@ -5,7 +5,7 @@
 #include "analysis/profile/sample_filter.hpp"
 #include "eventlog/frame_table.hpp"
 
-namespace evtool {
+namespace evtool::analysis {
 
 class RecordedSamples : public FrameTable {
  public:
@@ -20,9 +20,9 @@ class RecordedSamples : public FrameTable {
   [[nodiscard]] bool seen() const { return plain_.seen() || !weighted_.empty(); }
   // A profile has one measure: that of the plain samples, or else the first that the log has.
   // Returns the names of the measures that were left out.
-  std::vector<std::string> fill(Profile& profile, const SamplingRate& rate);
+  std::vector<std::string> fill(model::Profile& profile, const query::SamplingRate& rate);
   // Of the samples that are still in the profile that was filled.
-  [[nodiscard]] StackQuality quality(const Profile& profile) const;
+  [[nodiscard]] StackQuality quality(const model::Profile& profile) const;
 
  private:
   struct Key {
@@ -40,7 +40,7 @@ class RecordedSamples : public FrameTable {
   Tally<Key> plain_;
   std::map<u8, Tally<Key>> weighted_;                      // By measure code.
   std::vector<std::pair<const Tally<Key>*, u64>> filled_;  // Each with its scale.
-  std::map<Key, Profile::Id> nodes_;
+  std::map<Key, model::Profile::Id> nodes_;
 };
 
-}  // namespace evtool
+}  // namespace evtool::analysis

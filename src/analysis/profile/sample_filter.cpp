@@ -7,7 +7,10 @@
 #include "query/spans/passes.hpp"
 #include "query/spans/user_spans.hpp"
 
-namespace evtool {
+namespace evtool::analysis {
+
+using namespace model;
+
 namespace {
 
 constexpr u32 any_thread = 0;
@@ -24,22 +27,22 @@ void make_disjoint(std::vector<Interval>& spans) {
 
 }  // namespace
 
-SampleFilter::SampleFilter(const LogView& view, const ProfileOptions& options)
+SampleFilter::SampleFilter(const query::LogView& view, const ProfileOptions& options)
     : window_(view.window) {
   if (options.span) find_spans(view, *options.span);
   if (!options.thread.empty()) find_threads(view, options.thread);
   if (options.steps == 0) return;
   view.log.keep();
-  steps_.emplace(scan(view).extent(), options.steps);
+  steps_.emplace(query::scan(view).extent(), options.steps);
 }
 
-void SampleFilter::find_spans(const LogView& view, const Pattern& pattern) {
+void SampleFilter::find_spans(const query::LogView& view, const Pattern& pattern) {
   view.log.keep();
-  Marks marks(Marks::both);
-  const Interval extent = scan(view, marks).extent();
+  query::Marks marks(query::Marks::both);
+  const Interval extent = query::scan(view, marks).extent();
   auto& spans = spans_.emplace();
   IntMap<bool> verdicts;
-  const auto take = [&](const Span& span, u32 module) {
+  const auto take = [&](const query::Span& span, u32 module) {
     const auto [verdict, is_new] = verdicts.try_emplace(pack(span.name, module), false);
     const std::string& name = marks.names[span.name];
     if (is_new)
@@ -48,11 +51,11 @@ void SampleFilter::find_spans(const LogView& view, const Pattern& pattern) {
                                                  pattern.text()));
     if (!verdict->second) return;
     spans[any_thread].push_back(span.time);
-    spans[std::min(span.thread, stand_in_thread)].push_back(span.time);
+    spans[std::min(span.thread, query::stand_in_thread)].push_back(span.time);
   };
-  pair_user_spans(marks, extent, [&](const Span& span) { take(span, 0); });
-  pair_passes(marks, extent, [&](u32 /*process*/) { return extent.end_ns; },
-              {[&](const CompilerPass& pass) { take(pass, pass.module); }});
+  query::pair_user_spans(marks, extent, [&](const query::Span& span) { take(span, 0); });
+  query::pair_passes(marks, extent, [&](u32 /*process*/) { return extent.end_ns; },
+                     {[&](const query::CompilerPass& pass) { take(pass, pass.module); }});
   if (spans.empty())
     throw UsageError(
         fmt::format("no compiler pass or user span in {} matches \"{}\"; `evtool timings` and "
@@ -61,7 +64,7 @@ void SampleFilter::find_spans(const LogView& view, const Pattern& pattern) {
   for (auto& [thread, intervals] : spans) make_disjoint(intervals);
 }
 
-void SampleFilter::find_threads(const LogView& view, const std::string& wanted) {
+void SampleFilter::find_threads(const query::LogView& view, const std::string& wanted) {
   if (const auto id = parse_integer<u32>(wanted)) {
     threads_ = {*id};
     return;
@@ -74,7 +77,7 @@ void SampleFilter::find_threads(const LogView& view, const std::string& wanted) 
     std::vector<u32> threads = {};
   } labels{Pattern(wanted)};
   view.log.keep();
-  scan(view, labels);
+  query::scan(view, labels);
   if (labels.threads.empty())
     throw UsageError(
         fmt::format("no thread in {} has a label that matches \"{}\"; `evtool threads` lists them",
@@ -92,8 +95,8 @@ std::optional<u32> SampleFilter::admit(u64 time_ns, u32 thread) const {
     const auto span = std::ranges::lower_bound(own->second, time_ns, {}, &Interval::end_ns);
     return span != own->second.end() && span->contains(time_ns);
   };
-  if (spans_ && !inside(thread) && !inside(stand_in_thread)) return std::nullopt;
+  if (spans_ && !inside(thread) && !inside(query::stand_in_thread)) return std::nullopt;
   return steps_ ? static_cast<u32>(steps_->index(time_ns)) : 0;
 }
 
-}  // namespace evtool
+}  // namespace evtool::analysis

@@ -7,32 +7,32 @@
 #include "model/profile.hpp"
 #include "query/log_view.hpp"
 
-namespace evtool {
+namespace evtool::analysis {
 
 class SampleFilter {
  public:
   // Takes a pass over the log if the options need one.
-  SampleFilter(const LogView& view, const ProfileOptions& options);
+  SampleFilter(const query::LogView& view, const ProfileOptions& options);
 
   // The sample's step of time, if it is wanted. A sample of no thread, such as the collector's,
   // belongs to any span that is open.
   [[nodiscard]] std::optional<u32> admit(u64 time_ns, u32 thread) const;
 
  private:
-  void find_spans(const LogView& view, const Pattern& pattern);
-  void find_threads(const LogView& view, const std::string& wanted);
+  void find_spans(const query::LogView& view, const Pattern& pattern);
+  void find_threads(const query::LogView& view, const std::string& wanted);
 
-  Interval window_;
-  std::optional<Steps> steps_;
+  model::Interval window_;
+  std::optional<model::Steps> steps_;
   std::optional<std::vector<u32>> threads_;
-  std::optional<std::map<u32, std::vector<Interval>>> spans_;  // Disjoint and sorted.
+  std::optional<std::map<u32, std::vector<model::Interval>>> spans_;  // Disjoint and sorted.
 };
 
 // Counts samples under a source's own key for their stack, to be named once the log is read.
 template <class Key>
 class Tally {
  public:
-  void add(const Key& key, std::optional<u32> step, Weight weight = {1, 1}) {
+  void add(const Key& key, std::optional<u32> step, model::Weight weight = {1, 1}) {
     seen_ = true;
     if (step) counts_[{key, *step}] += weight;
   }
@@ -42,14 +42,14 @@ class Tally {
   // `node_of` returns the node of a key, or the root to leave it out. Amounts are multiplied by
   // `scale`, as a period may be known only once the log is read.
   template <class NodeOf>
-  void fill(Profile& profile, bool over_time, u64 scale, NodeOf node_of) const {
+  void fill(model::Profile& profile, bool over_time, u64 scale, NodeOf node_of) const {
     const Key* last = nullptr;
-    Profile::Id node = Profile::root;
+    model::Profile::Id node = model::Profile::root;
     for (const auto& [entry, tallied] : counts_) {
       if (last == nullptr || *last != entry.first) node = node_of(entry.first);
       last = &entry.first;
-      if (node == Profile::root) continue;
-      const Weight weight{tallied.count, tallied.amount * scale};
+      if (node == model::Profile::root) continue;
+      const model::Weight weight{tallied.count, tallied.amount * scale};
       profile.nodes[node].self += weight;
       if (over_time) profile.over_time.push_back({entry.second, node, weight});
     }
@@ -61,8 +61,8 @@ class Tally {
   }
 
  private:
-  std::map<std::pair<Key, u32>, Weight> counts_;
+  std::map<std::pair<Key, u32>, model::Weight> counts_;
   bool seen_ = false;
 };
 
-}  // namespace evtool
+}  // namespace evtool::analysis

@@ -8,7 +8,10 @@
 #include "evtool/error.hpp"
 #include "symbols/source_index.hpp"
 
-namespace evtool {
+namespace evtool::analysis {
+
+using namespace model;
+
 namespace {
 
 namespace fs = std::filesystem;
@@ -73,4 +76,4 @@ void add_source_column(Table& table, const std::vector<std::string>& folders) {
   }
 }
 
-}  // namespace evtool
+}  // namespace evtool::analysis

@@ -7,7 +7,10 @@
 #include "base/errors.hpp"
 #include "base/pattern.hpp"
 
-namespace evtool {
+namespace evtool::analysis {
+
+using namespace model;
+
 namespace {
 
 using Id = Profile::Id;
@@ -286,4 +289,4 @@ Table callee_table(const Profile& profile, Id function) {
   return neighbour_table(profile, function, false);
 }
 
-}  // namespace evtool
+}  // namespace evtool::analysis

@@ -3,34 +3,34 @@
 
 #include "model/profile.hpp"
 
-namespace evtool {
+namespace evtool::analysis {
 
 struct Weights {
-  Weight self;
-  Weight total;
+  model::Weight self;
+  model::Weight total;
 };
 
 // By the key that `key_of` gives each node. A node without a key counts nowhere.
-using NodeKey = std::function<std::optional<std::uint64_t>(Profile::Id node)>;
-std::map<std::uint64_t, Weights> weigh(const Profile& profile, const NodeKey& key_of);
+using NodeKey = std::function<std::optional<std::uint64_t>(model::Profile::Id node)>;
+std::map<std::uint64_t, Weights> weigh(const model::Profile& profile, const NodeKey& key_of);
 
 // The largest `self` first, and of equal ones the largest `total`.
-std::vector<std::pair<Profile::Id, Weights>> ranked_functions(const Profile& profile);
+std::vector<std::pair<model::Profile::Id, Weights>> ranked_functions(const model::Profile& profile);
 
 // Columns for the amounts of `self` and `total`, and their cells. Only a weighted measure has them,
 // as otherwise they follow from the counts.
-void add_amount_columns(Table& table, const Measure& measure);
-void add_amount_cells(Row& row, const Measure& measure, const Weights& weights);
+void add_amount_columns(model::Table& table, const model::Measure& measure);
+void add_amount_cells(model::Row& row, const model::Measure& measure, const Weights& weights);
 
 // The function that a user means: by its exact name, its name without the module, or a pattern.
 // Throws UsageError if there is none.
-Profile::Id find_function(const Profile& profile, const std::string& wanted);
+model::Profile::Id find_function(const model::Profile& profile, const std::string& wanted);
 
-Table function_table(const Profile& profile);
-Table module_table(const Profile& profile);
-Table line_table(const Profile& profile);
-Table tree_table(const Profile& profile, double least_share);
-Table caller_table(const Profile& profile, Profile::Id function);
-Table callee_table(const Profile& profile, Profile::Id function);
+model::Table function_table(const model::Profile& profile);
+model::Table module_table(const model::Profile& profile);
+model::Table line_table(const model::Profile& profile);
+model::Table tree_table(const model::Profile& profile, double least_share);
+model::Table caller_table(const model::Profile& profile, model::Profile::Id function);
+model::Table callee_table(const model::Profile& profile, model::Profile::Id function);
 
-}  // namespace evtool
+}  // namespace evtool::analysis

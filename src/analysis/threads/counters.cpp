@@ -2,7 +2,9 @@
 
 #include <fmt/format.h>
 
-namespace evtool {
+namespace evtool::analysis {
+
+using namespace model;
 
 void Counters::on(const RawEvent& raw, const SparkCounters& e) {
   if (raw.time_ns < window_.start_ns) sparks_[raw.cap].before = e;
@@ -64,4 +66,4 @@ Table Counters::ticky_table() const {
   return table;
 }
 
-}  // namespace evtool
+}  // namespace evtool::analysis

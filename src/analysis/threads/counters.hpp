@@ -6,11 +6,11 @@
 #include "model/interval.hpp"
 #include "query/per_cap.hpp"
 
-namespace evtool {
+namespace evtool::analysis {
 
 class Counters {
  public:
-  explicit Counters(Interval window) : window_(window) {}
+  explicit Counters(model::Interval window) : window_(window) {}
 
   void on(const RawEvent& raw, const SparkCounters& e);
   void on(const RawEvent& raw, const TaskCreate& /*e*/) {
@@ -22,8 +22,8 @@ class Counters {
   void on(const RawEvent& /*raw*/, const TickyCounterDef& e) { ticky_[e.counter].name = e.name; }
   void on(const RawEvent& raw, const TickyCounterSample& e);
 
-  void add_metrics(std::vector<Metric>& metrics);
-  [[nodiscard]] Table ticky_table() const;
+  void add_metrics(std::vector<model::Metric>& metrics);
+  [[nodiscard]] model::Table ticky_table() const;
 
  private:
   struct Sparks {
@@ -37,11 +37,11 @@ class Counters {
     u64 allocd = 0;
   };
 
-  Interval window_;
-  PerCap<Sparks> sparks_;
+  model::Interval window_;
+  query::PerCap<Sparks> sparks_;
   u64 tasks_created_ = 0;
   u64 task_migrations_ = 0;
   std::map<u64, Ticky> ticky_;
 };
 
-}  // namespace evtool
+}  // namespace evtool::analysis

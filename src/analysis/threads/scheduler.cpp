@@ -4,7 +4,9 @@
 
 #include "base/text.hpp"
 
-namespace evtool {
+namespace evtool::analysis {
+
+using namespace model;
 
 void ThreadTimes::add(const ThreadTimes& other) {
   threads += other.threads;
@@ -26,27 +28,27 @@ u64 ThreadTimes::blocked_total_ns() const {
 Scheduler::Thread& Scheduler::find_thread(u32 id) { return threads[id]; }
 
 // Times are clamped to the extent first, so a state outside it lasts no time.
-[[gnu::always_inline]] inline void Scheduler::enter(Thread& thread, ThreadState state,
+[[gnu::always_inline]] inline void Scheduler::enter(Thread& thread, query::ThreadState state,
                                                     u64 time_ns) {
   const Interval whole = extent();
   const u64 now_ns = std::clamp(time_ns, whole.start_ns, whole.end_ns);
   const Interval spent{thread.since_ns, now_ns};
   const u64 gc_now_ns = gc_.at(now_ns);
   ThreadTimes& times = thread.times;
-  if (thread.state == ThreadState::running) {
+  if (thread.state == query::ThreadState::running) {
     times.running_ns += spent.length();
     Cap& cap = caps[thread.cap];
     cap.running_ns += spent.length();
     cap.thread = nullptr;
     busy.cover(spent);
-  } else if (thread.state == ThreadState::runnable) {
+  } else if (thread.state == query::ThreadState::runnable) {
     const u64 gc_ns = std::min(gc_now_ns - thread.gc_then_ns, spent.length());
     times.gc_ns += gc_ns;
     times.runnable_ns += spent.length() - gc_ns;
-  } else if (thread.state == ThreadState::blocked) {
+  } else if (thread.state == query::ThreadState::blocked) {
     times.blocked_ns[thread.status] += spent.length();
   }
-  if (now_ns == time_ns || (thread.state != ThreadState::unknown && spent.length() != 0))
+  if (now_ns == time_ns || (thread.state != query::ThreadState::unknown && spent.length() != 0))
     times.threads = 1;
   thread.state = state;
   thread.since_ns = now_ns;
@@ -55,16 +57,16 @@ Scheduler::Thread& Scheduler::find_thread(u32 id) { return threads[id]; }
 
 void Scheduler::on(const RawEvent& raw, const CreateThread& e) {
   Thread& created = thread(e.thread);
-  enter(created, state_after(created.state, e), raw.time_ns);
+  enter(created, query::state_after(created.state, e), raw.time_ns);
 }
 
 void Scheduler::on(const RawEvent& raw, const RunThread& e) {
   Thread& started = thread(e.thread);
   if (Thread* displaced = caps[raw.cap].thread)
-    enter(*displaced, ThreadState::unknown, raw.time_ns);
+    enter(*displaced, query::ThreadState::unknown, raw.time_ns);
   const u64 waited_before_ns = started.times.runnable_ns;
   const u64 since_ns = started.since_ns;
-  enter(started, state_after(started.state, e), raw.time_ns);
+  enter(started, query::state_after(started.state, e), raw.time_ns);
   started.cap = raw.cap;
   caps[raw.cap].thread = &started;
   caps[raw.cap].exists = true;
@@ -80,21 +82,22 @@ void Scheduler::on(const RawEvent& raw, const RunThread& e) {
 
 void Scheduler::on(const RawEvent& raw, const StopThread& e) {
   Thread& stopped = thread(e.thread);
-  const ThreadState next = state_after(stopped.state, e);
+  const query::ThreadState next = query::state_after(stopped.state, e);
   enter(stopped, next, raw.time_ns);
   stopped.status = code_name(Role::stop_status, e.status).empty() ? stop::blocked : e.status.value;
-  if (next == ThreadState::blocked && extent_.contains(raw.time_ns))
+  if (next == query::ThreadState::blocked && extent_.contains(raw.time_ns))
     ++stopped.times.blocks[stopped.status];
-  if (next != ThreadState::finished || threads.size() <= most_threads) return;
+  if (next != query::ThreadState::finished || threads.size() <= most_threads) return;
   threads_folded += stopped.times.threads;
   add_to_group(stopped);
   recent_[e.thread % recent_.size()] = {};
   threads.erase(e.thread);
 }
 
-[[gnu::always_inline]] inline void Scheduler::wake(const RawEvent& raw, const WakesThread auto& e) {
+[[gnu::always_inline]] inline void Scheduler::wake(const RawEvent& raw,
+                                                   const query::WakesThread auto& e) {
   Thread& woken = thread(e.thread);
-  const ThreadState next = state_after(woken.state, e);
+  const query::ThreadState next = query::state_after(woken.state, e);
   if (next != woken.state) enter(woken, next, raw.time_ns);
 }
 
@@ -132,8 +135,8 @@ void Scheduler::finish() {
   const u64 end_ns = extent().end_ns;
   for (auto& [id, open] : threads) {
     const u64 was_seen = open.times.threads;
-    const bool lasts = open.state != ThreadState::finished && open.state != ThreadState::unknown &&
-                       open.since_ns < end_ns;
+    const bool lasts = open.state != query::ThreadState::finished &&
+                       open.state != query::ThreadState::unknown && open.since_ns < end_ns;
     enter(open, open.state, end_ns);
     open.times.threads = lasts ? 1 : was_seen;
     add_to_group(open);
@@ -143,4 +146,4 @@ void Scheduler::finish() {
   });
 }
 
-}  // namespace evtool
+}  // namespace evtool::analysis

@@ -9,7 +9,7 @@
 #include "query/per_cap.hpp"
 #include "query/thread_state.hpp"
 
-namespace evtool {
+namespace evtool::analysis {
 
 struct ThreadTimes {
   void add(const ThreadTimes& other);
@@ -34,7 +34,7 @@ class Scheduler {
   struct Thread {
     u64 since_ns = 0;
     u64 gc_then_ns = 0;
-    ThreadState state = ThreadState::unknown;
+    query::ThreadState state = query::ThreadState::unknown;
     u16 status = 0;
     u16 cap = no_cap;
     u32 label = 0;
@@ -55,7 +55,7 @@ class Scheduler {
     u16 cap;
   };
 
-  Scheduler(Interval covered, std::size_t steps) : busy(covered, steps), extent_(covered) {}
+  Scheduler(model::Interval covered, std::size_t steps) : busy(covered, steps), extent_(covered) {}
 
   void on(const RawEvent& raw, const CreateThread& e);
   void on(const RawEvent& raw, const RunThread& e);
@@ -75,14 +75,14 @@ class Scheduler {
   // Closes what is still open at the end of the extent.
   void finish();
 
-  [[nodiscard]] Interval extent() const { return extent_; }
+  [[nodiscard]] model::Interval extent() const { return extent_; }
 
   std::map<u32, Thread> threads;
   std::map<std::string, ThreadTimes> groups;  // By label, with its numbers left out.
-  PerCap<Cap> caps;
+  query::PerCap<Cap> caps;
   std::vector<Delay> delays;  // Longest first.
   Interner labels;
-  Steps busy;
+  model::Steps busy;
   u64 threads_folded = 0;
   bool saw_gc = false;
 
@@ -96,13 +96,13 @@ class Scheduler {
     }
     return *cached;
   }
-  void enter(Thread& thread, ThreadState state, u64 time_ns);
-  void wake(const RawEvent& raw, const WakesThread auto& e);
+  void enter(Thread& thread, query::ThreadState state, u64 time_ns);
+  void wake(const RawEvent& raw, const query::WakesThread auto& e);
   void add_to_group(Thread& thread);
 
-  Interval extent_;
-  GcClock gc_;
+  model::Interval extent_;
+  query::GcClock gc_;
   std::array<std::pair<u32, Thread*>, 256> recent_{};
 };
 
-}  // namespace evtool
+}  // namespace evtool::analysis

@@ -9,7 +9,10 @@
 #include "query/sorted_scan.hpp"
 #include "query/spans/user_spans.hpp"
 
-namespace evtool {
+namespace evtool::analysis {
+
+using namespace model;
+
 namespace {
 
 std::string_view reason_name(std::size_t status) {
@@ -143,7 +146,7 @@ Table cap_table(Scheduler& scheduler, CapTotals& totals) {
   return table;
 }
 
-Table span_table(Marks& marks, Interval extent, Report& report) {
+Table span_table(query::Marks& marks, Interval extent, Report& report) {
   struct Totals {
     Distribution lengths;
     u64 self_ns = 0;
@@ -151,7 +154,7 @@ Table span_table(Marks& marks, Interval extent, Report& report) {
   };
   std::map<u32, Totals> by_name;
   u64 unfinished = 0;
-  const u64 unmatched = pair_user_spans(marks, extent, [&](const Span& span) {
+  const u64 unmatched = query::pair_user_spans(marks, extent, [&](const query::Span& span) {
     Totals& totals = by_name[span.name];
     totals.lengths.add(span.time.length());
     totals.self_ns += span.self_ns;
@@ -214,23 +217,23 @@ struct ThreadHandlers {
   requires Handles<Scheduler, E> || std::is_same_v<E, UserMsg>
   void on(const RawEvent& raw, const E& e) {
     if constexpr (Handles<Scheduler, E>) scheduler.on(raw, e);
-    if constexpr (Handles<Marks, E>) marks.on(raw, e);
+    if constexpr (Handles<query::Marks, E>) marks.on(raw, e);
   }
   Scheduler& scheduler;
-  Marks& marks;
+  query::Marks& marks;
 };
 
 }  // namespace
 
-Report threads_report(Log& log, std::size_t steps) {
-  const LogView view = select(log, Scope::heaviest_process);
+Report threads_report(query::Log& log, std::size_t steps) {
+  const query::LogView view = query::select(log, query::Scope::heaviest_process);
   Counters counters(view.window);
-  SortedScan sorted(view, counters);
+  query::SortedScan sorted(view, counters);
   const Interval extent = sorted.result().extent();
-  Marks marks(Marks::user_spans);
+  query::Marks marks(query::Marks::user_spans);
   Scheduler scheduler(extent, steps);
   ThreadHandlers handlers{scheduler, marks};
-  const ScanResult scanned = sorted.run(handlers);
+  const query::ScanResult scanned = sorted.run(handlers);
   scheduler.finish();
   ThreadTimes all;
   for (const auto& [name, times] : scheduler.groups) all.add(times);
@@ -240,7 +243,7 @@ Report threads_report(Log& log, std::size_t steps) {
   CapTotals caps;
   Table capabilities = cap_table(scheduler, caps);
   const bool scheduled = all.threads != 0 && !std::ranges::all_of(scheduler.threads, [](auto& t) {
-                           return t.second.state == ThreadState::unknown;
+                           return t.second.state == query::ThreadState::unknown;
                          });
   if (!scheduled) capabilities.rows.clear();
   report.tables = {thread_table(scheduler, all), std::move(capabilities),
@@ -290,4 +293,4 @@ Report threads_report(Log& log, std::size_t steps) {
   return report;
 }
 
-}  // namespace evtool
+}  // namespace evtool::analysis

@@ -4,8 +4,8 @@
 #include "model/interval.hpp"
 #include "query/log.hpp"
 
-namespace evtool {
+namespace evtool::analysis {
 
-Report threads_report(Log& log, std::size_t steps = sparkline_steps);
+model::Report threads_report(query::Log& log, std::size_t steps = model::sparkline_steps);
 
-}  // namespace evtool
+}  // namespace evtool::analysis

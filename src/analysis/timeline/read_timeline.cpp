@@ -9,21 +9,24 @@
 #include "query/survey.hpp"
 #include "query/thread_state.hpp"
 
-namespace evtool {
+namespace evtool::analysis {
+
+using namespace model;
+
 namespace {
 
 class TimelineReader {
  public:
-  TimelineReader(const LogView& view, TimelineSink& sink, std::size_t thread_tracks)
+  TimelineReader(const query::LogView& view, TimelineSink& sink, std::size_t thread_tracks)
       : view_(view), sink_(sink), survey_(view.log.survey()), thread_tracks_left_(thread_tracks) {}
 
   TimelineResult read() {
-    Marks marks(Marks::both);
-    SortedScan sorted(view_, marks);
+    query::Marks marks(query::Marks::both);
+    query::SortedScan sorted(view_, marks);
     processes_ = sorted.result().processes;
     extent_ = sorted.result().extent();
     sink_.begin(extent_);
-    ScanResult scanned = sorted.run(*this);
+    query::ScanResult scanned = sorted.run(*this);
     caps_.for_each([&](u16 /*number*/, Lane& lane) { close(lane, end_of(lane.process)); });
     for (auto& [id, thread] : threads_) close(thread.lane, end_of(thread.lane.process));
     add_spans(marks);
@@ -40,7 +43,7 @@ class TimelineReader {
 
   void on(const RawEvent& raw, const RunThread& e) {
     Thread& started = thread(raw, e.thread);
-    started.state = state_after(started.state, e);
+    started.state = query::state_after(started.state, e);
     open(started.lane, raw, Slice::Kind::running, "running");
     Lane& lane = cap(raw);
     open(lane, raw, Slice::Kind::running, names_[started.name]);
@@ -50,11 +53,11 @@ class TimelineReader {
   void on(const RawEvent& raw, const StopThread& e) {
     if (Lane& lane = cap(raw); lane.kind == Slice::Kind::running) close(lane, raw.time_ns);
     Thread& stopped = thread(raw, e.thread);
-    stopped.state = state_after(stopped.state, e);
+    stopped.state = query::state_after(stopped.state, e);
     const std::string_view reason = code_name(Role::stop_status, e.status);
-    if (stopped.state == ThreadState::runnable) {
+    if (stopped.state == query::ThreadState::runnable) {
       open(stopped.lane, raw, Slice::Kind::runnable, "runnable");
-    } else if (stopped.state == ThreadState::blocked) {
+    } else if (stopped.state == query::ThreadState::blocked) {
       open(stopped.lane, raw, Slice::Kind::blocked, reason.empty() ? "blocked" : reason);
     } else {
       close(stopped.lane, raw.time_ns);
@@ -81,7 +84,7 @@ class TimelineReader {
   void on(const RawEvent& raw, const HeapSize& e) { count(raw, "Heap size", e.bytes); }
   void on(const RawEvent& raw, const HeapLive& e) { count(raw, "Live data", e.bytes); }
   void on(const RawEvent& raw, const UserMarker& e) {
-    if (extent_.contains(raw.time_ns) && !is_compiler_marker(e.text))
+    if (extent_.contains(raw.time_ns) && !query::is_compiler_marker(e.text))
       sink_.marker(pid_of(raw.process), raw.time_ns, e.text);
   }
 
@@ -98,7 +101,7 @@ class TimelineReader {
   struct Thread {
     Lane lane;
     u32 name = 0;
-    ThreadState state = ThreadState::unknown;
+    query::ThreadState state = query::ThreadState::unknown;
   };
 
   [[nodiscard]] u32 pid_of(u32 process) const {
@@ -141,8 +144,8 @@ class TimelineReader {
 
   void wake(const RawEvent& raw, const auto& e) {
     Thread& woken = thread(raw, e.thread);
-    const ThreadState before = woken.state;
-    woken.state = state_after(before, e);
+    const query::ThreadState before = woken.state;
+    woken.state = query::state_after(before, e);
     if (woken.state != before) open(woken.lane, raw, Slice::Kind::runnable, "runnable");
   }
 
@@ -168,22 +171,23 @@ class TimelineReader {
     if (extent_.contains(raw.time_ns)) sink_.counter(pid_of(raw.process), name, raw.time_ns, bytes);
   }
 
-  void add_spans(Marks& marks) {
-    pair_user_spans(marks, extent_, [&](const Span& span) {
+  void add_spans(query::Marks& marks) {
+    query::pair_user_spans(marks, extent_, [&](const query::Span& span) {
       sink_.slice(track(span.process, Track::Kind::spans, span.thread),
                   {Slice::Kind::span, span.time, marks.names[span.name], {}, span.unfinished});
     });
-    const auto add_pass = [&](const CompilerPass& pass) {
+    const auto add_pass = [&](const query::CompilerPass& pass) {
       std::string name = marks.names[pass.name];
       if (pass.module != 0) name += fmt::format(" [{}]", marks.names[pass.module]);
       sink_.slice(track(pass.process, Track::Kind::passes, pass.thread),
                   {Slice::Kind::pass, pass.time, name, pass.alloc_bytes, pass.unfinished});
     };
-    pair_passes(marks, extent_, [&](u32 process) { return end_of(process); }, {add_pass});
+    query::pair_passes(marks, extent_, [&](u32 process) { return end_of(process); }, {add_pass});
   }
 
   [[nodiscard]] std::string thread_name(u32 id) const {
-    if (id >= stand_in_thread) return fmt::format("capability {}", id - stand_in_thread);
+    if (id >= query::stand_in_thread)
+      return fmt::format("capability {}", id - query::stand_in_thread);
     const auto found = threads_.find(id);
     const u32 label = found != threads_.end() ? found->second.name : 0;
     return label != 0 ? fmt::format("thread {} ({})", id, names_[label])
@@ -217,13 +221,13 @@ class TimelineReader {
     }
   }
 
-  const LogView& view_;
+  const query::LogView& view_;
   TimelineSink& sink_;
-  const Survey& survey_;
-  std::map<u32, ProcessFacts> processes_;
+  const query::Survey& survey_;
+  std::map<u32, query::ProcessFacts> processes_;
   Interval extent_;
   std::map<std::tuple<u32, Track::Kind, u32>, Track> tracks_;
-  PerCap<Lane> caps_;
+  query::PerCap<Lane> caps_;
   std::map<u32, Lane> collections_;
   std::map<u32, Thread> threads_;
   Interner names_;
@@ -234,9 +238,9 @@ class TimelineReader {
 
 }  // namespace
 
-TimelineResult read_timeline(Log& log, TimelineSink& sink, std::size_t thread_tracks) {
-  const LogView view = select(log, Scope::all_processes);
+TimelineResult read_timeline(query::Log& log, TimelineSink& sink, std::size_t thread_tracks) {
+  const query::LogView view = query::select(log, query::Scope::all_processes);
   return TimelineReader(view, sink, thread_tracks).read();
 }
 
-}  // namespace evtool
+}  // namespace evtool::analysis

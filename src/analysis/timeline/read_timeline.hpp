@@ -5,14 +5,14 @@
 #include "query/log.hpp"
 #include "query/scan_result.hpp"
 
-namespace evtool {
+namespace evtool::analysis {
 
 struct TimelineResult {
-  ScanResult scanned;
+  query::ScanResult scanned;
   bool shows_all_threads = true;
 };
 
 // Only the first `thread_tracks` Haskell threads get a track of their own.
-TimelineResult read_timeline(Log& log, TimelineSink& sink, std::size_t thread_tracks);
+TimelineResult read_timeline(query::Log& log, model::TimelineSink& sink, std::size_t thread_tracks);
 
-}  // namespace evtool
+}  // namespace evtool::analysis

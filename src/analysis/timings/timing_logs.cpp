@@ -6,7 +6,7 @@
 #include "query/scan.hpp"
 #include "query/survey.hpp"
 
-namespace evtool {
+namespace evtool::analysis {
 namespace {
 
 // Per process: what tells its modules from those of the same name in another, and how many cores it
@@ -39,12 +39,12 @@ struct Compilers {
 
 }  // namespace
 
-std::vector<ScanResult> read_timing_logs(std::span<Log> logs, TimingTotals& timings) {
+std::vector<query::ScanResult> read_timing_logs(std::span<query::Log> logs, TimingTotals& timings) {
   const bool several = logs.size() > 1;
   std::optional<u64> earliest_unix_ns;
-  std::vector<LogView> views;
-  for (Log& log : logs) {
-    views.push_back(select(log, Scope::all_processes));
+  std::vector<query::LogView> views;
+  for (query::Log& log : logs) {
+    views.push_back(query::select(log, query::Scope::all_processes));
     if (!several || !log.survey().start_unix_ns) continue;
     earliest_unix_ns =
         std::min(earliest_unix_ns.value_or(~u64{0}), log.survey().start_unix_ns.value_or(0));
@@ -52,9 +52,9 @@ std::vector<ScanResult> read_timing_logs(std::span<Log> logs, TimingTotals& timi
   std::map<u32, u64> ends_ns;
   u32 process_base = 0;
   u64 latest_ns = 0;
-  std::vector<ScanResult> results;
-  for (const LogView& view : views) {
-    Log& log = view.log;
+  std::vector<query::ScanResult> results;
+  for (const query::LogView& view : views) {
+    query::Log& log = view.log;
     // A log without a wall clock follows the others.
     const auto start_unix_ns = several ? log.survey().start_unix_ns : std::nullopt;
     const u64 shift_ns = start_unix_ns
@@ -62,7 +62,7 @@ std::vector<ScanResult> read_timing_logs(std::span<Log> logs, TimingTotals& timi
                              : latest_ns;
     timings.marks.begin_log(process_base, shift_ns);
     Compilers compilers;
-    results.push_back(scan(view, timings.marks, compilers));
+    results.push_back(query::scan(view, timings.marks, compilers));
     for (const auto& [number, facts] : results.back().processes) {
       const Compilers::Compiler& compiler = compilers.all[number];
       const u32 process = process_base + number;
@@ -76,10 +76,10 @@ std::vector<ScanResult> read_timing_logs(std::span<Log> logs, TimingTotals& timi
     }
     if (!ends_ns.empty()) process_base = ends_ns.rbegin()->first + 1;
   }
-  pair_passes(timings.marks, views[0].window, [&](u32 process) { return ends_ns[process]; },
-              {[&](const CompilerPass& pass) { timings.add(pass); },
-               [&](const PassGap& gap) { timings.add(gap); }});
+  query::pair_passes(timings.marks, views[0].window, [&](u32 process) { return ends_ns[process]; },
+                     {[&](const query::CompilerPass& pass) { timings.add(pass); },
+                      [&](const query::PassGap& gap) { timings.add(gap); }});
   return results;
 }
 
-}  // namespace evtool
+}  // namespace evtool::analysis

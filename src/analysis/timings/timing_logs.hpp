@@ -5,8 +5,8 @@
 #include "query/log.hpp"
 #include "query/scan_result.hpp"
 
-namespace evtool {
+namespace evtool::analysis {
 
-std::vector<ScanResult> read_timing_logs(std::span<Log> logs, TimingTotals& timings);
+std::vector<query::ScanResult> read_timing_logs(std::span<query::Log> logs, TimingTotals& timings);
 
-}  // namespace evtool
+}  // namespace evtool::analysis

@@ -5,7 +5,7 @@
 #include "base/plain_text.hpp"
 #include "base/text.hpp"
 
-namespace evtool {
+namespace evtool::analysis {
 namespace {
 
 namespace fs = std::filesystem;
@@ -123,8 +123,8 @@ u32 TimingText::process_for(std::string_view package) {
 
 void TimingText::add(std::string_view package, std::string_view text, u64 time_ns, u64 bytes) {
   Interner& names = timings_.marks.names;
-  const PassLabel label = parse_pass_label(text);
-  CompilerPass pass;
+  const query::PassLabel label = query::parse_pass_label(text);
+  query::CompilerPass pass;
   pass.process = process_for(package);
   Stream& stream = streams_[pass.process];
   pass.name = names.intern(label.name);
@@ -190,4 +190,4 @@ u64 TimingText::read_folder(const std::string& folder) {
   return found;
 }
 
-}  // namespace evtool
+}  // namespace evtool::analysis

@@ -4,7 +4,7 @@
 #include "analysis/timings/timing_totals.hpp"
 #include "evtool/stream.hpp"
 
-namespace evtool {
+namespace evtool::analysis {
 
 class TimingText {
  public:
@@ -18,7 +18,7 @@ class TimingText {
  private:
   struct Stream {
     u32 last_module = 0;
-    std::map<u32, CompilerPass>
+    std::map<u32, query::CompilerPass>
         checks;  // By module: ConsistencyCheck, which is part of the typechecker.
   };
   u32 process_for(std::string_view package);
@@ -28,4 +28,4 @@ class TimingText {
   std::map<u32, Stream> streams_;
 };
 
-}  // namespace evtool
+}  // namespace evtool::analysis

@@ -1,9 +1,11 @@
 #include "analysis/timings/timing_totals.hpp"
 
-namespace evtool {
+namespace evtool::analysis {
+
+using namespace model;
 
 // A pass inside another of its kind is in that one's total already.
-void PassTotals::add(const CompilerPass& pass, bool is_nested) {
+void PassTotals::add(const query::CompilerPass& pass, bool is_nested) {
   ++count;
   self_ns += pass.self_ns;
   unfinished += pass.unfinished ? 1 : 0;
@@ -14,12 +16,12 @@ void PassTotals::add(const CompilerPass& pass, bool is_nested) {
   accumulate(alloc_bytes, pass.alloc_bytes);
 }
 
-TimingTotals::ModuleKey TimingTotals::module_of(const CompilerPass& pass) const {
+TimingTotals::ModuleKey TimingTotals::module_of(const query::CompilerPass& pass) const {
   const auto package = packages.find(pass.process);
   return {pass.module, pass.module != 0 && package != packages.end() ? package->second : 0};
 }
 
-void TimingTotals::add(const CompilerPass& pass) {
+void TimingTotals::add(const query::CompilerPass& pass) {
   passes[pass.name].add(pass, pass.reenters_name);
   modules[module_of(pass)].add(pass, pass.reenters_module);
   outermost.add(pass, pass.depth != 0);
@@ -28,7 +30,7 @@ void TimingTotals::add(const CompilerPass& pass) {
   if (keeps_spans || pass.depth == 0) spans.push(pass);
 }
 
-void TimingTotals::add(const PassGap& gap) {
+void TimingTotals::add(const query::PassGap& gap) {
   PassTotals& totals = gaps[{gap.after, gap.before}];
   ++totals.count;
   totals.total_ns += gap.total_ns;
@@ -36,4 +38,4 @@ void TimingTotals::add(const PassGap& gap) {
   accumulate(between_bytes, gap.alloc_bytes);
 }
 
-}  // namespace evtool
+}  // namespace evtool::analysis

@@ -3,10 +3,10 @@
 
 #include "query/spans/passes.hpp"
 
-namespace evtool {
+namespace evtool::analysis {
 
 struct PassTotals {
-  void add(const CompilerPass& pass, bool is_nested);
+  void add(const query::CompilerPass& pass, bool is_nested);
 
   u64 count = 0;
   u64 total_ns = 0;
@@ -22,11 +22,11 @@ struct TimingTotals {
   using ModuleKey = std::pair<u32, u32>;  // Module and package, as ids in the names.
 
   explicit TimingTotals(bool keep_spans) : keeps_spans(keep_spans) {}
-  [[nodiscard]] ModuleKey module_of(const CompilerPass& pass) const;
-  void add(const CompilerPass& pass);
-  void add(const PassGap& gap);
+  [[nodiscard]] ModuleKey module_of(const query::CompilerPass& pass) const;
+  void add(const query::CompilerPass& pass);
+  void add(const query::PassGap& gap);
 
-  Marks marks{Marks::passes};
+  query::Marks marks{query::Marks::passes};
   std::map<u32, u32> packages;  // By process.
   std::map<u32, PassTotals> passes;
   std::map<ModuleKey, PassTotals> modules;
@@ -35,11 +35,11 @@ struct TimingTotals {
   PassTotals outermost;
   std::optional<u64> between_bytes;
   bool keeps_spans;
-  ExternalSort<CompilerPass> spans;  // All if `keeps_spans`, else the outermost.
+  ExternalSort<query::CompilerPass> spans;  // All if `keeps_spans`, else the outermost.
 
   bool from_text = false;
-  Interval extent{0, 0};
+  model::Interval extent{0, 0};
   u32 capabilities = 0;
 };
 
-}  // namespace evtool
+}  // namespace evtool::analysis

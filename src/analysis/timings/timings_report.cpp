@@ -7,14 +7,17 @@
 #include "analysis/timings/timing_logs.hpp"
 #include "base/escape.hpp"
 
-namespace evtool {
+namespace evtool::analysis {
+
+using namespace model;
+
 namespace {
 
 // How many outermost passes ran at once, and which module it was when there was only one.
 struct Concurrency {
   Concurrency(TimingTotals& timings, std::size_t step_count)
       : extent(span_of(timings)), steps(extent, step_count) {
-    timings.spans.for_each([&](const CompilerPass& pass) {
+    timings.spans.for_each([&](const query::CompilerPass& pass) {
       if (pass.depth != 0) return;
       advance(timings, pass.time.start_ns);
       running.emplace(pass.time.end_ns, timings.module_of(pass));
@@ -25,7 +28,7 @@ struct Concurrency {
 
   static Interval span_of(TimingTotals& timings) {
     Interval all{~u64{0}, 0};
-    timings.spans.for_each([&](const CompilerPass& pass) {
+    timings.spans.for_each([&](const query::CompilerPass& pass) {
       all = {std::min(all.start_ns, pass.time.start_ns), std::max(all.end_ns, pass.time.end_ns)};
     });
     return {std::min(all.start_ns, all.end_ns), all.end_ns};
@@ -209,10 +212,10 @@ Table span_table(const std::shared_ptr<TimingTotals>& timings, const Tables& tab
                {"name", "pass"}}};
   table.stream = [timings, tables](const RowVisitor& visit) {
     const bool timed = !timings->from_text;
-    timings->spans.for_each([&](const CompilerPass& pass) {
+    timings->spans.for_each([&](const query::CompilerPass& pass) {
       visit({known_if(timed, pass.time.start_ns), pass.time.length(), pass.self_ns,
              known_if(timed, pass.gc_ns), pass.alloc_bytes,
-             known_if(timed && pass.thread < stand_in_thread, pass.thread), pass.depth,
+             known_if(timed && pass.thread < query::stand_in_thread, pass.thread), pass.depth,
              pass.unfinished, text_or_null(tables.module_name(timings->module_of(pass))),
              timings->marks.names[pass.name]});
     });
@@ -301,13 +304,13 @@ Report timings_report(const std::shared_ptr<TimingTotals>& timings, std::size_t 
   return report;
 }
 
-Report timings_report(std::span<Log> logs, bool list_spans, std::size_t steps) {
+Report timings_report(std::span<query::Log> logs, bool list_spans, std::size_t steps) {
   const auto timings = std::make_shared<TimingTotals>(list_spans);
-  const std::vector<ScanResult> scans = read_timing_logs(logs, *timings);
+  const std::vector<query::ScanResult> scans = read_timing_logs(logs, *timings);
   Report report = timings_report(timings, steps);
-  for (const ScanResult& scanned : scans) scanned.annotate(report);
-  timings->marks.add_caveats(report, std::ranges::any_of(scans, &ScanResult::is_excerpt));
+  for (const query::ScanResult& scanned : scans) scanned.annotate(report);
+  timings->marks.add_caveats(report, std::ranges::any_of(scans, &query::ScanResult::is_excerpt));
   return report;
 }
 
-}  // namespace evtool
+}  // namespace evtool::analysis

@@ -6,12 +6,13 @@
 #include "model/interval.hpp"
 #include "query/log.hpp"
 
-namespace evtool {
+namespace evtool::analysis {
 
 struct TimingTotals;
 
-Report timings_report(const std::shared_ptr<TimingTotals>& timings,
-                      std::size_t steps = sparkline_steps);
-Report timings_report(std::span<Log> logs, bool list_spans, std::size_t steps = sparkline_steps);
+model::Report timings_report(const std::shared_ptr<TimingTotals>& timings,
+                             std::size_t steps = model::sparkline_steps);
+model::Report timings_report(std::span<query::Log> logs, bool list_spans,
+                             std::size_t steps = model::sparkline_steps);
 
-}  // namespace evtool
+}  // namespace evtool::analysis

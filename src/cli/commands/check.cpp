@@ -6,17 +6,18 @@
 namespace evtool::cli {
 namespace {
 
-void save_baseline(const Metrics& metrics, const Arguments& arguments, const std::string& log) {
+void save_baseline(const gate::Metrics& metrics, const Arguments& arguments,
+                   const std::string& log) {
   std::vector<std::string> inputs = arguments.list("--budget");
   inputs.push_back(log);
   const auto file = open_output(arguments.text("--save-baseline"), inputs);
-  file->write(baseline_text(metrics));
+  file->write(gate::baseline_text(metrics));
   file->commit();
 }
 
 int run_check(const Arguments& arguments) {
-  std::vector<Limit> limits = limits_of(arguments);
-  const auto for_diff = std::erase_if(limits, std::mem_fn(&Limit::needs_baseline));
+  std::vector<gate::Limit> limits = limits_of(arguments);
+  const auto for_diff = std::erase_if(limits, std::mem_fn(&gate::Limit::needs_baseline));
   const bool lists = arguments.has("--list");
   const bool saves = arguments.has("--save-baseline");
   if (limits.empty() && for_diff != 0 && !lists && !saves)
@@ -27,19 +28,19 @@ int run_check(const Arguments& arguments) {
   if (saves && arguments.text("--save-baseline") == arguments.text("--output"))
     throw UsageError("the baseline and the report need a file each");
   const std::string name = log_names(arguments)[0];
-  const auto limited = reports_limited_by(limits);
-  const Metrics metrics =
+  const auto limited = gate::reports_limited_by(limits);
+  const gate::Metrics metrics =
       lists || saves ? measure_run(name, arguments) : measure_run(name, arguments, limited);
 
-  Report report = lists ? metric_list(metrics) : Report();
+  model::Report report = lists ? gate::metric_list(metrics) : model::Report();
   report.name = "check";
   report.complete = metrics.complete;
   report.notes = metrics.notes;
   if (for_diff != 0)
     report.notes.push_back(
         fmt::format("Left to `evtool diff`: {} on changes.", counted(for_diff, "limit")));
-  std::optional<Judgement> judgement;
-  if (!limits.empty()) judgement = judge(limits, nullptr, metrics);
+  std::optional<gate::Judgement> judgement;
+  if (!limits.empty()) judgement = gate::judge(limits, nullptr, metrics);
   const bool passes = (metrics.complete || arguments.has("--allow-partial")) &&
                       (!judgement || judgement->failed == 0);
   if (saves && passes) {

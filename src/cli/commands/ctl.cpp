@@ -33,11 +33,11 @@ std::string choose_recording(const Arguments& arguments) {
   return sockets[0];
 }
 
-Report status_report(ControlReply reply, const std::string& action) {
+model::Report status_report(ControlReply reply, const std::string& action) {
   const auto number = [&](const std::string& key) { return parse_integer<u64>(reply[key]); };
   const bool writing = reply["writing"] == "1";
   const bool switched_on = reply["switched_on"] == "1";
-  Report report;
+  model::Report report;
   report.verdict =
       !writing ? "No log is being written, so nothing is sampled; `evtool ctl rotate` begins one."
       : switched_on ? "Sampling is on."
@@ -52,7 +52,7 @@ Report status_report(ControlReply reply, const std::string& action) {
                     {"samples", "Samples", Unit::count, number("samples")},
                     {"samples_lost", "Samples lost", Unit::count, number("samples_lost")},
                     {"output", "Output", Unit::none, reply["output"]},
-                    {"finished", "", Unit::none, text_or_null(reply["finished"])}};
+                    {"finished", "", Unit::none, model::text_or_null(reply["finished"])}};
   return report;
 }
 

@@ -6,11 +6,11 @@ namespace evtool::cli {
 namespace {
 
 int run_cut(const Arguments& arguments) {
-  Log log = open_log(arguments);
+  query::Log log = open_log(arguments);
   const auto output = open_output(arguments, {log.name()});
   refuse_terminal(*output);
-  const auto [scanned, written] = cut_log(log, event_criteria(arguments), *output);
-  const int status = status_after(warnings_of(log.name(), scanned.diagnostics), arguments);
+  const auto [scanned, written] = rewrite::cut_log(log, event_criteria(arguments), *output);
+  const int status = status_after(query::warnings_of(log.name(), scanned.diagnostics), arguments);
   if (status != done) return status;
   output->commit();
   if (written == 0 || scanned.extent().length() == 0)

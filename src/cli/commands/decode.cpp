@@ -8,11 +8,11 @@ namespace {
 
 int run_decode(const Arguments& arguments) {
   const std::string format = arguments.text("--format");
-  DecodeOptions options;
-  options.format = format == "json"       ? EventFormat::json
-                   : format == "csv"      ? EventFormat::csv
-                   : format == "markdown" ? EventFormat::markdown
-                                          : EventFormat::text;
+  decoding::DecodeOptions options;
+  options.format = format == "json"       ? decoding::EventFormat::json
+                   : format == "csv"      ? decoding::EventFormat::csv
+                   : format == "markdown" ? decoding::EventFormat::markdown
+                                          : decoding::EventFormat::text;
   options.criteria = event_criteria(arguments);
   options.file_order = arguments.text("--order") == "file";
   options.follow = arguments.has("--follow");
@@ -27,16 +27,16 @@ int run_decode(const Arguments& arguments) {
   const std::string name = log_names(arguments)[0];
   const auto output = open_output(arguments, {name});
   // On a terminal the events themselves show progress.
-  Log log(Input(name, output->is_terminal() ? nullptr : progress_line(name)),
-          selection_of(arguments));
-  const Decoded decoded = decode_log(log, options, *output);
+  query::Log log(Input(name, output->is_terminal() ? nullptr : progress_line(name)),
+                 selection_of(arguments));
+  const decoding::Decoded decoded = decoding::decode_log(log, options, *output);
   output->commit();
   if (decoded.printed == 0)
     say("there is nothing to show: no event is in the log, or none passes the filters");
   if (decoded.late != 0)
     say("warning: " + counted(decoded.late, "event") +
         " arrived too late to be put in order; the RTS flag --eventlog-flush-interval helps");
-  return status_after(warnings_of(log.name(), decoded.diagnostics), arguments);
+  return status_after(query::warnings_of(log.name(), decoded.diagnostics), arguments);
 }
 
 }  // namespace

@@ -26,10 +26,10 @@ std::string format_of(const Arguments& arguments) {
   throw UsageError("choose a --format: pprof, speedscope, folded or trace");
 }
 
-ScanResult export_trace(Log& log, OutputBuffer& out) {
+query::ScanResult export_trace(query::Log& log, output::OutputBuffer& out) {
   constexpr std::size_t thread_tracks = 2000;
-  TraceWriter trace(out);
-  const TimelineResult timeline = read_timeline(log, trace, thread_tracks);
+  output::TraceWriter trace(out);
+  const analysis::TimelineResult timeline = analysis::read_timeline(log, trace, thread_tracks);
   if (!timeline.shows_all_threads)
     say(fmt::format("only the first {} threads have a track; choose others with --from",
                     human_count(thread_tracks)));
@@ -37,21 +37,21 @@ ScanResult export_trace(Log& log, OutputBuffer& out) {
   return timeline.scanned;
 }
 
-ScanResult export_profile(Log& log, const std::string& format, ProfileOptions options,
-                          OutputBuffer& out) {
+query::ScanResult export_profile(query::Log& log, const std::string& format,
+                                 analysis::ProfileOptions options, output::OutputBuffer& out) {
   constexpr std::size_t speedscope_steps = 10'000;
   options.steps = format == "speedscope" ? speedscope_steps : 0;
-  const Survey& survey = log.survey();
-  const LoadedProfile loaded = read_profile(log, options);
-  if (loaded.profile.weight().count == 0) say(profile_report(loaded, {}).verdict);
-  const Interval extent = loaded.scanned.extent();
-  RunInfo run{select(log, Scope::heaviest_process).program_name(), survey.start_unix_ns,
-              extent.length()};
+  const query::Survey& survey = log.survey();
+  const analysis::LoadedProfile loaded = analysis::read_profile(log, options);
+  if (loaded.profile.weight().count == 0) say(analysis::profile_report(loaded, {}).verdict);
+  const model::Interval extent = loaded.scanned.extent();
+  output::RunInfo run{query::select(log, query::Scope::heaviest_process).program_name(),
+                      survey.start_unix_ns, extent.length()};
   if (run.start_unix_ns) *run.start_unix_ns += extent.start_ns;
-  if (format == "pprof") write_pprof(loaded.profile, run, out);
-  if (format == "speedscope") write_speedscope(loaded.profile, run, out);
-  if (format == "folded") write_folded(loaded.profile, out);
-  const Measure& measure = loaded.profile.measure;
+  if (format == "pprof") output::write_pprof(loaded.profile, run, out);
+  if (format == "speedscope") output::write_speedscope(loaded.profile, run, out);
+  if (format == "folded") output::write_folded(loaded.profile, out);
+  const model::Measure& measure = loaded.profile.measure;
   if (format == "folded" && measure.is_weighted())
     say(fmt::format("the numbers measure {} in {}, which a folded file cannot say itself",
                     measure.name, unit_name(measure.unit)));
@@ -64,16 +64,16 @@ int run_export(const Arguments& arguments) {
     if (format == "trace" && arguments.has(option.name))
       throw UsageError(option.name + " chooses among samples, which a trace does not hold");
   }
-  Log log = open_log(arguments);
+  query::Log log = open_log(arguments);
   const auto output = open_output(arguments, {log.name()});
   if (format == "pprof") refuse_terminal(*output);
-  OutputBuffer out(*output);
-  const ScanResult scanned = format == "trace"
-                                 ? export_trace(log, out)
-                                 : export_profile(log, format, profile_options(arguments), out);
+  output::OutputBuffer out(*output);
+  const query::ScanResult scanned =
+      format == "trace" ? export_trace(log, out)
+                        : export_profile(log, format, profile_options(arguments), out);
   out.flush();
   output->commit();
-  Report about;
+  model::Report about;
   scanned.annotate(about);
   for (const std::string& note : about.notes) say(note);
   return status_after(about.warnings, arguments);

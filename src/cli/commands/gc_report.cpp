@@ -10,10 +10,10 @@ Command gc_report_command() {
           {"evtool gc-report prog.eventlog", "evtool gc-report --collections --format csv"},
           report_options() + Options{{"--collections", "", "List each collection"}},
           [](const Arguments& arguments) {
-            Log log = open_log(arguments);
+            query::Log log = open_log(arguments);
             const bool list =
                 arguments.has("--collections") || arguments.text("--table") == "collection_list";
-            return present(gc_report(log, {.list_collections = list}), log, arguments);
+            return present(analysis::gc_report(log, {.list_collections = list}), log, arguments);
           }};
 }
 

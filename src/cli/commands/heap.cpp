@@ -5,13 +5,13 @@ namespace evtool::cli {
 namespace {
 
 int run_heap(const Arguments& arguments) {
-  Log log = open_log(arguments);
-  const HeapOptions options{
+  query::Log log = open_log(arguments);
+  const analysis::HeapOptions options{
       .focus = arguments.pattern("--focus"),
       .ignore = arguments.pattern("--ignore"),
       .by_area = arguments.text("--sort") == "area",
       .list_series = arguments.has("--series") || arguments.text("--table") == "series"};
-  return present(heap_report(log, options), log, arguments);
+  return present(analysis::heap_report(log, options), log, arguments);
 }
 
 }  // namespace

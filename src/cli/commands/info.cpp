@@ -12,8 +12,8 @@ Command info_command() {
               Options{{"--validate", "",
                        "Also check thread states, GC pairing and the lifetimes of capabilities"}},
           [](const Arguments& arguments) {
-            Log log = open_log(arguments);
-            return present(info_report(log, arguments.has("--validate")), log, arguments);
+            query::Log log = open_log(arguments);
+            return present(analysis::info_report(log, arguments.has("--validate")), log, arguments);
           }};
 }
 

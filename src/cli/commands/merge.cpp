@@ -6,12 +6,12 @@ namespace {
 
 int run_merge(const Arguments& arguments) {
   const auto names = arguments.list("LOG");
-  std::vector<Log> logs;
+  std::vector<query::Log> logs;
   logs.reserve(names.size());
   for (const std::string& name : names) logs.push_back(open_log(name, arguments));
   const auto output = open_output(arguments, names);
   refuse_terminal(*output);
-  const MergeResult merged = merge_logs(logs, *output);
+  const rewrite::MergeResult merged = rewrite::merge_logs(logs, *output);
   for (const std::string& name : merged.without_clock)
     say("warning: " + name + " has no wall clock, so it starts at time 0");
   const int status = status_after(merged.warnings, arguments);

@@ -13,17 +13,17 @@ int run_profile(const Arguments& arguments) {
   const auto least = parse_quantity(arguments.text("--min-share", "1%"));
   if (!least || (least->unit != Unit::fraction && least->value != 0))
     throw UsageError("--min-share takes a percentage, such as 0.5%");
-  const ProfileViews views{wants("tree"),
-                           wants("modules"),
-                           wants("lines"),
-                           least->value,
-                           arguments.text("--callers"),
-                           arguments.text("--callees"),
-                           arguments.text("--annotate"),
-                           arguments.list("--source-dir")};
-  Log log = open_log(arguments);
-  const LoadedProfile loaded = read_profile(log, profile_options(arguments));
-  return present(profile_report(loaded, views), log, arguments);
+  const analysis::ProfileViews views{wants("tree"),
+                                     wants("modules"),
+                                     wants("lines"),
+                                     least->value,
+                                     arguments.text("--callers"),
+                                     arguments.text("--callees"),
+                                     arguments.text("--annotate"),
+                                     arguments.list("--source-dir")};
+  query::Log log = open_log(arguments);
+  const analysis::LoadedProfile loaded = analysis::read_profile(log, profile_options(arguments));
+  return present(analysis::profile_report(loaded, views), log, arguments);
 }
 
 }  // namespace

@@ -16,64 +16,68 @@ namespace {
 
 constexpr std::size_t flame_steps = 2048;
 
-Report profile_section(Log& log, const Arguments& arguments, PageContent& content) {
-  ProfileOptions options = profile_options(arguments);
+model::Report profile_section(query::Log& log, const Arguments& arguments,
+                              output::PageContent& content) {
+  analysis::ProfileOptions options = profile_options(arguments);
   options.steps = flame_steps;
-  const LoadedProfile loaded = read_profile(log, options);
-  ProfileViews views;
+  const analysis::LoadedProfile loaded = analysis::read_profile(log, options);
+  analysis::ProfileViews views;
   views.modules = views.lines = true;
-  Report report = profile_report(loaded, views);
+  model::Report report = analysis::profile_report(loaded, views);
   if (report.has_data) content.flame.emplace(loaded.profile, loaded.scanned.extent(), flame_steps);
-  const auto lines = std::ranges::find(report.tables, "lines", &Table::key);
-  std::erase_if(lines->rows, [](const Row& row) { return row[0].number() == 0; });
-  if (!arguments.has("--no-source")) add_source_column(*lines, arguments.list("--source-dir"));
+  const auto lines = std::ranges::find(report.tables, "lines", &model::Table::key);
+  std::erase_if(lines->rows, [](const model::Row& row) { return row[0].number() == 0; });
+  if (!arguments.has("--no-source"))
+    analysis::add_source_column(*lines, arguments.list("--source-dir"));
   return report;
 }
 
-void compare(Log& log, const Arguments& arguments, PageContent& content) {
+void compare(query::Log& log, const Arguments& arguments, output::PageContent& content) {
   auto earlier = open_run(arguments.text("--baseline"), arguments);
-  Log* old_log = std::get_if<Log>(&earlier);
-  const Metrics before = old_log != nullptr ? measure(*old_log) : std::get<Metrics>(earlier);
-  const Metrics after = measure(log);
+  query::Log* old_log = std::get_if<query::Log>(&earlier);
+  const gate::Metrics before =
+      old_log != nullptr ? gate::measure(*old_log) : std::get<gate::Metrics>(earlier);
+  const gate::Metrics after = gate::measure(log);
   content.baseline = base_name(before.source);
-  content.reports.insert(content.reports.begin(), diff_report(before, after));
+  content.reports.insert(content.reports.begin(), gate::diff_report(before, after));
   warn(before.warnings);
   if (!content.flame) return;
   if (old_log != nullptr) {
-    compare_flame(*content.flame, read_profile(*old_log, profile_options(arguments)).profile);
+    gate::compare_flame(*content.flame,
+                        analysis::read_profile(*old_log, profile_options(arguments)).profile);
   } else {
-    compare_flame(*content.flame, before, after);
+    gate::compare_flame(*content.flame, before, after);
   }
 }
 
-std::string default_name(const Log& log) {
+std::string default_name(const query::Log& log) {
   std::string_view name = base_name(log.name());
   for (const char* ending : {".gz", ".zst", ".eventlog"}) strip_suffix(name, ending);
   return fmt::format("{}.html", name);
 }
 
 int run_report(const Arguments& arguments) {
-  Log log = open_log(arguments);
+  query::Log log = open_log(arguments);
   const std::string name = arguments.text("--output", default_name(log));
   const auto output = open_output(name, {log.name(), arguments.text("--baseline")});
   log.keep();
-  PageContent content;
-  for (const ReportKind* kind : reports_in_page_order()) {
+  output::PageContent content;
+  for (const analysis::ReportKind* kind : analysis::reports_in_page_order()) {
     // The profile takes options, and also fills the flame graph.
-    Report report = kind->name == "profile" ? profile_section(log, arguments, content)
-                                            : kind->run(log, Audience::out);
+    model::Report report = kind->name == "profile" ? profile_section(log, arguments, content)
+                                                   : kind->run(log, analysis::Audience::page);
     if (report.has_data || kind->name == "info") content.reports.push_back(std::move(report));
   }
-  content.title = select(log, Scope::all_processes).program_name();
-  const ScanResult scanned = read_timeline(log, content.timeline, 0).scanned;
+  content.title = query::select(log, query::Scope::all_processes).program_name();
+  const query::ScanResult scanned = analysis::read_timeline(log, content.timeline, 0).scanned;
   if (arguments.has("--baseline")) compare(log, arguments, content);
 
-  OutputBuffer out(*output);
-  write_page(content, out);
+  output::OutputBuffer out(*output);
+  output::write_page(content, out);
   out.flush();
   output->commit();
   if (name != "-") say(fmt::format("wrote {} ({})", name, human_bytes(output->size())));
-  return status_after(warnings_of(log.name(), scanned.diagnostics), arguments);
+  return status_after(query::warnings_of(log.name(), scanned.diagnostics), arguments);
 }
 
 }  // namespace

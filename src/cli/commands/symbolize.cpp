@@ -55,9 +55,9 @@ int name_addresses(const Arguments& arguments) {
   Symbolizer symbolizer(std::make_shared<const ElfFile>(arguments.text("--exe")),
                         arguments.list("--debug-dir"));
   const std::string format = arguments.text("--format", "text");
-  Report report;
+  model::Report report;
   report.tables.push_back(
-      address_table(symbolizer, addresses, format == "json" || format == "csv"));
+      analysis::address_table(symbolizer, addresses, format == "json" || format == "csv"));
   print_report(report, arguments, arguments.list("--exe"));
   return done;
 }

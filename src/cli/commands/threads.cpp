@@ -9,8 +9,8 @@ Command threads_command() {
           {"evtool threads prog.eventlog", "evtool threads --table delays"},
           report_options(),
           [](const Arguments& arguments) {
-            Log log = open_log(arguments);
-            return present(threads_report(log), log, arguments);
+            query::Log log = open_log(arguments);
+            return present(analysis::threads_report(log), log, arguments);
           }};
 }
 

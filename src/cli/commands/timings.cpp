@@ -10,9 +10,9 @@ namespace {
 int run_timings(const Arguments& arguments) {
   const bool list_spans = arguments.has("--spans") || arguments.text("--table") == "spans";
   const auto names = log_names(arguments);
-  const auto timings = std::make_shared<TimingTotals>(list_spans);
-  TimingText text(*timings);
-  std::vector<Log> logs;
+  const auto timings = std::make_shared<analysis::TimingTotals>(list_spans);
+  analysis::TimingText text(*timings);
+  std::vector<query::Log> logs;
   for (const std::string& name : names) {
     u64 found = 0;
     if (std::filesystem::is_directory(name)) {
@@ -29,13 +29,13 @@ int run_timings(const Arguments& arguments) {
                   "-ddump-to-file for a folder");
   }
   if (logs.size() == names.size())
-    return present(timings_report(logs, list_spans), logs, arguments);
+    return present(analysis::timings_report(logs, list_spans), logs, arguments);
   if (!logs.empty())
     throw UsageError(
         "logs give wall time and text gives CPU time, so they cannot be added up; give one kind");
   if (arguments.has("--from") || arguments.has("--to") || arguments.has("--process"))
     throw UsageError("--from, --to and --process need a log; text has no clock");
-  print_report(timings_report(timings), arguments, names);
+  print_report(analysis::timings_report(timings), arguments, names);
   return done;
 }
 

@@ -1,7 +1,10 @@
 #include "base/text.hpp"
 #include "output/exports/stacks.hpp"
 
-namespace evtool {
+namespace evtool::output {
+
+using namespace model;
+
 namespace {
 
 std::string frame_text(std::string_view name) {
@@ -33,4 +36,4 @@ void write_folded(const Profile& profile, OutputBuffer& out) {
   }
 }
 
-}  // namespace evtool
+}  // namespace evtool::output

@@ -4,7 +4,10 @@
 #include "base/compression.hpp"
 #include "output/exports/stacks.hpp"
 
-namespace evtool {
+namespace evtool::output {
+
+using namespace model;
+
 namespace {
 
 using protozero::pbf_writer;
@@ -117,4 +120,4 @@ void write_pprof(const Profile& profile, const RunInfo& run, OutputBuffer& out) 
   out.put(gzip(PprofEncoder(profile).encode(run)));
 }
 
-}  // namespace evtool
+}  // namespace evtool::output

@@ -1,6 +1,8 @@
 #include "output/exports/stacks.hpp"
 
-namespace evtool {
+namespace evtool::output {
+
+using namespace model;
 
 void write_speedscope(const Profile& profile, const RunInfo& run, OutputBuffer& out) {
   Profile merged = profile.by_function();
@@ -47,4 +49,4 @@ void write_speedscope(const Profile& profile, const RunInfo& run, OutputBuffer& 
   out.put('\n');
 }
 
-}  // namespace evtool
+}  // namespace evtool::output

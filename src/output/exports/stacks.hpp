@@ -4,7 +4,7 @@
 #include "model/profile.hpp"
 #include "output/render.hpp"
 
-namespace evtool {
+namespace evtool::output {
 
 struct RunInfo {
   std::string name;
@@ -12,9 +12,9 @@ struct RunInfo {
   std::uint64_t duration_ns = 0;
 };
 
-void write_pprof(const Profile& profile, const RunInfo& run, OutputBuffer& out);
+void write_pprof(const model::Profile& profile, const RunInfo& run, OutputBuffer& out);
 // Needs the profile's samples over time.
-void write_speedscope(const Profile& profile, const RunInfo& run, OutputBuffer& out);
-void write_folded(const Profile& profile, OutputBuffer& out);
+void write_speedscope(const model::Profile& profile, const RunInfo& run, OutputBuffer& out);
+void write_folded(const model::Profile& profile, OutputBuffer& out);
 
-}  // namespace evtool
+}  // namespace evtool::output

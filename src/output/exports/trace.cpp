@@ -1,6 +1,9 @@
 #include "output/exports/trace.hpp"
 
-namespace evtool {
+namespace evtool::output {
+
+using namespace model;
+
 namespace {
 
 using std::uint32_t;
@@ -109,4 +112,4 @@ void TraceWriter::name_process(uint32_t pid, std::string_view name) {
   put_metadata("process_name", pid, pid, "name", name);
 }
 
-}  // namespace evtool
+}  // namespace evtool::output

@@ -4,18 +4,18 @@
 #include "model/timeline.hpp"
 #include "output/render.hpp"
 
-namespace evtool {
+namespace evtool::output {
 
-class TraceWriter final : public TimelineSink {
+class TraceWriter final : public model::TimelineSink {
  public:
   explicit TraceWriter(OutputBuffer& out) : out_(out) {}
 
-  void begin(Interval extent) override;
-  void slice(const Track& track, const Slice& slice) override;
+  void begin(model::Interval extent) override;
+  void slice(const model::Track& track, const model::Slice& slice) override;
   void marker(std::uint32_t pid, std::uint64_t time_ns, std::string_view text) override;
   void counter(std::uint32_t pid, std::string_view name, std::uint64_t time_ns,
                std::uint64_t bytes) override;
-  void name_track(const Track& track, std::string_view name) override;
+  void name_track(const model::Track& track, std::string_view name) override;
   void name_process(std::uint32_t pid, std::string_view name) override;
   void finish();
 
@@ -26,7 +26,7 @@ class TraceWriter final : public TimelineSink {
   void put_number(std::uint64_t number);
   void put_microseconds(std::uint64_t ns);
   void put_metadata(std::string_view name, std::uint32_t pid, std::uint32_t tid,
-                    std::string_view key, const Cell& value);
+                    std::string_view key, const model::Cell& value);
 
   OutputBuffer& out_;
   bool is_first_ = true;
@@ -34,4 +34,4 @@ class TraceWriter final : public TimelineSink {
   std::uint64_t named_tracks_ = 0;
 };
 
-}  // namespace evtool
+}  // namespace evtool::output

@@ -27,8 +27,8 @@ def main() -> None:
     before, after = page.split("@DATA@")
     output.write_text(
         '#include "output/page/page.hpp"\n'
-        f'const char* const evtool::page_before_data = R"page({before})page";\n'
-        f'const char* const evtool::page_after_data = R"page({after})page";\n',
+        f'const char* const evtool::output::page_before_data = R"page({before})page";\n'
+        f'const char* const evtool::output::page_after_data = R"page({after})page";\n',
         "utf-8",
     )
 

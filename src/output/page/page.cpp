@@ -3,7 +3,10 @@
 #include "base/text.hpp"
 #include "output/human.hpp"
 
-namespace evtool {
+namespace evtool::output {
+
+using namespace model;
+
 namespace {
 
 constexpr std::size_t most_rows = 200;
@@ -138,4 +141,4 @@ void write_page(const PageContent& content, OutputBuffer& out) {
   out.put(page_after_data);
 }
 
-}  // namespace evtool
+}  // namespace evtool::output

@@ -5,14 +5,14 @@
 #include "output/page/timeline_sketch.hpp"
 #include "output/render.hpp"
 
-namespace evtool {
+namespace evtool::output {
 
 struct PageContent {
   std::string title;
   std::string baseline;  // Its name, if there is one.
-  std::vector<Report> reports;
+  std::vector<model::Report> reports;
   TimelineSketch timeline;
-  std::optional<Flame> flame;
+  std::optional<model::Flame> flame;
 };
 
 void write_page(const PageContent& content, OutputBuffer& out);
@@ -24,4 +24,4 @@ std::string page_text(std::string_view text, std::size_t width);
 extern const char* const page_before_data;
 extern const char* const page_after_data;
 
-}  // namespace evtool
+}  // namespace evtool::output

@@ -2,7 +2,10 @@
 
 #include "output/page/page.hpp"
 
-namespace evtool {
+namespace evtool::output {
+
+using namespace model;
+
 namespace {
 
 // Together these keep the timeline under 2 MB.
@@ -130,4 +133,4 @@ void TimelineSketch::write(JsonWriter& json) const {
   json.close(']').close('}');
 }
 
-}  // namespace evtool
+}  // namespace evtool::output

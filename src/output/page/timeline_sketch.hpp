@@ -8,33 +8,33 @@
 #include "base/json_writer.hpp"
 #include "model/timeline.hpp"
 
-namespace evtool {
+namespace evtool::output {
 
-class TimelineSketch final : public TimelineSink {
+class TimelineSketch final : public model::TimelineSink {
  public:
   static constexpr std::size_t steps = 8192;
 
-  void begin(Interval extent) override { extent_ = extent; }
-  void slice(const Track& track, const Slice& slice) override;
+  void begin(model::Interval extent) override { extent_ = extent; }
+  void slice(const model::Track& track, const model::Slice& slice) override;
   void marker(std::uint32_t pid, std::uint64_t time_ns, std::string_view text) override;
   // The GC report has these, as series.
   void counter(std::uint32_t /*pid*/, std::string_view /*name*/, std::uint64_t /*time_ns*/,
                std::uint64_t /*bytes*/) override {}
-  void name_track(const Track& track, std::string_view name) override;
+  void name_track(const model::Track& track, std::string_view name) override;
   void name_process(std::uint32_t pid, std::string_view name) override { processes_[pid] = name; }
 
   void write(JsonWriter& json) const;
 
  private:
   struct Exact {
-    Interval time;
+    model::Interval time;
     std::uint32_t name;
     bool is_gc;
   };
   struct Lane {
     std::uint32_t pid;
-    Steps running;
-    Steps gc;
+    model::Steps running;
+    model::Steps gc;
     std::vector<Exact> slices = {};  // While there are few enough in all.
     std::string name = {};
     std::size_t order = 0;
@@ -42,7 +42,7 @@ class TimelineSketch final : public TimelineSink {
   };
   struct Bar {
     bool operator>(const Bar& other) const { return time.length() > other.time.length(); }
-    Interval time;
+    model::Interval time;
     std::uint32_t track;
     std::string name;
     bool is_pass;
@@ -53,12 +53,12 @@ class TimelineSketch final : public TimelineSink {
     std::string text;
   };
 
-  void add_to_lane(const Track& track, const Slice& slice);
-  void add_bar(const Track& track, const Slice& slice);
+  void add_to_lane(const model::Track& track, const model::Slice& slice);
+  void add_bar(const model::Track& track, const model::Slice& slice);
   void write_lanes(JsonWriter& json) const;
   void write_bars(JsonWriter& json) const;
 
-  Interval extent_{0, 0};
+  model::Interval extent_{0, 0};
   std::map<std::uint32_t, Lane> lanes_;
   std::set<std::uint32_t> lanes_left_out_;
   std::size_t lanes_named_ = 0;
@@ -72,4 +72,4 @@ class TimelineSketch final : public TimelineSink {
   std::map<std::uint32_t, std::string> processes_;
 };
 
-}  // namespace evtool
+}  // namespace evtool::output

@@ -2,7 +2,9 @@
 
 #include "base/text.hpp"
 
-namespace evtool {
+namespace evtool::query {
+
+using namespace model;
 
 void Marks::begin_log(u32 process_base, u64 shift_ns) {
   running_ = {};
@@ -51,4 +53,4 @@ void Marks::on(const RawEvent& raw, const UserMarker& e) {
     push(raw, Mark::What::allocs, thread_of(raw), 0, *counter);
 }
 
-}  // namespace evtool
+}  // namespace evtool::query

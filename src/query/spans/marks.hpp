@@ -7,7 +7,7 @@
 #include "model/interval.hpp"
 #include "query/per_cap.hpp"
 
-namespace evtool {
+namespace evtool::query {
 
 struct Mark {
   enum class What : u8 {
@@ -63,7 +63,7 @@ class Marks {
   }
 
   // Says what limits the pairing.
-  void add_caveats(Report& report, bool is_excerpt) const;
+  void add_caveats(model::Report& report, bool is_excerpt) const;
 
   Interner names;
 
@@ -90,7 +90,7 @@ class Marks {
 
 // Times are clipped to the window.
 struct Span {
-  Interval time;
+  model::Interval time;
   u64 self_ns = 0;
   u32 process = 0;
   u32 thread = 0;
@@ -99,4 +99,4 @@ struct Span {
   bool unfinished = false;
 };
 
-}  // namespace evtool
+}  // namespace evtool::query

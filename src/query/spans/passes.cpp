@@ -2,7 +2,10 @@
 
 #include "base/text.hpp"
 
-namespace evtool {
+namespace evtool::query {
+
+using namespace model;
+
 namespace {
 
 // The counter runs down.
@@ -178,4 +181,4 @@ void pair_passes(Marks& marks, Interval window, const std::function<u64(u32)>& e
   pairer.close_all(ends_ns);
 }
 
-}  // namespace evtool
+}  // namespace evtool::query

@@ -6,7 +6,7 @@
 
 #include "query/spans/marks.hpp"
 
-namespace evtool {
+namespace evtool::query {
 
 // `name` and `module` are ids in the marks' names; module 0 is none.
 struct CompilerPass : Span {
@@ -43,7 +43,7 @@ struct PassVisitor {
 };
 
 // A pass that never finishes closes with its parent, its thread or, by `ends_ns`, its process.
-void pair_passes(Marks& marks, Interval window, const std::function<u64(u32)>& ends_ns,
+void pair_passes(Marks& marks, model::Interval window, const std::function<u64(u32)>& ends_ns,
                  const PassVisitor& visit);
 
-}  // namespace evtool
+}  // namespace evtool::query

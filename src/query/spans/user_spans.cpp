@@ -3,7 +3,10 @@
 #include <map>
 #include <set>
 
-namespace evtool {
+namespace evtool::query {
+
+using namespace model;
+
 namespace {
 
 class SpanPairer {
@@ -111,4 +114,4 @@ u64 pair_user_spans(Marks& marks, Interval extent, const std::function<void(cons
   return unmatched;
 }
 
-}  // namespace evtool
+}  // namespace evtool::query

@@ -5,10 +5,11 @@
 
 #include "query/spans/marks.hpp"
 
-namespace evtool {
+namespace evtool::query {
 
 // Spans are visited as they close. Those still open close at the end of `extent`. Returns the
 // number of STOPs that matched nothing.
-u64 pair_user_spans(Marks& marks, Interval extent, const std::function<void(const Span&)>& visit);
+u64 pair_user_spans(Marks& marks, model::Interval extent,
+                    const std::function<void(const Span&)>& visit);
 
-}  // namespace evtool
+}  // namespace evtool::query
