@@ -66,7 +66,7 @@ Table process_table(const query::Survey& survey) {
   Table table{"processes",
               "Processes",
               {{"pid", "pid"},
-               {"image", "image"},
+
                {"parent_pid", "parent", Unit::none, data_only},
                {"name", "name"},
                {"rts", "runtime"},
@@ -77,18 +77,19 @@ Table process_table(const query::Survey& survey) {
                {"exit_code", "", Unit::none, data_only},
                {"signal", "", Unit::none, data_only},
                {"command", "", Unit::none, data_only},
+               {"image", "image"},
                {"id", "", Unit::none, data_only}},
               8};
   for (const auto& [number, process] : survey.processes) {
     if (number == 0 && !process.pid && process.name.empty()) continue;
     const ProcessExit exit = process.exit.value_or(ProcessExit{});
-    table.rows.push_back({process.pid, known_if(process.image != 0, process.image),
-                          process.parent_pid, text_or_null(process.name), text_or_null(process.rts),
-                          known_if(process.capabilities != 0, process.capabilities), process.events,
-                          known_if(survey.format.has_value(), process.samples), process.ending(),
-                          known_if(exit.status_known != 0 && exit.signal == 0, exit.exit_code),
-                          known_if(exit.signal != 0, exit.signal),
-                          text_or_null(command_line(process.args)), process.id()});
+    table.rows.push_back(
+        {process.pid, process.parent_pid, text_or_null(process.name), text_or_null(process.rts),
+         known_if(process.capabilities != 0, process.capabilities), process.events,
+         known_if(survey.format.has_value(), process.samples), process.ending(),
+         known_if(exit.status_known != 0 && exit.signal == 0, exit.exit_code),
+         known_if(exit.signal != 0, exit.signal), text_or_null(command_line(process.args)),
+         known_if(process.image != 0, process.image), process.id()});
   }
   return table;
 }
