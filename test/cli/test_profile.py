@@ -247,7 +247,10 @@ def test_real_programs_have_stacks_and_the_same_output(name):
 
 
 @pytest.mark.statistical
-@pytest.mark.parametrize("name, args", [("GcLoad", [1, 1500000, 3000]), ("WordFreq", []), ("Known", ["deep", 2000])])
+@pytest.mark.parametrize(
+    # Of Known's samples, only some 60 a second can be compared.
+    "name, args", [("GcLoad", [1, 1500000, 3000]), ("WordFreq", []), ("Known", ["deep", "24000ms"])]
+)
 def test_first_caller_agrees_with_debug_frame(name, args):
     program = known("-g") if name == "Known" else haskell(name, "-g")
     rows = []
