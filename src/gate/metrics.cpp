@@ -6,6 +6,7 @@
 #include "base/escape.hpp"
 #include "base/text.hpp"
 #include "query/scan.hpp"
+#include "query/survey.hpp"
 
 namespace evtool::gate {
 
@@ -62,6 +63,21 @@ MetricGroup table_figures(std::string group_name, const Table& table,
     }
   });
   return group;
+}
+
+// Says what was chosen of the log, and what it lost.
+std::vector<std::string> coverage_notes(query::Log& log) {
+  const query::LogView view = query::select(log, query::Scope::heaviest_process);
+  // Only a window or a loss needs another scan, which would make a quick gate much slower.
+  const bool has_loss = log.may_have_processes() && log.survey().has_lost_samples;
+  if (view.window == Interval{} && !has_loss)
+    return view.choice_note.empty() ? std::vector<std::string>() : std::vector{view.choice_note};
+  const query::ScanResult scanned = query::scan(view);
+  Report about;
+  scanned.annotate(about);
+  if (const u64 lost = scanned.loss().samples; lost != 0)
+    about.notes.push_back(fmt::format("{} lost {}.", log.name(), counted(lost, "sample")));
+  return about.notes;
 }
 
 }  // namespace
@@ -134,12 +150,7 @@ Metrics measure(query::Log& log, std::span<const std::string_view> reports) {
   metrics.source = log.name();
   for (const std::string_view name : reports)
     metrics.add(analysis::find_report(name)->run(log, analysis::Audience::gate));
-  const query::ScanResult scanned = query::scan(query::select(log, query::Scope::heaviest_process));
-  Report about;
-  scanned.annotate(about);
-  metrics.notes = about.notes;
-  if (const u64 lost = scanned.loss().samples; lost != 0)
-    metrics.notes.push_back(fmt::format("{} lost {}.", log.name(), counted(lost, "sample")));
+  metrics.notes = coverage_notes(log);
   return metrics;
 }
 

@@ -58,6 +58,7 @@ void Survey::finish(const ScanResult& scanned) {
     processes[number].samples =
         counts.by_kind[kind_of<Sample>] + counts.by_kind[kind_of<WeightedSample>];
   }
+  has_lost_samples = scanned.loss().samples != 0;
   groups = scanned.groups;
   for (const auto& [number, members] : groups) processes.erase(number);
 

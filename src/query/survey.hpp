@@ -57,6 +57,7 @@ class Survey {
   std::optional<u64> start_unix_ns;  // The wall clock at the log's time 0.
   std::optional<u32> format;         // Of a recording.
   std::vector<std::string> command;
+  bool has_lost_samples = false;
 };
 
 }  // namespace evtool::query

@@ -116,9 +116,10 @@ class FlameGraph {
     if (frame === undefined) return [];
     const share = (/** @type {number} */ count) => formatShare(count / (this.root.total || 1));
     const time = this.flame.period_ns ? `, ${formatTime(frame.total * this.flame.period_ns)}` : "";
+    const size = formatSize(this.flame, frame.total);
     const lines = [
       this.nameOf(frame),
-      `${share(frame.total)} (${formatSize(this.flame, frame.total)}${time}), self ${share(frame.self)}`,
+      `${share(frame.total)} (${size}${time}), self ${share(frame.self)}`,
       this.flame.functions[frame.fn]?.[2] ?? "",
     ];
     const shift = this.shiftOf(frame);
