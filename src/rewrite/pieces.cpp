@@ -10,6 +10,8 @@ namespace {
 
 // A piece that does not say where it ends is taken to reach this far past its last event.
 constexpr u64 longest_silence_ns = 5'000'000;
+// The same once its runtimes have shut down, as nothing more is logged until their processes exit.
+constexpr u64 longest_exit_ns = 250'000'000;
 
 // The recorder reads the wall clock anew for each file, so rotated files differ a little in it.
 constexpr u64 clock_jitter_ns = 250'000'000;
@@ -60,6 +62,19 @@ bool is_same_run(const Piece& earlier, const Piece& later) {
   });
 }
 
+bool runtimes_have_ended(const Piece& piece) {
+  return std::ranges::all_of(piece.survey.processes, [&](const auto& entry) {
+    const EventCounts& counts = piece.scanned.processes.at(entry.first).counts;
+    return counts.by_kind[kind_of<CapDelete>] != 0;
+  });
+}
+
+// The latest time at which the next piece may begin without leaving a gap.
+u64 reach_ns(const Piece& piece) {
+  if (piece.until_ns) return *piece.until_ns;
+  return piece.last_ns + (runtimes_have_ended(piece) ? longest_exit_ns : longest_silence_ns);
+}
+
 bool continues(const Piece& earlier, const Piece& later) {
   if (later.from_ns <= earlier.from_ns || !is_same_run(earlier, later)) return false;
   if (earlier.until_ns) return later.until_ns.value_or(~u64{0}) > *earlier.until_ns;
@@ -96,7 +111,7 @@ std::vector<Interval> Run::gaps() const {
   std::vector<Interval> found;
   for (std::size_t i = 1; i < pieces.size(); ++i) {
     const Piece& earlier = *pieces[i - 1];
-    if (pieces[i]->from_ns > earlier.until_ns.value_or(earlier.last_ns + longest_silence_ns))
+    if (pieces[i]->from_ns > reach_ns(earlier))
       found.push_back({earlier.until_ns.value_or(earlier.last_ns), pieces[i]->from_ns});
   }
   return found;

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from logs import fixed
 from samples import collection, excerpt_end, loss, process, recording, sample
 from support import LOGS, RECORDING, evtool, haskell, named, record, report
 
@@ -112,6 +113,15 @@ def test_rotated_files_join_and_a_missing_one_is_a_gap(states_ends, last_event_m
     for log in ["holed", "holed-cut"]:
         assert "whole" not in report("info", log)["verdict"]
         evtool("check", log, "--max", "gc.allocated_bytes=9GiB", status=3)
+
+
+@pytest.mark.parametrize("has_shut_down", [False, True])
+def test_only_a_runtime_that_has_shut_down_may_be_silent_at_a_seam(has_shut_down):
+    cap_delete = [fixed(46, 2 * MS, "H", 0)] if has_shut_down else []
+    first = recording("first", process(1, 10, "prog", sample(MS, "Main.parse"), *cap_delete))
+    last = recording("last", process(1, 10, "prog", start=50 * MS), start=50 * MS)
+    evtool("merge", first, last, "-o", "joined")
+    assert report("info", "joined")["complete"] == has_shut_down
 
 
 def test_cut_pieces_that_do_not_meet_are_not_whole():
