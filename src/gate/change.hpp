@@ -1,6 +1,8 @@
 // How one metric moved between two runs, and how far that can be trusted.
 #pragma once
 
+#include <cmath>
+
 #include "gate/metrics.hpp"
 
 namespace evtool::gate {
