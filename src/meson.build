@@ -19,6 +19,7 @@ foreach header : [
 endforeach
 
 subdir('base')
+subdir('rts')
 subdir('eventlog')
 
 # What a library user links: reading and writing logs.

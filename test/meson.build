@@ -15,11 +15,12 @@ unit_tests = executable(
   'unit-tests',
   catch_main,
   files(
-    'agent/stack_walker_test.cpp',
     'analysis/statistics_test.cpp',
     'base/base_test.cpp',
     'eventlog/properties_test.cpp',
     'record/rts_flags_test.cpp',
+    'rts/layout_test.cpp',
+    'rts/stack_walker_test.cpp',
     'symbols/names_test.cpp',
   ),
   dependencies: [cli_dep, catch],

@@ -19,7 +19,7 @@ namespace {
 
 uint64_t loaded_ns = 0;
 std::atomic<bool> runtime_seen{false};
-uint32_t details_size = 0;
+std::size_t details_size = 0;
 void (*programs_gc_hook)(const void*) = nullptr;
 std::array<char, 2 * longest_flags + 1> combined_flags;
 
@@ -61,9 +61,9 @@ bool copy_flags(const char* text, Flags& flags) {
 }
 
 // Returns the flags that the RTS is to see.
-char* meet_runtime(uint64_t caller, char* users_flags) {
+char* hook_runtime(uint64_t caller, char* users_flags) {
   note_segments();
-  RtsConfig* config = find_rts_config(caller);
+  rts::RtsConfig* config = find_rts_config(caller);
   if (config == nullptr) {
     runtime_seen = false;  // Some other code wants the variable.
     return users_flags;
@@ -74,23 +74,23 @@ char* meet_runtime(uint64_t caller, char* users_flags) {
   Request request{.kind = RequestKind::describe_runtime,
                   .runtime_address = caller,
                   .origin_ns = origin_ns,
-                  .level = config->level};
-  if (!copy_flags(config->linked_flags, request.linked_flags) ||
+                  .level = config->rts_opts_enabled};
+  if (!copy_flags(config->rts_opts, request.linked_flags) ||
       !copy_flags(users_flags, request.environment_flags)) {
-    request.level = OptionsLevel::unknown;
+    request.level = rts::OptionsLevel::unknown;
   }
   if (!attach(origin_ns)) return users_flags;
   channel()->origin_ns = origin_ns;
   Reply plan;
   if (!ask(request, plan)) return users_flags;
 
-  details_size = plan.details_size <= sizeof(CollectionRecord::details) ? plan.details_size : 0;
-  if (details_size != 0) {
-    programs_gc_hook = config->gc_done_hook;
-    config->gc_done_hook = on_gc_done;
+  if (const rts::RuntimeLayout* layout = rts::find_layout(plan.runtime)) {
+    details_size = layout->gc_details.size;
+    programs_gc_hook = config->gcDoneHook;
+    config->gcDoneHook = on_gc_done;
   }
   if (plan.capture_log) capture_events(*config, plan.keep_own_log, origin);
-  if (plan.allow_all_flags) config->level = OptionsLevel::all;
+  if (plan.allow_all_flags) config->rts_opts_enabled = rts::OptionsLevel::all;
   start_sampling(plan);
   if (plan.added_flags[0] == '\0') return users_flags;
   plan.added_flags.back() = '\0';
@@ -125,11 +125,11 @@ using namespace evtool::agent;
 // NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): libc's is a reserved name.
 EVTOOL_EXPORT char* getenv(const char* name) noexcept {
   char* value = next().getenv(name);
-  if (std::strcmp(name, "GHCRTS") != 0) return value;
+  if (std::strcmp(name, rts::flags_variable) != 0) return value;
   value = without_static_flags(value);
   if (loaded_ns == 0 || runtime_seen.exchange(true)) return value;
   const int saved_errno = errno;
-  value = meet_runtime(reinterpret_cast<uint64_t>(__builtin_return_address(0)), value);
+  value = hook_runtime(reinterpret_cast<uint64_t>(__builtin_return_address(0)), value);
   errno = saved_errno;
   return value;
 }

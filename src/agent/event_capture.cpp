@@ -13,15 +13,12 @@
 namespace evtool::agent {
 namespace {
 
-const EventLogWriter* own_writer = nullptr;
+const rts::EventLogWriter* own_writer = nullptr;
 const uint64_t* rts_origin = nullptr;
 bool just_forked = false;
 pthread_mutex_t ring_lock = PTHREAD_MUTEX_INITIALIZER;
 uint64_t stalled_at = ~uint64_t{0};
 
-// The RTS makes its buffers with plain `malloc`s of one size: some before it starts the log, and
-// more right after it grows the array that describes them.
-constexpr std::size_t buffer_description_size = 40;
 EVTOOL_THREAD_LOCAL std::size_t buffers_expected = 0;
 std::atomic<char*> first_buffer{nullptr};
 // This channel's buffers, and those of the ancestors that it was forked from.
@@ -45,7 +42,7 @@ void expect_buffers() {
   buffers_expected = 0;
   if (channel() == nullptr || count == regions.size()) return;
   regions[count] = {reinterpret_cast<uint64_t>(channel()->buffer(0)),
-                    buffer_count() * rts_buffer_size};
+                    buffer_count() * rts::event_buffer_size};
   region_count = count + 1;
   buffers_expected = most_buffers;
 }
@@ -66,7 +63,7 @@ bool wait_for_room(Channel& shared, std::size_t size) {
   for (int waited_ms = 0;; ++waited_ms) {
     const uint64_t read = shared.events_read;
     if (shared.events_written + size <= read + event_ring_size) return true;
-    if (waited_ms % 100 == 0 && !knock()) shared.closed = true;
+    if (waited_ms % 100 == 0 && !wake_recorder()) shared.closed = true;
     if (waited_ms == patience_ms) stalled_at = read;
     if (shared.closed || read == stalled_at) return false;
     nanosleep(&millisecond, nullptr);
@@ -84,10 +81,10 @@ void send_block(Channel& shared, void* data, std::size_t size) {
   const auto distance =
       reinterpret_cast<uint64_t>(data) - reinterpret_cast<uint64_t>(shared.buffer(0));
   const bool is_shared =
-      distance % rts_buffer_size == 0 && distance / rts_buffer_size < buffer_count();
+      distance % rts::event_buffer_size == 0 && distance / rts::event_buffer_size < buffer_count();
   BlockRecord block{static_cast<uint32_t>(size), private_buffer, 0};
   if (is_shared) {
-    block.buffer = static_cast<uint32_t>(distance / rts_buffer_size);
+    block.buffer = static_cast<uint32_t>(distance / rts::event_buffer_size);
     block.generation = shared.generations[block.buffer];
   }
   pthread_mutex_lock(&ring_lock);
@@ -96,7 +93,7 @@ void send_block(Channel& shared, void* data, std::size_t size) {
     copy_to_ring(shared, position, &block, sizeof block);
     copy_to_ring(shared, position + sizeof block, data, size);
     shared.events_written = position + sizeof block + size;
-    if (shared.events_written - shared.events_read > event_ring_size / 2) knock();
+    if (shared.events_written - shared.events_read > event_ring_size / 2) wake_recorder();
   } else {
     shared.lost_event_bytes += size;
   }
@@ -109,7 +106,8 @@ void send_block(Channel& shared, void* data, std::size_t size) {
 
 void start_log() {
   buffers_expected = 0;
-  if (own_writer != nullptr && own_writer->init != nullptr) own_writer->init();
+  if (own_writer != nullptr && own_writer->initEventLogWriter != nullptr)
+    own_writer->initEventLogWriter();
   if (channel() == nullptr) return;
   // A forked child resets its origin, so this is read now and not once.
   if (rts_origin != nullptr) channel()->origin_ns = *rts_origin;
@@ -118,8 +116,8 @@ void start_log() {
 }
 
 bool write_log(void* data, std::size_t size) {
-  const bool written =
-      own_writer == nullptr || own_writer->write == nullptr || own_writer->write(data, size);
+  const bool written = own_writer == nullptr || own_writer->writeEventLog == nullptr ||
+                       own_writer->writeEventLog(data, size);
   const int saved_errno = errno;
   Channel* shared = channel();
   if (shared != nullptr && shared->logging && !shared->closed) send_block(*shared, data, size);
@@ -128,23 +126,28 @@ bool write_log(void* data, std::size_t size) {
 }
 
 void flush_log() {
-  if (own_writer != nullptr && own_writer->flush != nullptr) own_writer->flush();
+  if (own_writer != nullptr && own_writer->flushEventLog != nullptr) own_writer->flushEventLog();
 }
 
 void stop_log() {
-  if (own_writer != nullptr && own_writer->stop != nullptr) own_writer->stop();
+  if (own_writer != nullptr && own_writer->stopEventLogWriter != nullptr)
+    own_writer->stopEventLogWriter();
   if (channel() == nullptr) return;
   channel()->logging = false;
   // Only after forkProcess, and not after a plain fork, does the RTS make its buffers again.
-  if (std::exchange(just_forked, false)) return expect_buffers();
-  channel()->log_ended_ns = read_clock(CLOCK_MONOTONIC);
+  if (just_forked) {
+    just_forked = false;
+    expect_buffers();
+  } else {
+    channel()->log_ended_ns = read_clock(CLOCK_MONOTONIC);
+  }
 }
 
-constexpr EventLogWriter writer{start_log, write_log, flush_log, stop_log};
+constexpr rts::EventLogWriter writer{start_log, write_log, flush_log, stop_log};
 
 }  // namespace
 
-void capture_events(RtsConfig& config, bool keep_own_log, const uint64_t* origin) {
+void capture_events(rts::RtsConfig& config, bool keep_own_log, const uint64_t* origin) {
   own_writer = keep_own_log ? config.eventlog_writer : nullptr;
   config.eventlog_writer = &writer;
   rts_origin = origin;
@@ -165,7 +168,7 @@ using namespace evtool::agent;
 
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): libc's are reserved names.
 EVTOOL_EXPORT void* malloc(std::size_t size) noexcept {
-  if (size == rts_buffer_size && buffers_expected > 0) {
+  if (size == rts::event_buffer_size && buffers_expected > 0) {
     if (void* buffer = take_buffer()) return buffer;
   }
   return next().malloc(size);
@@ -178,13 +181,13 @@ EVTOOL_EXPORT void free(void* pointer) noexcept {
 EVTOOL_EXPORT void* realloc(void* pointer, std::size_t size) noexcept {
   if (is_ours(pointer)) {
     void* moved = next().malloc(size);
-    return moved != nullptr ? std::memcpy(moved, pointer, std::min(size, rts_buffer_size))
+    return moved != nullptr ? std::memcpy(moved, pointer, std::min(size, rts::event_buffer_size))
                             : nullptr;
   }
   const char* first = first_buffer;
-  if (first != nullptr && pointer != nullptr && size % buffer_description_size == 0 &&
+  if (first != nullptr && pointer != nullptr && size % rts::events_buf_size == 0 &&
       std::memcmp(pointer, static_cast<const void*>(&first), sizeof first) == 0) {
-    const std::size_t with_global = size / buffer_description_size + 1;
+    const std::size_t with_global = size / rts::events_buf_size + 1;
     buffers_expected = with_global - std::min<std::size_t>(with_global, channel()->buffers_used);
   }
   return next().realloc(pointer, size);

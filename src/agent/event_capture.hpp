@@ -7,7 +7,7 @@
 namespace evtool::agent {
 
 // `origin` is the RTS's own variable for the log's time 0, or null.
-void capture_events(RtsConfig& config, bool keep_own_log, const uint64_t* origin);
+void capture_events(rts::RtsConfig& config, bool keep_own_log, const uint64_t* origin);
 // In a forked child, whose RTS will make new buffers and start a new log.
 void restart_capture();
 

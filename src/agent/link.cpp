@@ -64,7 +64,7 @@ bool receive(int fd, Reply& reply, int& passed_fd) {
 }  // namespace
 
 Channel* channel() { return shared; }
-std::size_t buffer_count() { return (shared_size - sizeof(Channel)) / rts_buffer_size; }
+std::size_t buffer_count() { return (shared_size - sizeof(Channel)) / rts::event_buffer_size; }
 
 bool find_recorder(const char* socket_name) {
   const std::size_t size = socket_name != nullptr ? std::strlen(socket_name) : 0;
@@ -106,7 +106,7 @@ void leave_parents_channel() {
   shared = nullptr;
 }
 
-bool knock() { return Connection(SOCK_NONBLOCK).error() != ECONNREFUSED; }
+bool wake_recorder() { return Connection(SOCK_NONBLOCK).error() != ECONNREFUSED; }
 
 bool push_record(RecordKind kind, const void* head, std::size_t head_size, const uint64_t* tail,
                  std::size_t tail_words) {

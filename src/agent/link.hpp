@@ -18,8 +18,8 @@ bool find_recorder(const char* socket_name);
 bool ask(Request& request, Reply& reply);
 // In a forked child: stops sharing the parent's memory.
 void leave_parents_channel();
-// Wakes the recorder. Returns false if it is gone.
-bool knock();
+// Returns false if the recorder is gone.
+bool wake_recorder();
 
 // Safe in a signal handler. Returns false if the ring is full.
 bool push_record(RecordKind kind, const void* head, std::size_t head_size,

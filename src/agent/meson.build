@@ -11,7 +11,7 @@ agent = shared_module(
     'rts_config.cpp',
     'sampler.cpp',
   ),
-  include_directories: includes,
+  dependencies: rts_dep,
   cpp_args: ['-fno-exceptions', '-fno-rtti', '-fno-threadsafe-statics', '-fno-builtin-malloc'],
   link_args: ['-Wl,--as-needed', '-Wl,-z,now'],
   gnu_symbol_visibility: 'inlineshidden',

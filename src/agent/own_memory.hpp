@@ -4,7 +4,7 @@
 #include <cstring>
 
 #include "agent/protocol.hpp"
-#include "rts/info_table.hpp"
+#include "rts/memory.hpp"
 
 namespace evtool::agent {
 
@@ -47,10 +47,7 @@ class OwnMemory {
   }
 
   bool may_be_code(uint64_t address) {
-    // The RTS reserves a terabyte for its heap here, and no code is loaded into it.
-    constexpr uint64_t heap_start = 0x42'0000'0000;
-    constexpr uint64_t heap_size = uint64_t{1} << 40;
-    return is_code(address) || (address - heap_start >= heap_size &&
+    return is_code(address) || (!rts::is_in_heap_range(address) &&
                                 find_segment(address) == nullptr && is_readable(address));
   }
 

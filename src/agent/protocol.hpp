@@ -8,6 +8,10 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "rts/config.hpp"
+#include "rts/gc_details.hpp"
+#include "rts/threads.hpp"
+
 namespace evtool::agent {
 
 using std::uint32_t;
@@ -23,15 +27,12 @@ inline constexpr const char* static_flags_variable = "EVTOOL_STATIC_RTS";
 // Ignored by default, so one that is pending across an exec, or outlasts our handler, is harmless.
 inline constexpr int sample_signal = SIGURG;
 
-inline constexpr uint32_t protocol_version = 1;
+inline constexpr uint32_t protocol_version = 2;
 inline constexpr std::size_t longest_flags = 4096;
 using Flags = std::array<char, longest_flags>;
 
-// NOLINTBEGIN(performance-enum-size): these are laid out in words, as the RTS's own is.
+// NOLINTBEGIN(performance-enum-size): the structs that hold these are laid out in words.
 enum class RequestKind : uint32_t { attach, attach_after_fork, describe_runtime };
-
-// RtsConfig's rts_opts_enabled.
-enum class OptionsLevel : uint32_t { none, ignore, ignore_all, safe_only, all, unknown };
 
 struct Request {
   uint32_t version = protocol_version;
@@ -40,7 +41,7 @@ struct Request {
   int parent = 0;
   uint64_t runtime_address = 0;  // Somewhere in the RTS's code; 0 if there is none yet.
   uint64_t origin_ns = 0;        // Its eventlog's time 0.
-  OptionsLevel level = OptionsLevel::unknown;
+  rts::OptionsLevel level = rts::OptionsLevel::unknown;
   Flags linked_flags{};       // From -with-rtsopts.
   Flags environment_flags{};  // From GHCRTS.
 };
@@ -49,7 +50,7 @@ struct Request {
 struct Reply {
   uint64_t shared_size = 0;      // 0 to leave the process alone.
   uint64_t timer_period_ns = 0;  // 0 unless the agent must keep its own timers.
-  uint32_t details_size = 0;     // Of GCDetails; 0 for no hook.
+  rts::Runtime runtime;
   bool sample = false;
   bool walk_stacks = false;
   bool capture_log = false;
@@ -61,13 +62,6 @@ struct Reply {
 enum class RecordKind : uint32_t { sample = 1, collection, thread_started, thread_ended };
 // NOLINTEND(performance-enum-size)
 
-// `runtime` is the collector or the scheduler: the recorder tells them apart by the hook's times.
-enum class Doing : std::uint8_t { unknown, haskell, c_call, runtime, collecting, foreign };
-enum class StackState : std::uint8_t { none, complete, cut, incomplete };
-
-inline constexpr uint32_t no_capability = 0xffff;
-inline constexpr std::size_t most_frames = 512;
-
 // Followed by the stack's return addresses, innermost first.
 struct SampleRecord {
   uint64_t time_ns;  // CLOCK_MONOTONIC, as are all times here.
@@ -75,14 +69,14 @@ struct SampleRecord {
   uint64_t ip;
   uint32_t os_thread;
   uint32_t haskell_thread;
-  uint32_t capability;
-  Doing doing;
-  StackState stack_state;
+  std::uint16_t capability;
+  rts::Activity activity;
+  rts::StackState stack_state;
 };
 
 struct CollectionRecord {
   uint64_t time_ns;
-  std::array<uint64_t, 18> details;  // GCDetails, uninterpreted.
+  rts::RawGcDetails details;
 };
 
 // Precedes each flushed block in the event ring.
@@ -93,7 +87,6 @@ struct BlockRecord {
 };
 inline constexpr uint32_t private_buffer = ~uint32_t{0};
 
-inline constexpr std::size_t rts_buffer_size = std::size_t{2} << 20;
 inline constexpr std::size_t most_buffers = 512;
 inline constexpr std::size_t record_ring_words = std::size_t{1} << 18;
 inline constexpr std::size_t event_ring_size = std::size_t{8} << 20;
@@ -125,7 +118,7 @@ struct alignas(4096) Channel {
   std::array<char, event_ring_size> events;
 
   char* buffer(std::size_t index) {
-    return reinterpret_cast<char*>(this + 1) + index * rts_buffer_size;
+    return reinterpret_cast<char*>(this + 1) + index * rts::event_buffer_size;
   }
 };
 

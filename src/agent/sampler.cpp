@@ -12,13 +12,13 @@
 
 #include "agent/link.hpp"
 #include "agent/own_memory.hpp"
-#include "agent/stack_walker.hpp"
+#include "rts/x86_64/stack_walker.hpp"
 
 namespace evtool::agent {
 namespace {
 
 struct ThreadState {
-  ThreadFacts facts;
+  rts::x86_64::OsThread facts;
   uint32_t id = 0;
   timer_t timer{};
   bool has_timer = false;
@@ -29,32 +29,30 @@ EVTOOL_THREAD_LOCAL ThreadState this_thread;
 std::atomic<bool> active{false};
 std::atomic<bool> walk_stacks{false};
 std::atomic<bool> ticker_is_next{false};
+std::span<const rts::RuntimeLayout> layouts;
 bool installed = false;
 uint64_t timer_period_ns = 0;
 pthread_key_t thread_exit_key;
 struct sigaction programs_action {};  // What the program believes our signal does.
 
-// Outside Haskell and its calls, only a thread's name says whose it is.
-Doing role_by_name() {
-  if (this_thread.facts.is_main) return Doing::runtime;
-  std::array<char, 17> buffer{};
-  prctl(PR_GET_NAME, buffer.data());
-  const std::string_view name(buffer.data());
-  if (name.starts_with("nonmoving") || name.starts_with("non-moving")) return Doing::collecting;
-  return name.starts_with("ghc_") || name.ends_with(":w") ? Doing::runtime : Doing::foreign;
+rts::Activity activity_outside_haskell() {
+  if (this_thread.facts.is_main) return rts::Activity::scheduler;
+  std::array<char, 17> name{};
+  prctl(PR_GET_NAME, name.data());
+  return rts::activity_by_thread_name(name.data());
 }
 
 void take_sample(const mcontext_t& machine, uint64_t now_ns, int periods) {
-  Walk walk;
+  rts::x86_64::Walk walk;
   SampleRecord sample{};
   sample.time_ns = now_ns;
   sample.thread_cpu_ns = read_clock(CLOCK_THREAD_CPUTIME_ID);
 #if defined(__x86_64__)
-  const auto value = [&](int name) { return static_cast<Word>(machine.gregs[name]); };
+  const auto value = [&](int name) { return static_cast<uint64_t>(machine.gregs[name]); };
   sample.ip = value(REG_RIP);
   if (walk_stacks.load(std::memory_order_acquire)) {
     OwnMemory memory;
-    StackWalker(memory, this_thread.facts, walk)
+    rts::x86_64::StackWalker(memory, layouts, this_thread.facts, walk)
         .walk({sample.ip, value(REG_RSP), value(REG_RBP), value(REG_R13)});
   }
 #elif defined(__aarch64__)
@@ -65,11 +63,13 @@ void take_sample(const mcontext_t& machine, uint64_t now_ns, int periods) {
   sample.os_thread = this_thread.id;
   sample.haskell_thread = walk.haskell_thread;
   sample.capability = walk.capability;
-  sample.doing = walk.doing == Doing::runtime && walk.capability == no_capability ? role_by_name()
-                                                                                  : walk.doing;
-  sample.stack_state = walk.state;
+  const bool is_outside =
+      walk.activity == rts::Activity::scheduler && walk.capability == rts::no_capability;
+  sample.activity = is_outside ? activity_outside_haskell() : walk.activity;
+  sample.stack_state = walk.stack.state;
   for (int i = 0; i < periods; ++i) {
-    if (!push_record(RecordKind::sample, &sample, sizeof sample, walk.frames.data(), walk.depth))
+    if (!push_record(RecordKind::sample, &sample, sizeof sample, walk.stack.frames.data(),
+                     walk.stack.depth))
       ++channel()->lost_samples;
   }
 }
@@ -146,7 +146,7 @@ void enter_thread() {
   pthread_setspecific(thread_exit_key, &this_thread);
   if (timer_period_ns != 0) return start_timer();
   announce(RecordKind::thread_started);
-  knock();
+  wake_recorder();
 }
 
 void leave_thread(void* /*unused*/) {
@@ -162,7 +162,7 @@ struct ThreadStart {
 void* run_thread(void* boxed) {
   const ThreadStart start = *static_cast<ThreadStart*>(boxed);
   std::free(boxed);
-  this_thread.facts.stack_top = reinterpret_cast<Word>(__builtin_frame_address(0));
+  this_thread.facts.stack_top = reinterpret_cast<uint64_t>(__builtin_frame_address(0));
   if (!channel()->closed) enter_thread();
   errno = 0;
   return start.function(start.argument);
@@ -191,6 +191,7 @@ void start_sampling(const Reply& plan) {
   timer_period_ns = plan.timer_period_ns;
   this_thread.facts.is_main = true;
   if (gettid() == getpid()) this_thread.facts.stack_top = getauxval(AT_RANDOM);
+  layouts = rts::candidate_layouts(plan.runtime);
   walk_stacks.store(plan.walk_stacks, std::memory_order_release);
   active = true;
   enter_thread();

@@ -18,14 +18,14 @@ std::size_t buffers_wanted() {
 }  // namespace
 
 ChannelReader::ChannelReader() : fd_(memfd_create("evtool", MFD_CLOEXEC)) {
-  const std::size_t size = sizeof(Channel) + buffers_wanted() * rts_buffer_size;
+  const std::size_t size = sizeof(Channel) + buffers_wanted() * rts::event_buffer_size;
   if (fd_ && ftruncate(fd_.get(), static_cast<off_t>(size)) == 0) memory_ = map_shared(fd_, size);
   if (!memory_) throw_errno("cannot share memory with the program");
 }
 
 std::size_t ChannelReader::buffers_used() const {
   return std::min<std::size_t>(channel().buffers_used,
-                               (size() - sizeof(Channel)) / rts_buffer_size);
+                               (size() - sizeof(Channel)) / rts::event_buffer_size);
 }
 
 void ChannelReader::read_records(
@@ -76,7 +76,7 @@ std::string ChannelReader::unflushed(std::size_t buffer, std::size_t from) const
   constexpr std::size_t step = 4096;
   static constexpr std::array<char, step> zeros{};
   const std::string_view bytes =
-      std::string_view(channel().buffer(buffer), rts_buffer_size).substr(from);
+      std::string_view(channel().buffer(buffer), rts::event_buffer_size).substr(from);
   std::size_t end = 0;
   for (std::size_t at = 0; at < bytes.size() && at < end + longest_gap; at += step) {
     const std::string_view page = bytes.substr(at, step);

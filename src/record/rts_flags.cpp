@@ -5,50 +5,18 @@
 #include "base/text.hpp"
 
 namespace evtool {
-namespace {
 
-using agent::OptionsLevel;
-using Words = std::vector<std::string>;
-
-void append_words(Words& words, std::string_view text) {
-  std::string spaced(text);
-  std::ranges::replace_if(
-      spaced, [](char c) { return c == '\t' || c == '\n'; }, ' ');
-  for (const std::string_view word : split(spaced, ' ')) {
-    if (!word.empty()) words.emplace_back(word);
-  }
-}
-
-// In the order that the runtime obeys them.
-Words flags_in_force(const FlagSources& sources) {
-  Words flags;
-  append_words(flags, sources.linked);
-  if (sources.level != OptionsLevel::none) append_words(flags, sources.environment);
-  if (sources.level == OptionsLevel::ignore) return flags;
-  bool for_runtime = false;
-  for (std::size_t i = 1; i < sources.arguments.size(); ++i) {
-    const std::string& argument = sources.arguments[i];
-    if (argument == "--RTS" || argument == "--") break;
-    if (argument == "+RTS" || argument == "-RTS") {
-      for_runtime = argument[0] == '+';
-    } else if (for_runtime) {
-      flags.push_back(argument);
-    }
-  }
-  return flags;
-}
-
-bool starts_log(const std::string& flag) { return flag.starts_with("-l"); }
-
-}  // namespace
+using rts::OptionsLevel;
+using rts::starts_log;
 
 LogPlan plan_log(const RuntimeInfo& runtime, const FlagSources& sources,
                  std::string_view extra_flags, bool wants_events) {
   LogPlan plan;
-  for (const std::string& flag : flags_in_force(sources)) {
-    plan.user_wants_log = plan.user_wants_log || starts_log(flag);
-    if (flag.starts_with("-ol")) plan.users_log_path = flag.substr(3);
-  }
+  rts::for_each_flag(sources.level, sources.linked, sources.environment, sources.arguments,
+                     [&](std::string_view flag) {
+                       plan.user_wants_log = plan.user_wants_log || starts_log(flag);
+                       if (strip_prefix(flag, rts::log_path_flag)) plan.users_log_path = flag;
+                     });
   const bool takes_flags =
       sources.level != OptionsLevel::none && sources.level != OptionsLevel::unknown;
   plan.capture = wants_events && runtime.can_log && (takes_flags || plan.user_wants_log);
@@ -60,8 +28,8 @@ LogPlan plan_log(const RuntimeInfo& runtime, const FlagSources& sources,
   }
   if (!takes_flags) return plan;
 
-  Words added;
-  append_words(added, extra_flags);
+  std::vector<std::string_view> added;
+  rts::for_each_word(extra_flags, [&](std::string_view flag) { added.push_back(flag); });
   if (!runtime.can_log) std::erase_if(added, starts_log);
   plan.needs_all_flags =
       sources.level == OptionsLevel::safe_only && !std::ranges::all_of(added, starts_log);
@@ -70,18 +38,6 @@ LogPlan plan_log(const RuntimeInfo& runtime, const FlagSources& sources,
     added.emplace_back("-l");
   plan.added_flags = join(added, " ");
   return plan;
-}
-
-std::uint32_t gc_details_size(std::string_view version) {
-  const auto parts = split(version, '.');
-  const auto number = [&](std::size_t i) {
-    return i < parts.size() ? parse_integer<unsigned>(parts[i]).value_or(1) : 1;
-  };
-  const std::pair series{number(0), number(1)};
-  // An odd minor number is a development tree, which may be on either side of a change.
-  if (series.second % 2 != 0 || series < std::pair{8U, 10U} || series > std::pair{9U, 14U})
-    return 0;
-  return series < std::pair{9U, 6U} ? 136 : 144;
 }
 
 }  // namespace evtool

@@ -4,14 +4,14 @@
 #include <string>
 #include <vector>
 
-#include "agent/protocol.hpp"
+#include "rts/options.hpp"
 #include "symbols/runtime_probe.hpp"
 
 namespace evtool {
 
 // Where a runtime takes its flags from.
 struct FlagSources {
-  agent::OptionsLevel level = agent::OptionsLevel::safe_only;
+  rts::OptionsLevel level = rts::OptionsLevel::safe_only;
   std::string linked;
   std::string environment;
   std::vector<std::string> arguments;
@@ -28,8 +28,5 @@ struct LogPlan {
 
 LogPlan plan_log(const RuntimeInfo& runtime, const FlagSources& sources,
                  std::string_view extra_flags, bool wants_events = true);
-
-// The size of GCDetails in this version, or 0 if its layout is not known.
-std::uint32_t gc_details_size(std::string_view version);
 
 }  // namespace evtool

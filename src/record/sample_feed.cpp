@@ -5,30 +5,6 @@
 #include "record/clock.hpp"
 
 namespace evtool {
-namespace {
-
-u8 activity_of(agent::Doing doing) {
-  switch (doing) {
-    case agent::Doing::haskell:
-      return activity::haskell;
-    case agent::Doing::c_call:
-      return activity::c_call;
-    case agent::Doing::runtime:
-      return activity::scheduler;
-    case agent::Doing::collecting:
-      return activity::gc;
-    case agent::Doing::foreign:
-      return activity::foreign;
-    default:
-      return activity::unknown;
-  }
-}
-
-static_assert(static_cast<u8>(agent::StackState::complete) == stack_state::complete &&
-              static_cast<u8>(agent::StackState::cut) == stack_state::cut &&
-              static_cast<u8>(agent::StackState::incomplete) == stack_state::incomplete);
-
-}  // namespace
 
 void SampleFeed::add_from_agent(const agent::SampleRecord& record, std::span<const u64> stack,
                                 u64 period_ns) {
@@ -37,7 +13,7 @@ void SampleFeed::add_from_agent(const agent::SampleRecord& record, std::span<con
                          record.os_thread,
                          record.haskell_thread,
                          static_cast<u16>(record.capability),
-                         activity_of(record.doing),
+                         static_cast<u8>(record.activity),
                          static_cast<u8>(record.stack_state)};
   if (period_ns != 0) add_system_time(record, period_ns);
   if (sample.activity == activity::scheduler || sample.activity == activity::unknown)

@@ -9,7 +9,6 @@
 #include "base/text.hpp"
 #include "record/clock.hpp"
 #include "record/unchanged_events.hpp"
-#include "rts/info_table.hpp"
 
 namespace evtool {
 namespace {
@@ -37,8 +36,8 @@ RawEvent restored(std::string_view bytes) {
   return event;
 }
 
-bool has_way(const std::optional<RuntimeInfo>& runtime, std::string_view way) {
-  return runtime && std::ranges::count(split(runtime->way, '_'), way) != 0;
+rts::Runtime runtime_of(const std::optional<RuntimeInfo>& info) {
+  return info ? info->parsed() : rts::Runtime{};
 }
 
 }  // namespace
@@ -56,7 +55,6 @@ Tracee::Tracee(const Tracee& parent, pid_t pid)
   executable_ = parent.executable_;
   space_ = AddressSpace(parent.space_, pid);
   runtime_ = parent.runtime_;
-  details_size_ = parent.details_size_;
 }
 
 // The kernel keeps only 15 bytes of a name.
@@ -99,6 +97,7 @@ agent::Reply Tracee::sampling_reply() const {
   reply.sample = samples_itself_;
   reply.timer_period_ns = tree_.sampling.use_timers ? tree_.sampling.event.period : 0;
   reply.walk_stacks = tree_.options.stacks && runtime_;
+  reply.runtime = runtime_of(runtime_);
   return reply;
 }
 
@@ -126,10 +125,9 @@ agent::Reply Tracee::describe(const agent::Request& request) {
                                  text_of(request.environment_flags),
                                  {words.begin(), words.end()}},
                                 tree_.options.rts_flags, tree_.options.rts_events);
-  details_size_ = gc_details_size(runtime_->version);
   if (!plan.why_not.empty())
     tree_.log.note(fmt::format("no RTS events from {}: {}", name(), plan.why_not));
-  if (details_size_ == 0) {
+  if (rts::find_layout(runtime_->parsed()) == nullptr) {
     tree_.log.note(
         fmt::format("no GC hook in {}: the layout of its records is known only for GHC 8.10 to "
                     "9.14, and this is {}",
@@ -139,7 +137,6 @@ agent::Reply Tracee::describe(const agent::Request& request) {
   announce();
 
   agent::Reply reply = sampling_reply();
-  reply.details_size = details_size_;
   reply.capture_log = plan.capture;
   reply.keep_own_log = plan.user_wants_log;
   reply.allow_all_flags = plan.needs_all_flags;
@@ -175,7 +172,7 @@ void Tracee::on_record(agent::RecordKind kind, std::span<const u64> words) {
       sample && kind == RecordKind::sample) {
     const auto stack = words.subspan(sizeof(agent::SampleRecord) / sizeof(u64));
     samples_.add_from_agent(
-        *sample, stack.first(std::min(stack.size(), agent::most_frames)),
+        *sample, stack.first(std::min(stack.size(), rts::CallStack::most_frames)),
         sampling.event.is_clock() && !sampling.use_timers ? sampling.event.period : 0);
   } else if (const auto record = leading<agent::CollectionRecord>(words);
              record && kind == RecordKind::collection) {
@@ -196,23 +193,13 @@ void Tracee::on_record(agent::RecordKind kind, std::span<const u64> words) {
 
 void Tracee::on_collection(const agent::CollectionRecord& record) {
   GcDetails details;
-  std::memcpy(&details.generation, record.details.data(), sizeof(u32));
-  std::memcpy(&details.threads, reinterpret_cast<const char*>(record.details.data()) + sizeof(u32),
-              sizeof(u32));
-  // The event declares the fields in the RTS's order, but for the one that GHC 9.6 put in the
-  // middle.
-  std::size_t next = 1;
-  GcDetails::fields(details, [&]<class T>(std::string_view field, T& value) {
-    if constexpr (std::is_same_v<T, u64>) value = record.details.at(next++);
-    if (field == "copied_bytes" && details_size_ == sizeof record.details)
-      details.block_fragmentation_bytes = record.details.at(next++);
-  });
+  const rts::RuntimeLayout* layout = rts::find_layout(runtime_of(runtime_));
+  if (layout == nullptr) return;
+  rts::read_gc_details(record.details, *layout, runtime_of(runtime_).is_threaded(), details);
   if (const u64 ended_ns = reader_->channel().log_ended_ns;
       ended_ns != 0 && record.time_ns > ended_ns)
     tree_.log.note(
         fmt::format("{} ended the RTS's log itself, so its later events are missing", name()));
-  // Without threads there is no sync, and the RTS leaves a clock reading in this field.
-  if (!has_way(runtime_, "thr")) details.sync_elapsed_ns = 0;
   samples_.add_collection(record.time_ns - std::min(record.time_ns, details.elapsed_ns),
                           record.time_ns);
   if (tree_.log.file() == nullptr) return;
@@ -324,8 +311,8 @@ void Tracee::remember(const RawEvent& event) {
 void Tracee::keep_provenance(const RawEvent& event) {
   auto ipe = decode<Ipe>(event.payload);
   if (!ipe) return;
-  const FileAddress code =
-      space_.locate(ipe->info_table + (has_way(runtime_, "p") ? 2 : 1) * rts::layout_offset);
+  const FileAddress code = space_.locate(
+      ipe->info_table + rts::candidate_layouts(runtime_of(runtime_)).front().info_table_size);
   if (code.file == nullptr) return;
   if (code.file->provenance_from == 0) code.file->provenance_from = number_;
   if (code.file->provenance_from != number_) return;

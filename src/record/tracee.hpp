@@ -82,7 +82,6 @@ class Tracee final : public RtsStream::Listener {
   AddressSpace space_;
   SampleFeed samples_;
   std::optional<RuntimeInfo> runtime_;
-  u32 details_size_ = 0;
   u32 number_ = 0;
   u32 announced_edition_ = 0;
 

@@ -1,4 +1,4 @@
-symbols_needs = [library_dep, dwarf, elf]
+symbols_needs = [library_dep, rts_dep, dwarf, elf]
 symbols_dep = declare_dependency(
   link_with: static_library(
     'evtool-symbols',

@@ -1,10 +1,10 @@
 #include "symbols/procedures.hpp"
 
 #include <algorithm>
-#include <array>
-#include <cstring>
 
-#include "rts/info_table.hpp"
+#include "rts/frames.hpp"
+#include "rts/x86_64/opcodes.hpp"
+#include "symbols/file_memory.hpp"
 
 namespace evtool {
 
@@ -44,48 +44,18 @@ std::optional<uint64_t> ProcedureFinder::c_function(uint64_t address) const {
 std::optional<uint64_t> ProcedureFinder::haskell_procedure(uint64_t address, uint64_t floor) const {
   constexpr uint64_t longest_procedure = 256 << 10;
   floor = std::max(floor, address - std::min(address, longest_procedure));
-  uint64_t code = address & ~(rts::word_size - 1);
-  const auto mapped = file_.bytes_before(code);
-  std::array<rts::Word, 2> table{};
-  for (std::size_t end = mapped.size(); code > floor && end >= sizeof table;
-       code -= rts::word_size, end -= rts::word_size) {
-    std::memcpy(table.data(), mapped.data() + end - sizeof table, sizeof table);
-    if (rts::starts_procedure(table[0], table[1])) return code;
-  }
-  return std::nullopt;
+  FileMemory memory(file_, address);
+  return rts::find_procedure_start(memory, address, floor);
 }
 
 const char* ProcedureFinder::special_frame(uint64_t address) const {
-  constexpr rts::Word widest_layout = 0xfff;
-  if (address % rts::word_size != 0) return nullptr;
-  const auto table = file_.read<std::array<rts::Word, 2>>(address - rts::layout_offset);
-  if (!table || (*table)[0] > widest_layout) return nullptr;
-  switch ((*table)[1]) {
-    case rts::update_frame:
-      return "stg_upd_frame";
-    case rts::catch_frame:
-      return "stg_catch_frame";
-    case rts::underflow_frame:
-      return "stg_stack_underflow_frame";
-    case rts::stop_frame:
-      return "stg_stop_thread";
-    case rts::atomically_frame:
-      return "stg_atomically_frame";
-    case rts::catch_retry_frame:
-      return "stg_catch_retry_frame";
-    case rts::catch_stm_frame:
-      return "stg_catch_stm_frame";
-    default:
-      return nullptr;
-  }
+  FileMemory memory(file_, address);
+  return rts::special_frame_name(memory, address);
 }
 
 bool ProcedureFinder::jumps_to(uint64_t address, uint64_t target) const {
-  constexpr uint64_t jump_size = 5;
-  return file_.is_x86_64() && file_.bytes_at(address).starts_with('\xe9') &&
-         address + jump_size +
-                 static_cast<uint64_t>(file_.read<std::int32_t>(address + 1).value_or(0)) ==
-             target;
+  FileMemory memory(file_, address);
+  return file_.is_x86_64() && rts::x86_64::jump_target(memory, address) == target;
 }
 
 }  // namespace evtool

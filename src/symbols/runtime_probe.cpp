@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "base/text.hpp"
+#include "rts/x86_64/opcodes.hpp"
 
 namespace evtool {
 namespace {
@@ -25,20 +26,8 @@ std::string_view string_at(const ElfFile& file, uint64_t address) {
   return bytes.substr(0, bytes.find('\0'));
 }
 
-bool is_version(std::string_view text) {
-  const auto parts = split(text, '.');
-  return parts.size() >= 3 && std::ranges::all_of(parts, [](auto part) {
-           return parse_integer<unsigned>(part).has_value();
-         });
-}
-
-bool is_way(std::string_view text) {
-  if (!strip_prefix(text, "rts_")) return false;
-  return std::ranges::all_of(split(text, '_'), [](std::string_view part) {
-    return part == "v" || part == "l" || part == "p" || part == "thr" || part == "dyn" ||
-           part == "debug";
-  });
-}
+bool is_version(std::string_view text) { return rts::parse_version(text).has_value(); }
+bool is_way(std::string_view text) { return rts::parse_way(text).has_value(); }
 
 // The linker merges equal string endings, so a value need not lie beside its label. But `+RTS
 // --info` prints them together, so the code that loads the one loads the other next to it.
@@ -52,10 +41,7 @@ std::string value_beside(const ElfFile& file, uint64_t label, bool (*fits)(std::
     code = {code.address + skipped, code.bytes.substr(skipped, 2 * runtime_reach)};
   }
   const auto targets = [&](std::size_t at) {
-    std::int32_t operand = 0;
-    std::memcpy(&operand, code.bytes.data() + at, sizeof operand);
-    return std::array{static_cast<uint64_t>(operand),
-                      code.address + at + sizeof operand + static_cast<uint64_t>(operand)};
+    return rts::x86_64::operand_targets(code.bytes, code.address, at);
   };
   for (std::size_t at = neighbourhood; at + neighbourhood + 4 < code.bytes.size(); ++at) {
     if (const auto [absolute, relative] = targets(at); absolute != label && relative != label)
@@ -85,19 +71,20 @@ std::string string_before(std::string_view data, std::size_t label,
 
 std::optional<RuntimeInfo> probe_runtime(const ElfFile& file, std::optional<uint64_t> near) {
   const ElfSection data = file.section(".rodata");
-  const std::size_t way_label = search(data.bytes, "RTS way\0"sv);
+  const std::size_t way_label = search(data.bytes, rts::marker::way_label);
   if (way_label == std::string_view::npos) return std::nullopt;
   // The runtime's strings lie together, after those of the program.
   constexpr std::size_t strings_reach = 256 << 10;
   const std::size_t from = way_label - std::min(way_label, strings_reach);
   const std::string_view own = data.bytes.substr(from, 2 * strings_reach);
-  const std::size_t version_label = search(own, "GHC version\0"sv);
-  if (version_label == std::string_view::npos || !contains(own, "GHC RTS")) return std::nullopt;
+  const std::size_t version_label = search(own, rts::marker::version_label);
+  if (version_label == std::string_view::npos || !contains(own, rts::marker::runtime))
+    return std::nullopt;
 
   RuntimeInfo info;
-  info.can_log = contains(own, "GHC-%s %s\0"sv);
+  info.can_log = contains(own, rts::marker::can_log);
   info.way = string_before(data.bytes, way_label, is_way);
-  info.version = string_before(own, search(own, "(GHC version %s for %s)"), is_version);
+  info.version = string_before(own, search(own, rts::marker::version_format), is_version);
   if (!file.is_x86_64()) return info;
   if (info.way.empty()) info.way = value_beside(file, data.address + way_label, is_way, near);
   if (info.version.empty())

@@ -1,6 +1,7 @@
 // What a binary's read-only data says of the GHC runtime in it. Stripping does not remove this.
 #pragma once
 
+#include "rts/version.hpp"
 #include "symbols/elf_file.hpp"
 
 namespace evtool {
@@ -9,6 +10,10 @@ struct RuntimeInfo {
   std::string version;  // Such as 9.6.6; empty if it cannot be found.
   std::string way;      // Such as rts_thr.
   bool can_log = false;
+
+  [[nodiscard]] rts::Runtime parsed() const {
+    return {rts::parse_version(version), rts::parse_way(way)};
+  }
 };
 
 // Nothing if the file holds no runtime. `near` is some address in the runtime's code, if known.

@@ -6,6 +6,7 @@
 
 #include "base/plain_text.hpp"
 #include "base/text.hpp"
+#include "rts/version.hpp"
 #include "symbols/debug_files.hpp"
 #include "symbols/haskell_name.hpp"
 #include "symbols/source_span.hpp"
@@ -92,7 +93,7 @@ bool has_haskell(const ElfFile& file) {
   return contains(file.section(".comment").bytes, "GHC ") ||
          base_name(file.path()).starts_with("libHS") ||
          contains(file.section(".dynstr").bytes, "libHS") ||
-         contains(file.section(".rodata").bytes, "GHC RTS");
+         contains(file.section(".rodata").bytes, rts::marker::runtime);
 }
 
 }  // namespace

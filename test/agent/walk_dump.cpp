@@ -9,10 +9,12 @@
 #include <ctime>
 
 #include "agent/own_memory.hpp"
-#include "agent/stack_walker.hpp"
+#include "rts/x86_64/stack_walker.hpp"
 
 namespace {
 
+using namespace evtool::rts;
+using namespace evtool::rts::x86_64;
 using namespace evtool::agent;
 
 timer_t timer{};
@@ -30,15 +32,16 @@ void dump([[maybe_unused]] int signal, [[maybe_unused]] siginfo_t* info,
     return static_cast<Word>(static_cast<ucontext_t*>(context)->uc_mcontext.gregs[name]);
   };
   OwnMemory memory;
-  ThreadFacts thread{.is_main = true};
+  OsThread thread{.is_main = true};
   Walk walk;
-  StackWalker(memory, thread, walk)
+  StackWalker(memory, all_layouts, thread, walk)
       .walk({value(REG_RIP), value(REG_RSP), value(REG_RBP), value(REG_R13)});
-  if (walk.doing != Doing::haskell) return arm();
+  if (walk.activity != Activity::haskell) return arm();
   constexpr Word words_below = 16;
   constexpr Word head = 4;
   std::array<Word, head + 128> record{value(REG_RIP)};
-  std::copy_n(walk.frames.begin(), std::min<std::size_t>(walk.depth, head - 1), record.begin() + 1);
+  std::copy_n(walk.stack.frames.begin(), std::min<std::size_t>(walk.stack.depth, head - 1),
+              record.begin() + 1);
   for (Word i = head; i < record.size(); ++i)
     memory.read(value(REG_RBP) + (i - head - words_below) * word_size, record[i]);
   if (write(STDERR_FILENO, record.data(), sizeof record) < 0) _exit(1);

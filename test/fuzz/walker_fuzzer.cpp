@@ -1,11 +1,12 @@
 // The stack walker, on a sound process that the input then corrupts.
 #include <cstdlib>
 
-#include "agent/fake_runtime.hpp"
+#include "rts/fake_runtime.hpp"
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   using namespace evtool;
-  using namespace evtool::agent;
+  using namespace evtool::rts;
+  using namespace evtool::rts::x86_64;
   FakeRuntime process;
   const Word frame = process.info(rts::ret_small, 1);
   const Word older = process.push_chunk({frame, 0, process.info(rts::stop_frame, 0)});
@@ -27,6 +28,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
                   value);
     }
   }
-  if (process.walk(registers).depth > most_frames || process.reads > 500'000) std::abort();
+  if (process.walk(registers).stack.depth > CallStack::most_frames || process.reads > 500'000)
+    std::abort();
   return 0;
 }

@@ -3,7 +3,7 @@
 #include "catch.hpp"
 
 using namespace evtool;
-using agent::OptionsLevel;
+using rts::OptionsLevel;
 
 TEST_CASE("the log is switched on only where that is harmless") {
   const RuntimeInfo logging{"9.6.6", "rts_v", true};
@@ -25,13 +25,4 @@ TEST_CASE("the log is switched on only where that is harmless") {
       plan(OptionsLevel::all, {"p", "-l", "+RTS", "-s", "-RTS", "-l", "--RTS", "+RTS", "-l"})
           .user_wants_log);
   CHECK_FALSE(plan(OptionsLevel::ignore, {"p", "+RTS", "-l"}).user_wants_log);
-}
-
-TEST_CASE("an unknown layout of GCDetails is refused") {
-  CHECK(gc_details_size("8.10.7") == 136);
-  CHECK(gc_details_size("9.4.8") == 136);
-  CHECK(gc_details_size("9.6.6") == 144);
-  CHECK(gc_details_size("9.14.1") == 144);
-  for (const char* unknown : {"", "8.8.4", "9.5.20220601", "9.16.1", "10.0.1", "x.y"})
-    CHECK(gc_details_size(unknown) == 0);
 }

@@ -1,10 +1,11 @@
 #include <random>
 
-#include "agent/fake_runtime.hpp"
 #include "catch.hpp"
+#include "rts/fake_runtime.hpp"
 
 using namespace evtool;
-using namespace evtool::agent;
+using namespace evtool::rts;
+using namespace evtool::rts::x86_64;
 
 namespace {
 
@@ -12,7 +13,8 @@ using Words = std::vector<Word>;
 constexpr Word far_ip = FakeRuntime::data - 8;
 
 Words frames(const Walk& walk) {
-  return {walk.frames.begin(), walk.frames.begin() + static_cast<std::ptrdiff_t>(walk.depth)};
+  return {walk.stack.frames.begin(),
+          walk.stack.frames.begin() + static_cast<std::ptrdiff_t>(walk.stack.depth)};
 }
 Walk in_haskell(FakeRuntime& process, Word ip = far_ip) {
   return process.walk({ip, FakeRuntime::machine_sp, process.sp, FakeRuntime::base});
@@ -20,15 +22,15 @@ Walk in_haskell(FakeRuntime& process, Word ip = far_ip) {
 
 }  // namespace
 
-TEST_CASE("every kind of frame is walked, across chunks") {
-  FakeRuntime process;
+TEST_CASE("every kind of frame is walked, across chunks, in every layout") {
+  FakeRuntime process(all_layouts[GENERATE(range(std::size_t{0}, all_layouts.size()))]);
   const Word small = process.info(rts::ret_small, 2);
   const Word big = process.info(rts::ret_big, 8);
   process.put(big + 8, 3);
   const Word fun = process.info(rts::ret_fun, 0);
   const Word bytecode = process.info(rts::ret_bco, 0);
   const Word bco = FakeRuntime::data + 0xa00;
-  process.put(bco + 40, 1);
+  process.put(bco + process.layout.bco.bitmap, 1);
   Words outer;
   Words expected{small, big, fun, bytecode};
   for (const auto type : {rts::update_frame, rts::catch_frame, rts::atomically_frame,
@@ -41,8 +43,8 @@ TEST_CASE("every kind of frame is walked, across chunks") {
                       process.info(rts::underflow_frame, 1), older});
 
   const Walk walk = in_haskell(process);
-  CHECK(walk.doing == Doing::haskell);
-  CHECK(walk.state == StackState::complete);
+  CHECK(walk.activity == Activity::haskell);
+  CHECK(walk.stack.state == StackState::complete);
   CHECK(walk.haskell_thread == 42);
   CHECK(walk.capability == 3);
   CHECK(frames(walk) == expected);
@@ -70,12 +72,12 @@ TEST_CASE("a deep stack is cut, and one that does not end properly is incomplete
   for (int i = 0; i < 3000; ++i) words.insert(words.end(), pair.begin(), pair.end());
   words.push_back(process.info(rts::stop_frame, 0));
   process.push_chunk(words);
-  CHECK(in_haskell(process).state == StackState::cut);
+  CHECK(in_haskell(process).stack.state == StackState::cut);
 
   process.push_chunk({pair[0], pair[1], 0});
   const Walk broken = in_haskell(process);
-  CHECK(broken.state == StackState::incomplete);
-  CHECK(broken.depth == 0);
+  CHECK(broken.stack.state == StackState::incomplete);
+  CHECK(broken.stack.depth == 0);
 }
 
 TEST_CASE("in C, the caller and the saved registers come from the machine stack") {
@@ -90,14 +92,14 @@ TEST_CASE("in C, the caller and the saved registers come from the machine stack"
   const Registers in_c{far_ip, FakeRuntime::machine_sp - 4000, 0, 0};
 
   const Walk unsafe = process.walk(in_c);
-  CHECK(unsafe.doing == Doing::c_call);
+  CHECK(unsafe.activity == Activity::c_call);
   CHECK(frames(unsafe) == Words{after_call - 1, caller});
 
   // In a safe call another thread may own the capability and move the stack.
   process.put(FakeRuntime::task, FakeRuntime::self + 1);
   const Walk safe = process.walk(in_c);
-  CHECK(safe.doing == Doing::foreign);
-  CHECK(safe.depth == 0);
+  CHECK(safe.activity == Activity::foreign);
+  CHECK(safe.stack.depth == 0);
 }
 
 TEST_CASE("a saved SpLim is not taken for Sp") {
@@ -135,7 +137,34 @@ TEST_CASE("whatever memory holds, a walk is short") {
       process.put(FakeRuntime::data + random() % 0xa00, random());
     const Walk walk = process.walk(
         {random(), FakeRuntime::machine_sp - random() % 3 * 800, process.sp, FakeRuntime::base});
-    REQUIRE((walk.depth <= most_frames && walk.state != StackState::complete &&
-             process.reads < 150'000));
+    REQUIRE((walk.stack.depth <= CallStack::most_frames &&
+             walk.stack.state != StackState::complete && process.reads < 150'000));
   }
+}
+
+TEST_CASE("a layout that fails its check against the process gives no stack") {
+  FakeRuntime process(*find_layout({Version{9, 10}, Way{}}));
+  process.push_chunk({process.info(rts::ret_small, 0), process.info(rts::stop_frame, 0)});
+  const auto state_as = [&](const Runtime& runtime) {
+    return process
+        .walk({far_ip, FakeRuntime::machine_sp, process.sp, FakeRuntime::base},
+              candidate_layouts(runtime))
+        .stack.state;
+  };
+  CHECK(state_as({Version{9, 10}, Way{}}) == StackState::complete);
+  CHECK(state_as({Version{9, 6}, Way{}}) == StackState::incomplete);
+  CHECK(state_as({Version{11, 0}, Way{}}) == StackState::complete);
+}
+
+TEST_CASE("the stack of a thread that is not running is walked without registers") {
+  FakeRuntime process;
+  const Word waiting = process.info(rts::ret_small, 1);
+  process.push_chunk({waiting, 0, process.info(rts::stop_frame, 0)});
+  const auto thread = read_thread(process, all_layouts, FakeRuntime::tso, FakeRuntime::data);
+  REQUIRE((thread && thread->chunk));
+  CallStack calls;
+  FrameWalker(process, *thread->layout)
+      .follow(thread->chunk->saved_sp, *thread->chunk, calls, [](Word) { return false; });
+  CHECK(calls.state == StackState::complete);
+  CHECK(Words(calls.view().begin(), calls.view().end()) == Words{waiting});
 }

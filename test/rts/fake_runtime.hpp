@@ -4,29 +4,30 @@
 #include <cstring>
 #include <vector>
 
-#include "agent/stack_walker.hpp"
+#include "rts/x86_64/stack_walker.hpp"
 
-namespace evtool::agent {
+namespace evtool::rts::x86_64 {
 
 class FakeRuntime {
  public:
   static constexpr Word code = 0x1000, data = 0x8000, machine_sp = 0x18000, size = 0x40000;
-  static constexpr Word base = data + 24, task = data + 0x800, tso = data + 0x900, self = 0x7777;
+  static constexpr Word task = data + 0x800, tso = data + 0x900, self = 0x7777;
+  static constexpr Word base = data + all_layouts.front().capability.r;
 
-  FakeRuntime() {
+  explicit FakeRuntime(const RuntimeLayout& own_layout = all_layouts.front()) : layout(own_layout) {
     // A call to StgRun, whose return address lies above the area that it reserves.
     put(code, 0x48'e08948'30ec8348);
-    put(code + 0x100 - 5, 0xe8 | Word{static_cast<uint32_t>(-0x100)} << 8);
-    put(machine_sp + 16432, code + 0x100);
+    put(code + 0x100 - 5, 0xe8 | Word{static_cast<std::uint32_t>(-0x100)} << 8);
+    put(machine_sp + stg_run_frame, code + 0x100);
     put(base - 8, code);
-    put(base + 872, tso);
-    put(base + 920, 3);
-    put(base + 928, task);
-    put(base + 936, 1);
+    put(base + layout.registers.rCurrentTSO, tso);
+    put(data + layout.capability.no, 3);
+    put(data + layout.capability.running_task, task);
+    put(data + layout.capability.in_haskell, 1);
     put(task, self);
     put(tso, info(rts::tso, 0));
-    put(tso + 48, 42);
-    put(tso + 72, data);
+    put(tso + layout.tso.id, 42);
+    put(tso + layout.tso.cap, data);
   }
 
   bool read(Word address, Word& value) {
@@ -41,9 +42,9 @@ class FakeRuntime {
   void put(Word address, Word value) { std::memcpy(bytes.data() + address, &value, sizeof value); }
 
   // Returns the address of the code after a new info table.
-  Word info(uint32_t type, Word layout) {
+  Word info(std::uint32_t type, Word layout_word) {
     next_code_ += 64;
-    put(next_code_ - 16, layout);
+    put(next_code_ - 16, layout_word);
     put(next_code_ - 8, type);
     return next_code_;
   }
@@ -51,23 +52,24 @@ class FakeRuntime {
   // Makes a chunk of these words the thread's newest. Returns the object.
   Word push_chunk(const std::vector<Word>& words) {
     const Word object = next_chunk_;
-    sp = object + 24;
+    sp = object + layout.stack.stack;
     put(object, info(rts::stack, 0));
-    put(object + 8, words.size());
-    put(object + 16, sp);
+    put(object + layout.stack.stack_size, words.size());
+    put(object + layout.stack.sp, sp);
     for (std::size_t i = 0; i < words.size(); ++i) put(sp + 8 * i, words[i]);
-    put(tso + 24, object);
+    put(tso + layout.tso.stackobj, object);
     next_chunk_ = sp + 8 * words.size();
     return object;
   }
 
-  Walk walk(const Registers& registers) {
-    ThreadFacts thread{self};
+  Walk walk(const Registers& registers, std::span<const RuntimeLayout> candidates = all_layouts) {
+    OsThread thread{self};
     Walk result;
-    StackWalker(*this, thread, result).walk(registers);
+    StackWalker(*this, candidates, thread, result).walk(registers);
     return result;
   }
 
+  RuntimeLayout layout;
   std::vector<char> bytes = std::vector<char>(size);
   Word sp = 0;
   std::size_t reads = 0;
@@ -77,4 +79,4 @@ class FakeRuntime {
   Word next_chunk_ = 0x20000;
 };
 
-}  // namespace evtool::agent
+}  // namespace evtool::rts::x86_64

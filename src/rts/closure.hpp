@@ -1,0 +1,87 @@
+// Closures and their info tables, on 64-bit systems with tables next to code. A closure's first
+// word is its info pointer: the address of its code, which the table lies just before.
+#pragma once
+
+#include <optional>
+
+#include "rts/memory.hpp"
+
+namespace evtool::rts {
+
+// From rts/storage/ClosureTypes.h. They hold from GHC 8.10 on, as new types are only appended.
+enum ClosureType : std::uint8_t {
+  first_constructor = 1,
+  first_function = 8,
+  last_thunk = 22,
+  ret_bco = 29,
+  ret_small = 30,
+  ret_big = 31,
+  ret_fun = 32,
+  update_frame = 33,
+  catch_frame = 34,
+  underflow_frame = 35,
+  stop_frame = 36,
+  tso = 52,
+  stack = 53,
+  atomically_frame = 55,
+  catch_retry_frame = 56,
+  catch_stm_frame = 57,
+  annotation_frame = 65,
+};
+
+// The last two words of an info table, which are the same in every version and way.
+struct InfoTable {
+  Word layout = 0;
+  std::uint32_t type = 0;
+  std::uint32_t srt = 0;
+
+  // Whether it looks like the table of a constructor, function or thunk, so that a procedure starts
+  // after it. Machine code almost never has this many zero bytes in a row.
+  [[nodiscard]] constexpr bool starts_procedure() const {
+    constexpr Word few_fields = 0x000003ff'000003ff;
+    return type >= first_constructor && type <= last_thunk && (layout & ~few_fields) == 0;
+  }
+};
+
+constexpr InfoTable info_table_of(Word layout, Word type_word) {
+  return {layout, static_cast<std::uint32_t>(type_word),
+          static_cast<std::uint32_t>(type_word >> 32)};
+}
+
+InfoTable read_info_table(Memory auto& memory, Word info) {
+  return info_table_of(load(memory, info - 2 * word_size), load(memory, info - word_size));
+}
+
+// Returns 0 if there is no closure at this untagged address.
+std::uint32_t closure_type(Memory auto& memory, Word closure) {
+  const Word info = closure % word_size == 0 ? load(memory, closure) : 0;
+  return memory.may_be_code(info) ? load_u32(memory, info - word_size) : 0;
+}
+
+// A pointer to a closure carries a tag in its low bits.
+constexpr Word untag(Word pointer) { return pointer & ~(word_size - 1); }
+
+// The start of the procedure that holds `address`, if that is above `floor`.
+std::optional<Word> find_procedure_start(Memory auto& memory, Word address, Word floor) {
+  Word code = untag(address);
+  Word type_word = 0;
+  if (!memory.read(code - word_size, type_word)) return std::nullopt;
+  for (Word layout = 0; code > floor && memory.read(code - 2 * word_size, layout);
+       code -= word_size, type_word = layout) {
+    if (info_table_of(layout, type_word).starts_procedure()) return code;
+  }
+  return std::nullopt;
+}
+
+// Whether no procedure starts in the code between two aligned addresses.
+bool is_one_procedure(Memory auto& memory, Word from, Word to) {
+  Word layout = load(memory, from);
+  for (Word at = from + word_size; at + word_size <= to; at += word_size) {
+    const Word type_word = load(memory, at);
+    if (info_table_of(layout, type_word).starts_procedure()) return false;
+    layout = type_word;
+  }
+  return true;
+}
+
+}  // namespace evtool::rts

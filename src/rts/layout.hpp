@@ -1,0 +1,114 @@
+// Every offset that differs between runtimes or belongs to a C struct of GHC's, in one table.
+// Fields are named after the C fields, and are byte offsets from the start of their object.
+// docs/new-ghc.md says how to add a version.
+#pragma once
+
+#include <array>
+#include <span>
+
+#include "rts/memory.hpp"
+#include "rts/version.hpp"
+
+namespace evtool::rts {
+
+struct RuntimeLayout {
+  Version oldest;
+  Version newest;
+  bool profiled = false;
+
+  // StgInfoTable in rts/storage/InfoTables.h. It ends where its code begins.
+  Word info_table_size = 0;
+  // Capability in rts/Capability.h, which GHC does not install. BaseReg points to `r`.
+  struct {
+    Word r = 24;
+    Word no = 944;
+    Word running_task = 952;
+    Word in_haskell = 960;
+  } capability = {};
+  // StgRegTable in stg/Regs.h.
+  struct {
+    Word rCurrentTSO = 872;
+  } registers = {};
+  // StgTSO and StgStack in rts/storage/TSO.h.
+  struct {
+    Word stackobj;
+    Word id;
+    Word cap;
+  } tso = {};
+  struct {
+    Word stack_size;
+    Word sp;
+    Word stack;
+  } stack = {};
+  // StgBCO in rts/storage/Closures.h.
+  struct {
+    Word bitmap;
+  } bco = {};
+  // GCDetails in RtsAPI.h. Its other fields follow from these; see gc_details.hpp.
+  struct {
+    Word size;
+    Word block_fragmentation_bytes;  // 0 if it has no such field.
+  } gc_details = {};
+};
+
+namespace detail {
+
+// What changes from one GHC to another, as it is without profiling.
+struct Row {
+  Version oldest;
+  Version newest;
+  Word tso_id;
+  Word tso_cap;
+  Word gc_details_size;
+  Word block_fragmentation_bytes;
+};
+
+inline constexpr std::array rows{
+    Row{{8, 10}, {9, 4}, 48, 72, 136, 0},
+    Row{{9, 6}, {9, 8}, 48, 72, 144, 64},
+    Row{{9, 10}, {9, 14}, 56, 80, 144, 64},
+};
+
+// Profiling adds two words to the header of every closure, and to every info table.
+constexpr RuntimeLayout layout_of(const Row& row, bool profiled) {
+  const Word more = profiled ? 2 * word_size : 0;
+  return {.oldest = row.oldest,
+          .newest = row.newest,
+          .profiled = profiled,
+          .info_table_size = 16 + more,
+          .tso = {.stackobj = 24 + more, .id = row.tso_id + more, .cap = row.tso_cap + more},
+          .stack = {.stack_size = 8 + more, .sp = 16 + more, .stack = 24 + more},
+          .bco = {.bitmap = 40 + more},
+          .gc_details = {row.gc_details_size, row.block_fragmentation_bytes}};
+}
+
+}  // namespace detail
+
+// The plain layouts, oldest first, and then the profiled ones.
+inline constexpr auto all_layouts = [] {
+  std::array<RuntimeLayout, 2 * detail::rows.size()> layouts{};
+  for (std::size_t i = 0; i < layouts.size(); ++i)
+    layouts[i] = detail::layout_of(detail::rows[i % detail::rows.size()], i >= detail::rows.size());
+  return layouts;
+}();
+
+// Null for a version that the table does not have. An unknown way is taken as unprofiled.
+constexpr const RuntimeLayout* find_layout(const Runtime& runtime) {
+  if (!runtime.version || !runtime.version->is_release()) return nullptr;
+  for (const RuntimeLayout& layout : all_layouts) {
+    if (layout.oldest <= *runtime.version && *runtime.version <= layout.newest &&
+        layout.profiled == (runtime.way && runtime.way->profiled))
+      return &layout;
+  }
+  return nullptr;
+}
+
+// The layouts that a runtime may have: one if it is known, and otherwise all. A caller must check
+// a candidate against the live process before it trusts it, as `read_thread` does.
+constexpr std::span<const RuntimeLayout> candidate_layouts(const Runtime& runtime) {
+  const RuntimeLayout* known = runtime.way ? find_layout(runtime) : nullptr;
+  if (known == nullptr) return all_layouts;
+  return {known, 1};
+}
+
+}  // namespace evtool::rts

@@ -1,0 +1,73 @@
+// Capabilities, the Haskell threads that run on them, and the runtime's own OS threads.
+#pragma once
+
+#include <string_view>
+
+#include "rts/frames.hpp"
+
+namespace evtool::rts {
+
+inline constexpr std::uint16_t no_capability = 0xffff;
+
+// What an OS thread is doing.
+enum class Activity : std::uint8_t {
+  unknown,
+  haskell,
+  c_call,     // C code called from Haskell: an unsafe foreign call, or a helper of the runtime.
+  gc,         // Known to be collecting.
+  scheduler,  // In the runtime. Only the times of collections can tell that it was collecting.
+  foreign,    // A safe foreign call, or a thread that is not the runtime's.
+  kernel,
+};
+
+struct Capability {
+  std::uint16_t number = no_capability;
+  bool in_haskell = false;
+  Word current_tso = 0;
+};
+
+Capability read_capability(Memory auto& memory, const RuntimeLayout& layout, Word capability) {
+  return {static_cast<std::uint16_t>(load(memory, capability + layout.capability.no)),
+          (load(memory, capability + layout.capability.in_haskell) & 0xff) == 1,
+          load(memory, capability + layout.capability.r + layout.registers.rCurrentTSO)};
+}
+
+// Whether an OS thread holds this capability. `self` is its pthread_self(). A task starts with that
+// id in the threaded runtime. In the other it starts with its capability, and any thread that calls
+// into Haskell may hold it, which `may_hold_unthreaded` allows.
+bool holds_capability(Memory auto& memory, const RuntimeLayout& layout, Word capability, Word self,
+                      bool may_hold_unthreaded) {
+  // A capability begins with the addresses of three functions, of which this is the last.
+  if (capability % word_size != 0 ||
+      !memory.is_code(load(memory, capability + layout.capability.r - word_size)))
+    return false;
+  const Word owner = load(memory, load(memory, capability + layout.capability.running_task));
+  return owner == self || (may_hold_unthreaded && owner == capability);
+}
+
+struct Thread {
+  const RuntimeLayout* layout = nullptr;  // The candidate that passed the check.
+  std::uint32_t id = 0;                   // The eventlog has only these low 32 bits.
+  std::optional<StackChunk> chunk;        // The newest of its stack.
+};
+
+// Reads the thread `object` of `capability`. A thread names its capability, and where it does so
+// is the check of a layout against the live process. Returns nothing if no candidate passes it.
+std::optional<Thread> read_thread(Memory auto& memory, std::span<const RuntimeLayout> candidates,
+                                  Word object, Word capability) {
+  if (closure_type(memory, object) != tso) return std::nullopt;
+  for (const RuntimeLayout& layout : candidates) {
+    if (load(memory, object + layout.tso.cap) != capability) continue;
+    return Thread{&layout, load_u32(memory, object + layout.tso.id),
+                  read_chunk(memory, layout, load(memory, object + layout.tso.stackobj))};
+  }
+  return std::nullopt;
+}
+
+// Outside Haskell and its calls, only an OS thread's name says whose it is.
+constexpr Activity activity_by_thread_name(std::string_view name) {
+  if (name.starts_with("nonmoving") || name.starts_with("non-moving")) return Activity::gc;
+  return name.starts_with("ghc_") || name.ends_with(":w") ? Activity::scheduler : Activity::foreign;
+}
+
+}  // namespace evtool::rts
