@@ -6,16 +6,16 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/clock.hpp"
 #include "base/escape.hpp"
 #include "base/text.hpp"
-#include "record/agent_server.hpp"
-#include "record/child.hpp"
-#include "record/clock.hpp"
-#include "record/control.hpp"
-#include "record/process_tree.hpp"
-#include "record/sampling_setup.hpp"
-#include "record/signals.hpp"
-#include "record/static_log.hpp"
+#include "record/control/control.hpp"
+#include "record/launch/child.hpp"
+#include "record/launch/signals.hpp"
+#include "record/launch/static_log.hpp"
+#include "record/link/agent_server.hpp"
+#include "record/perf/sampling_setup.hpp"
+#include "record/process/process_tree.hpp"
 
 namespace evtool {
 namespace {

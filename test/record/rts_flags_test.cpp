@@ -1,4 +1,4 @@
-#include "record/rts_flags.hpp"
+#include "record/launch/rts_flags.hpp"
 
 #include "catch.hpp"
 

@@ -1,8 +1,8 @@
 #include <fmt/format.h>
 
 #include "cli/common.hpp"
-#include "record/control.hpp"
-#include "record/eventlog_socket.hpp"
+#include "record/control/control.hpp"
+#include "record/control/eventlog_socket.hpp"
 
 namespace evtool::cli {
 namespace {

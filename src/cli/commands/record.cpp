@@ -5,10 +5,10 @@
 #include "base/escape.hpp"
 #include "base/signal_name.hpp"
 #include "cli/common.hpp"
-#include "record/address_space.hpp"
-#include "record/child.hpp"
-#include "record/perf_event.hpp"
+#include "record/launch/child.hpp"
+#include "record/perf/perf_event.hpp"
 #include "record/recorder.hpp"
+#include "target/address_space.hpp"
 
 namespace evtool::cli {
 namespace {

@@ -5,7 +5,7 @@
 #include "analysis/addresses/address_table.hpp"
 #include "base/plain_text.hpp"
 #include "cli/common.hpp"
-#include "record/resymbolize.hpp"
+#include "symbols/resymbolize.hpp"
 #include "symbols/symbolizer.hpp"
 
 namespace evtool::cli {

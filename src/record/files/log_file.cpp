@@ -1,0 +1,107 @@
+#include "record/files/log_file.hpp"
+
+#include <algorithm>
+
+#include "eventlog/layout.hpp"
+
+namespace evtool {
+namespace {
+
+// The header is written before any runtime has declared its events. So it is padded, in a field
+// that readers skip, and rewritten in place as they do.
+constexpr std::size_t header_size = 8192;
+
+std::optional<Header> padded(Header header) {
+  std::string& padding =
+      std::ranges::find(header.types, Recording::info.id, &EventType::id)->extension;
+  padding.clear();
+  const std::size_t size = header.encode().size();
+  if (size > header_size) return std::nullopt;
+  padding.resize(header_size - size);
+  return header;
+}
+
+Header own_header() {
+  Header header = standard_header();
+  std::erase_if(header.types, [](const EventType& type) { return type.id < first_recording_id; });
+  header.declare(block_marker_type());
+  return padded(header).value();
+}
+
+}  // namespace
+
+LogFile::LogFile(const std::string& path) : file_(path), writer_(file_, own_header()) {}
+
+void LogFile::declare(const Header& header) {
+  Header merged = writer_.header();
+  const std::size_t known = merged.types.size();
+  for (const EventType& type : header.types) merged.declare(type);
+  if (merged.types.size() == known) return;
+  const auto fitted = padded(merged);
+  if (!fitted) return;
+  file_.overwrite(0, fitted->encode());
+  for (const EventType& type : merged.types) writer_.declare(type);
+}
+
+u32 LogFile::frame(FileAddress place) {
+  const auto [binary, is_new_binary] = binary_ids_.try_emplace(place.file, binaries_.size());
+  if (is_new_binary) {
+    binaries_.push_back({place.file});
+    const std::string build_id = place.file->elf() && !place.file->was_overwritten()
+                                     ? place.file->elf()->build_id().substr(0, 256)
+                                     : "";
+    writer_.write(
+        start_ns_, {},
+        Binary{binary->second, std::string_view(build_id), std::string_view(place.file->path())});
+  }
+  BinaryFrames& frames = binaries_[binary->second];
+  const auto [frame, is_new] = frames.ids.try_emplace(place.address, binary_of_frame_.size());
+  if (is_new) {
+    frames.addresses.push_back(place.address);
+    binary_of_frame_.push_back(binary->second);
+    writer_.write(start_ns_, {}, Frame{frame->second, binary->second, place.address});
+  }
+  return frame->second;
+}
+
+void LogFile::complete_stack(std::span<const u32> frames, std::vector<u32>& nodes) {
+  Stack added;
+  while (nodes.size() < frames.size()) {
+    const u32 parent = nodes.empty() ? 0 : nodes.back();
+    const u32 frame = frames[nodes.size()];
+    const auto [node, is_new] = nodes_.try_emplace(pack(parent, frame), nodes_.size() + 1);
+    if (is_new && added.frames.empty()) added = {node->second, parent, {}};
+    if (is_new) added.frames.emplace_back(frame);
+    nodes.push_back(node->second);
+  }
+  if (!added.frames.empty()) writer_.write(start_ns_, {}, added);
+}
+
+void LogFile::flush() {
+  std::ranges::stable_sort(samples_, {}, [](const PendingSample& s) {
+    return std::tuple(s.place.process, s.place.cap, s.time_ns);
+  });
+  for (const PendingSample& pending : samples_)
+    writer_.write(pending.time_ns, pending.place, pending.sample);
+  samples_.clear();
+  writer_.flush();
+}
+
+void LogFile::finish(const std::vector<std::string>& debug_dirs) {
+  flush();
+  u64 samples = 0;
+  for (const BinaryFrames& binary : binaries_) samples += binary.samples;
+  SymbolWriter symbols(writer_, start_ns_);
+  for (const BinaryFrames& binary : binaries_) {
+    if (binary.file == nullptr || !binary.file->elf() || binary.file->was_overwritten()) continue;
+    const bool matters = binary.samples >= std::clamp<u64>(samples / 2, 20, 500);
+    Symbolizer symbolizer(binary.file->elf(), debug_dirs,
+                          matters ? Effort::full : Effort::no_compressed_c_lines);
+    const auto resolved = resolve_all(symbolizer, binary.addresses, binary.file->provenance);
+    for (std::size_t i = 0; i < resolved.size(); ++i)
+      symbols.write(binary.ids.at(binary.addresses[i]), frame_info(resolved[i]));
+  }
+  writer_.finish();
+}
+
+}  // namespace evtool

@@ -1,0 +1,58 @@
+// One file of a recording. It is a readable log at every moment, and gets its names and its final
+// name when it is finished.
+#pragma once
+
+#include "base/output_file.hpp"
+#include "symbols/frame_names.hpp"
+#include "target/address_space.hpp"
+
+namespace evtool {
+
+class LogFile {
+ public:
+  explicit LogFile(const std::string& path);
+
+  // Definitions carry `start_ns`, so they sort before what uses them.
+  void set_start(u64 start_ns) { start_ns_ = start_ns; }
+  [[nodiscard]] u64 start_ns() const { return start_ns_; }
+  Writer& writer() { return writer_; }
+  OutputFile& file() { return file_; }
+
+  // Lets a runtime's events in. The first runtime to declare a type sets its size.
+  void declare(const Header& header);
+
+  u32 frame(FileAddress place);
+  // `frames` is outermost first. `nodes` holds the ids of a prefix of its nodes, and gets the rest.
+  void complete_stack(std::span<const u32> frames, std::vector<u32>& nodes);
+  void add_sample(u64 time_ns, Place place, const Sample& sample) {
+    samples_.push_back({time_ns, place, sample});
+    ++binaries_[binary_of_frame_[sample.frame]].samples;
+  }
+
+  void flush();
+  void finish(const std::vector<std::string>& debug_dirs);
+
+ private:
+  struct PendingSample {
+    u64 time_ns;
+    Place place;
+    Sample sample;
+  };
+  struct BinaryFrames {
+    MappedFile* file;
+    IntMap<u32> ids = {};
+    std::vector<u64> addresses = {};
+    u64 samples = 0;
+  };
+
+  OutputFile file_;
+  Writer writer_;
+  u64 start_ns_ = 0;
+  std::map<MappedFile*, u32> binary_ids_{{nullptr, 0}};
+  std::vector<BinaryFrames> binaries_{{nullptr}};
+  std::vector<u32> binary_of_frame_{0};
+  IntMap<u32> nodes_;
+  std::vector<PendingSample> samples_;
+};
+
+}  // namespace evtool

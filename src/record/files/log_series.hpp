@@ -1,0 +1,59 @@
+// The files of a recording, their names and their common clock. Between files, or after a failed
+// write, there is no open file and what arrives is dropped.
+#pragma once
+
+#include "eventlog/renumberer.hpp"
+#include "record/files/log_file.hpp"
+#include "record/options.hpp"
+
+namespace evtool {
+
+class LogSeries {
+ public:
+  // Creates the first file, so that a bad path fails before anything runs.
+  explicit LogSeries(const RecordOptions& options);
+
+  [[nodiscard]] bool started() const { return origin_ns_.has_value(); }
+  // Sets time 0, as a reading of CLOCK_MONOTONIC.
+  void start(u64 origin_ns);
+  [[nodiscard]] u64 log_time(u64 monotonic_ns) const {
+    return monotonic_ns - std::min(monotonic_ns, origin_ns_.value_or(0));
+  }
+  [[nodiscard]] std::int64_t shift_from(u64 origin_ns) const {
+    return static_cast<std::int64_t>(origin_ns - origin_ns_.value_or(0));
+  }
+
+  LogFile* file() { return file_.get(); }
+  // Changes whenever a file is opened.
+  [[nodiscard]] u32 edition() const { return edition_; }
+
+  template <class E>
+  void write(u64 monotonic_ns, u32 process, const E& event) {
+    if (file_) file_->writer().write(log_time(monotonic_ns), {no_cap, process}, event);
+  }
+
+  // The last file takes the name that the user gave; earlier ones are numbered.
+  void close(bool is_last);
+  void open_next(u64 monotonic_ns);
+  // Gives up on the open file, leaving what was written.
+  void abandon(const std::string& reason);
+
+  void note(const std::string& text);
+
+  Renumberer numbers;
+  RecordResult result;
+
+ private:
+  void write_opening();
+  std::string numbered_name();
+  [[nodiscard]] std::string with_infix(const std::string& infix) const;
+
+  const RecordOptions& options_;
+  std::unique_ptr<LogFile> file_;
+  std::optional<u64> origin_ns_;
+  FileStamp earlier_output_;
+  u32 edition_ = 1;
+  u32 next_number_ = 1;
+};
+
+}  // namespace evtool

@@ -1,0 +1,100 @@
+#include "record/launch/static_log.hpp"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include "base/clock.hpp"
+#include "base/text.hpp"
+#include "eventlog/framer.hpp"
+#include "record/launch/child.hpp"
+
+namespace evtool {
+namespace {
+
+std::optional<RuntimeInfo> static_runtime(const std::string& path) {
+  try {
+    const ElfFile file(path);
+    return file.is_static() ? probe_runtime(file, std::nullopt) : std::nullopt;
+  } catch (const Error&) {
+    return std::nullopt;  // A script, or something that exec will refuse.
+  }
+}
+
+// The wall clock at the log's time 0.
+std::optional<u64> find_origin(Framer& framer) {
+  for (RawEvent event; framer.next(event);) {
+    if (event.kind != kind_of<WallClockTime>) continue;
+    if (const auto wall = decode<WallClockTime>(event.payload))
+      return wall->seconds * second_ns + wall->nanoseconds - event.time_ns;
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+std::optional<StaticLog> StaticLog::prepare(Tree& tree,
+                                            std::map<std::string, std::string>& variables) {
+  const std::vector<std::string>& command = tree.options.command;
+  const auto runtime = static_runtime(find_program(command[0]));
+  if (!runtime) return std::nullopt;
+  const std::string name(base_name(command[0]));
+  tree.log.note(
+      fmt::format("no stacks or GC hook for {}: it is fully static; link it against the shared "
+                  "libc to get them",
+                  name));
+  const char* users_flags = std::getenv("GHCRTS");
+  const LogPlan plan = plan_log(*runtime,
+                                {.linked = "",
+                                 .environment = users_flags != nullptr ? users_flags : "",
+                                 .arguments = command},
+                                tree.options.rts_flags, tree.options.rts_events);
+  StaticLog log;
+  log.runtime_ = *runtime;
+  log.started_unix_ns_ = now_ns(CLOCK_REALTIME);
+  std::string flags = plan.added_flags;
+  if (!plan.capture) {
+    if (!plan.why_not.empty())
+      tree.log.note(fmt::format("no RTS events from {}: {}", name, plan.why_not));
+  } else if (plan.user_wants_log) {
+    log.path_ = plan.users_log_path.empty() ? name + ".eventlog" : plan.users_log_path;
+  } else {
+    log.file_ = temporary_file();
+    log.path_ = fmt::format("/proc/{}/fd/{}", getpid(), log.file_.get());
+    flags += " -ol" + log.path_;
+  }
+  if (!flags.empty()) {
+    variables[agent::static_flags_variable] = flags;
+    variables["GHCRTS"] = users_flags != nullptr ? flags + " " + users_flags : flags;
+  }
+  return log;
+}
+
+void StaticLog::read_into(Tracee& tracee, LogSeries& log) const {
+  tracee.set_runtime(runtime_);
+  tracee.announce();
+  if (path_.empty()) return;
+  if (log.file() == nullptr)
+    return log.note(
+        fmt::format("no RTS events from {}: those of a fully static program are read at its end, "
+                    "and the log ended first",
+                    tracee.name()));
+  std::optional<Framer> framer;
+  u64 origin_unix_ns = 0;
+  try {
+    origin_unix_ns = find_origin(framer.emplace(open_source(path_))).value_or(started_unix_ns_);
+    if (origin_unix_ns + second_ns < started_unix_ns_)
+      throw Error("the log is from an earlier run");
+    framer.emplace(open_source(path_));
+  } catch (const Error&) {
+    return log.note(
+        fmt::format("no RTS events from {}: it wrote none; it may ignore GHCRTS", tracee.name()));
+  }
+  tracee.set_rts_origin(origin_unix_ns - boot_unix_ns());
+  tracee.on_rts_header(framer->layout().header());
+  framer->for_each([&](const RawEvent& event) { tracee.on_rts_event(event); });
+  if (!framer->diagnostics().complete())
+    log.note(fmt::format("some events of {} are lost, as it is fully static and died or forked",
+                         tracee.name()));
+}
+
+}  // namespace evtool

@@ -1,0 +1,24 @@
+// The RTS's events of a fully static program. It cannot load the agent, so it is told through
+// GHCRTS to log to a nameless file, which is read when it has ended.
+#pragma once
+
+#include "record/process/recorded_process.hpp"
+
+namespace evtool {
+
+class StaticLog {
+ public:
+  // Nothing unless the command is a static Haskell program. Adds to `variables` what it needs.
+  static std::optional<StaticLog> prepare(Tree& tree,
+                                          std::map<std::string, std::string>& variables);
+
+  void read_into(Tracee& tracee, LogSeries& log) const;
+
+ private:
+  RuntimeInfo runtime_;
+  Fd file_;
+  std::string path_;
+  u64 started_unix_ns_ = 0;
+};
+
+}  // namespace evtool

@@ -1,0 +1,99 @@
+#include "record/link/rts_stream.hpp"
+
+#include "base/text.hpp"
+#include "eventlog/header_parser.hpp"
+#include "evtool/events.hpp"
+
+namespace evtool {
+
+void RtsStream::read(ChannelReader& reader, Reach reach, Listener& listener) {
+  // Read first: a flush that these show is then in the ring, unless it was dropped.
+  std::vector<u32> generations(reach == Reach::flushed ? 0 : reader.buffers_used());
+  for (std::size_t i = 0; i < generations.size(); ++i)
+    generations[i] = reader.channel().generations[i];
+  reader.read_blocks([&](const agent::BlockRecord& block, std::string_view bytes) {
+    read_block(block, bytes, listener);
+  });
+  for (std::size_t i = 0; i < generations.size() && layout_; ++i) {
+    if (generations[i] % 2 == 0 && generations[i] > progress_[i].generation)
+      progress_[i] = {generations[i], 0};
+    read_buffer(reader, i, reach, listener);
+  }
+}
+
+void RtsStream::read_block(const agent::BlockRecord& block, std::string_view bytes,
+                           Listener& listener) {
+  std::size_t delivered = 0;
+  if (block.buffer < progress_.size()) {
+    const Progress before = std::exchange(progress_[block.buffer], {block.generation + 2, 0});
+    if (before.generation == block.generation) delivered = before.delivered;
+  }
+  RawEvent event;
+  for (std::size_t at = 0; bytes.size() - at >= 2;) {
+    if (layout_ && at >= delivered)
+      at += listener.take_rts_events(*layout_, bytes.substr(at, bytes.size() - at - 2), event.cap);
+    const std::string_view rest = bytes.substr(at);
+    const std::size_t size = layout_ ? layout_->frame(rest, event) : 0;
+    if (size != 0 && event.id == block_marker_id) {
+      event.cap = BlockMarker(rest.data()).cap;
+    } else if (size != 0 && at >= delivered) {
+      listener.on_rts_event(event);
+    }
+    at += size;
+    if (size != 0) continue;
+    if (load_be<u16>(rest.data()) == data_end_id) {
+      at += 2;
+    } else if (rest.starts_with(header_magic)) {
+      try {
+        ByteWindow window(memory_source(rest));
+        listener.on_rts_header(layout_.emplace(parse_header(window)).header());
+        at += window.offset();
+      } catch (const BadHeader&) {
+        layout_.reset();
+        lost_bytes_ += rest.size();
+        return;
+      }
+    } else if (!layout_ && load_be<u16>(rest.data()) == block_marker_id &&
+               rest.size() >= block_marker_size) {
+      at += block_marker_size;  // An empty block may come before the header.
+    } else {
+      lost_bytes_ += rest.size();
+      return;
+    }
+  }
+}
+
+void RtsStream::read_buffer(const ChannelReader& reader, std::size_t index, Reach reach,
+                            Listener& listener) {
+  agent::Channel& shared = reader.channel();
+  Progress& progress = progress_[index];
+  const std::size_t from = std::max(progress.delivered, block_marker_size);
+  std::string bytes = reader.unflushed(index, from);
+  const std::string marker(shared.buffer(index), block_marker_size);
+  std::atomic_thread_fence(std::memory_order_acquire);
+  if (!shared.logging || shared.generations[index] != progress.generation ||
+      load_be<u16>(marker.data()) != block_marker_id)
+    return;
+
+  // An event that ends in zero bytes looks half written, so it waits for its successor. A thread's
+  // stop is the usual last event, and its status shows that it is all there.
+  const std::size_t written = bytes.size();
+  if (reach == Reach::last_words) bytes.append(sizeof(u32), '\0');
+  RawEvent event;
+  event.cap = BlockMarker(marker.data()).cap;
+  for (std::size_t at = 0; at < written;) {
+    at += listener.take_rts_events(*layout_, std::string_view(bytes).substr(at, written - at - 1),
+                                   event.cap);
+    progress.delivered = from + at;
+    const std::size_t size = layout_->frame(std::string_view(bytes).substr(at), event);
+    at += size;
+    if (size == 0 || (at > written && event.kind != kind_of<StopThread>)) break;
+    // Text is copied in no set order, so a gap in the last message is a part yet to come.
+    const bool is_text = event.kind == kind_of<UserMsg> || event.kind == kind_of<UserMarker>;
+    if (at == written && is_text && contains(event.payload, std::string_view("\0", 1))) break;
+    if (event.id != block_marker_id) listener.on_rts_event(event);
+    progress.delivered = from + at;
+  }
+}
+
+}  // namespace evtool

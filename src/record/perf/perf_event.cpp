@@ -1,0 +1,68 @@
+#include "record/perf/perf_event.hpp"
+
+#include <fcntl.h>
+#include <sys/ioctl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <array>
+#include <ctime>
+
+namespace evtool {
+
+std::span<const SampledEvent> sampled_events() {
+  static constexpr std::array<SampledEvent, 8> events{{
+      {"cpu-clock", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_TASK_CLOCK, 0},
+      {"cycles", PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES, 3'000'017},
+      {"instructions", PERF_TYPE_HARDWARE, PERF_COUNT_HW_INSTRUCTIONS, 3'000'017},
+      {"cache-references", PERF_TYPE_HARDWARE, PERF_COUNT_HW_CACHE_REFERENCES, 100'003},
+      {"cache-misses", PERF_TYPE_HARDWARE, PERF_COUNT_HW_CACHE_MISSES, 10'007},
+      {"branches", PERF_TYPE_HARDWARE, PERF_COUNT_HW_BRANCH_INSTRUCTIONS, 1'000'003},
+      {"branch-misses", PERF_TYPE_HARDWARE, PERF_COUNT_HW_BRANCH_MISSES, 20'011},
+      {"page-faults", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS, 101},
+  }};
+  return events;
+}
+
+perf_event_attr sampling_attributes(const SampledEvent& event) {
+  perf_event_attr attributes{};
+  attributes.size = sizeof attributes;
+  attributes.type = event.type;
+  attributes.config = event.config;
+  attributes.sample_period = event.period;
+  attributes.sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME;
+  attributes.disabled = 1;
+  attributes.exclude_kernel = 1;
+  attributes.exclude_hv = 1;
+  attributes.use_clockid = 1;
+  attributes.clockid = CLOCK_MONOTONIC;
+  return attributes;
+}
+
+Fd open_perf_event(const perf_event_attr& attributes, pid_t thread, int cpu) {
+  return Fd(static_cast<int>(
+      syscall(SYS_perf_event_open, &attributes, thread, cpu, -1, PERF_FLAG_FD_CLOEXEC)));
+}
+
+void switch_perf_event(const Fd& event, bool on) {
+  ioctl(event.get(), on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
+}
+
+Fd open_signalling_event(const SampledEvent& event, pid_t thread, int signal) {
+  perf_event_attr attributes = sampling_attributes(event);
+  attributes.remove_on_exec = 1;
+  Fd fd = open_perf_event(attributes, thread, -1);
+  if (!fd) {
+    attributes.remove_on_exec = 0;  // Before Linux 5.13.
+    fd = open_perf_event(attributes, thread, -1);
+  }
+  // Naming the signal makes it carry POLL_IN, by which the agent knows it for ours.
+  const f_owner_ex owner{F_OWNER_TID, thread};
+  if (!fd || fcntl(fd.get(), F_SETOWN_EX, &owner) != 0 || fcntl(fd.get(), F_SETSIG, signal) != 0 ||
+      fcntl(fd.get(), F_SETFL, O_ASYNC) != 0) {
+    return {};
+  }
+  return fd;
+}
+
+}  // namespace evtool

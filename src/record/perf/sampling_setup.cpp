@@ -1,0 +1,77 @@
+#include "record/perf/sampling_setup.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <filesystem>
+
+#include "base/clock.hpp"
+#include "base/text.hpp"
+#include "base/units.hpp"
+
+namespace evtool {
+namespace {
+
+std::vector<pid_t> threads_of(pid_t pid) {
+  std::vector<pid_t> threads;
+  std::error_code gone;
+  for (const auto& entry :
+       std::filesystem::directory_iterator(fmt::format("/proc/{}/task", pid), gone)) {
+    if (const auto thread = parse_integer<pid_t>(entry.path().filename().string()))
+      threads.push_back(*thread);
+  }
+  return threads;
+}
+
+// CPU timers are checked only at the kernel's tick.
+u64 tick_ns() {
+  timespec resolution{};
+  clock_getres(CLOCK_MONOTONIC_COARSE, &resolution);
+  return std::max<u64>(to_ns(resolution), 1);
+}
+
+}  // namespace
+
+std::optional<TreeWatch> set_up_sampling(Tree& tree, pid_t root) {
+  const RecordOptions& options = tree.options;
+  SamplingPlan& plan = tree.sampling;
+  SampledEvent clock = sampled_events().front();
+  clock.period = second_ns / options.frequency;
+  plan.event = *std::ranges::find(sampled_events(), options.event, &SampledEvent::name);
+  plan.event.period =
+      plan.event.is_clock() ? clock.period : options.period.value_or(plan.event.period);
+  plan.on = !options.paused;
+  const auto threads = options.pid ? threads_of(root) : std::vector{root};
+  for (;;) {
+    try {
+      return TreeWatch(plan.event, threads, !options.pid, plan.on);
+    } catch (const Error& error) {
+      if (!plan.event.is_clock()) {
+        tree.log.note(
+            fmt::format("this machine cannot count {} ({}), so the samples are of CPU time",
+                        plan.event.name, error.what()));
+        plan.event = clock;
+        continue;
+      }
+      if (options.pid) {
+        throw Error(
+            fmt::format("cannot sample process {}: {}. It must be yours, and "
+                        "kernel.perf_event_paranoid at most 2",
+                        root, error.what()));
+      }
+      plan.use_timers = true;
+      plan.event.period = std::max(clock.period, tick_ns());
+      tree.log.note(
+          fmt::format("perf_event is not available ({}), so CPU timers sampled at {:.0f} Hz",
+                      error.what(), ratio(second_ns, plan.event.period)));
+      return std::nullopt;
+    }
+  }
+}
+
+Sampling sampling_event(const SamplingPlan& plan) {
+  return {plan.use_timers ? "timer" : "perf_event", plan.event.name,
+          plan.on ? plan.event.period : 0};
+}
+
+}  // namespace evtool

@@ -1,0 +1,67 @@
+#include "symbols/frame_names.hpp"
+
+#include <unordered_map>
+
+namespace evtool {
+
+StringId SymbolWriter::intern(std::string_view text) {
+  constexpr std::size_t longest_name = 16 << 10;
+  const u32 next = strings_.size();
+  const u32 id = strings_.intern(text.substr(0, std::min(text.find('\0'), longest_name)));
+  if (id == next) writer_.write(time_ns_, {}, StringDef{id, std::string_view(strings_[id])});
+  return id;
+}
+
+void SymbolWriter::write(u32 frame, const FrameInfo& info) {
+  if (info.naming == naming::none && info.line == 0) return;
+  const Symbol symbol{frame,
+                      info.naming,
+                      intern(info.function),
+                      intern(info.raw_name == info.function ? "" : info.raw_name),
+                      intern(info.inlined_into),
+                      intern(info.module),
+                      intern(info.file),
+                      info.line,
+                      info.column};
+  writer_.write(time_ns_, {}, symbol);
+}
+
+FrameInfo frame_info(const Resolved& resolved) {
+  const bool named = !resolved.function.empty();
+  return {.naming = named                    ? naming::function
+                    : resolved.group.empty() ? naming::none
+                                             : naming::local,
+          .function = named ? resolved.function : resolved.group,
+          .raw_name = resolved.raw_name,
+          .inlined_into = resolved.inlined_into,
+          .module = resolved.module,
+          .file = resolved.file,
+          .line = resolved.line,
+          .column = resolved.column};
+}
+
+std::vector<Resolved> resolve_all(Symbolizer& symbolizer, const std::vector<u64>& addresses,
+                                  const Spool& provenance) {
+  std::vector<Resolved> all;
+  all.reserve(addresses.size());
+  std::unordered_map<u64, std::optional<Provenance>> wanted;
+  for (const u64 address : addresses) {
+    wanted.try_emplace(address);
+    wanted.try_emplace(all.emplace_back(symbolizer.resolve(address)).procedure);
+  }
+  provenance.for_each([&](std::string_view payload) {
+    const auto ipe = decode<Ipe>(payload);
+    if (!ipe || !wanted.contains(ipe->info_table)) return;
+    wanted[ipe->info_table] =
+        Provenance{std::string(ipe->label), std::string(ipe->module), std::string(ipe->location)};
+  });
+  for (std::size_t i = 0; i < all.size(); ++i) {
+    // A return point has an entry of its own, which is closer than its procedure's.
+    for (const u64 key : {addresses[i], all[i].procedure}) {
+      if (const auto& found = wanted[key]) Symbolizer::improve(all[i], *found);
+    }
+  }
+  return all;
+}
+
+}  // namespace evtool

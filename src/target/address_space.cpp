@@ -1,0 +1,92 @@
+#include "target/address_space.hpp"
+
+#include <fmt/format.h>
+#include <sys/stat.h>
+
+#include "base/text.hpp"
+
+namespace evtool {
+
+std::string read_proc(pid_t pid, std::string_view name) {
+  try {
+    return read_file(fmt::format("/proc/{}/{}", pid, name), std::size_t{64} << 20);
+  } catch (const Error&) {
+    return "";
+  }
+}
+
+bool MappedFile::was_overwritten() const {
+  return elf_ && stamp_of(elf_->descriptor()) != opened_as_;
+}
+
+const std::shared_ptr<const ElfFile>& MappedFile::elf() {
+  if (std::exchange(opened_, true) || !path_.starts_with('/')) return elf_;
+  // Another mount namespace, or a deleted executable, is reached through /proc.
+  for (const std::string& place :
+       {path_, fmt::format("/proc/{}/root{}", user_, path_), fmt::format("/proc/{}/exe", user_)}) {
+    struct stat status {};
+    if (stat(place.c_str(), &status) != 0 || !S_ISREG(status.st_mode) || status.st_ino != inode_)
+      continue;
+    try {
+      elf_ = std::make_shared<const ElfFile>(place);
+      opened_as_ = stamp_of(elf_->descriptor());
+      break;
+    } catch (const Error&) {
+      continue;
+    }
+  }
+  return elf_;
+}
+
+const std::optional<RuntimeInfo>& MappedFile::runtime(std::uint64_t near) {
+  if (!std::exchange(probed_, true) && elf() && !was_overwritten())
+    runtime_ = probe_runtime(*elf_, near);
+  return runtime_;
+}
+
+// A new mapping replaces whatever it overlaps.
+void AddressSpace::add(const Region& region) {
+  std::string_view path = region.path;
+  strip_suffix(path, " (deleted)");
+  if (path.empty() || path == "//anon") path = "[anonymous]";
+  auto& contents = (*files_)[{std::string(path), region.inode}];
+  if (contents.empty() || contents.back().was_overwritten())
+    contents.emplace_back(std::string(path), region.inode, pid_);
+  MappedFile& file = contents.back();
+  auto at = mappings_.lower_bound(region.start);
+  if (at != mappings_.begin() && std::prev(at)->second.end > region.start) --at;
+  while (at != mappings_.end() && at->first < region.end) {
+    const auto [start, old] = *at;
+    at = mappings_.erase(at);
+    if (start < region.start) mappings_[start] = {region.start, old.offset, old.file};
+    if (old.end > region.end)
+      mappings_[region.end] = {old.end, old.offset + (region.end - start), old.file};
+  }
+  mappings_[region.start] = {region.end, path.starts_with('/') ? region.offset : 0, &file};
+}
+
+void AddressSpace::read_from_proc() {
+  const std::string maps = read_proc(pid_, "maps");
+  for (const std::string_view line : split(maps, '\n')) {
+    const auto words = split(line, ' ');
+    if (words.size() < 5 || !contains(words[1], "x")) continue;
+    const auto range = split(words[0], '-');
+    const auto number = [](std::string_view text, int base) {
+      return parse_integer<std::uint64_t>(text, base).value_or(0);
+    };
+    add({number(range.front(), 16), number(range.back(), 16), number(words[2], 16),
+         number(words[4], 10), std::string(trim({words[4].end(), line.end()}))});
+  }
+}
+
+FileAddress AddressSpace::locate(std::uint64_t address) const {
+  const auto after = mappings_.upper_bound(address);
+  if (after == mappings_.begin() || address >= std::prev(after)->second.end)
+    return {nullptr, address};
+  const auto& [start, mapping] = *std::prev(after);
+  const std::uint64_t offset = address - start + mapping.offset;
+  const auto& elf = mapping.file->elf();
+  return {mapping.file, elf ? elf->address_of_offset(offset).value_or(offset) : offset};
+}
+
+}  // namespace evtool
