@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-namespace evtool {
+namespace evtool::record {
 
 struct RecordOptions {
   std::vector<std::string> command;
@@ -50,4 +50,4 @@ struct RecordResult {
   std::optional<std::string> failure;
 };
 
-}  // namespace evtool
+}  // namespace evtool::record

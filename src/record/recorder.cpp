@@ -16,8 +16,9 @@
 #include "record/link/agent_server.hpp"
 #include "record/perf/sampling_setup.hpp"
 #include "record/process/process_tree.hpp"
+#include "target/proc.hpp"
 
-namespace evtool {
+namespace evtool::record {
 namespace {
 
 constexpr int tick_ms = 25;
@@ -32,26 +33,24 @@ void raise_descriptor_limit() {
   setrlimit(RLIMIT_NOFILE, &limit);
 }
 
-bool has_ended(pid_t pid) {
-  const std::string stat = read_proc(pid, "stat");
-  return stat.empty() || stat.compare(stat.rfind(')'), 3, ") Z") == 0;
-}
-
 class Recorder {
  public:
   explicit Recorder(const RecordOptions& options)
-      : options_(options), log_(options), tree_{options, log_, {}}, switched_on_(!options.paused) {
+      : options_(options),
+        log_(options),
+        context_{options, log_, {}},
+        switched_on_(!options.paused) {
     if (!options.pid) child_.emplace(options.command, signals_.original_mask());
     const pid_t root = child_ ? child_->pid() : options.pid.value_or(0);
     // Before any socket or perf event is opened, which its helper process would keep alive.
     if (child_) signals_.forward_to(root);
     raise_descriptor_limit();
-    processes_.emplace(tree_, root, set_up_sampling(tree_, root));
+    processes_.emplace(context_, root, set_up_sampling(context_, root));
     open_control();
-    tree_.began_ns = now_ns();
+    context_.began_ns = now_ns();
     if (!child_) return;
-    auto variables = agents_.emplace(options.agent_path).variables(tree_.sampling.use_timers);
-    static_log_ = StaticLog::prepare(tree_, variables);
+    auto variables = agents_.emplace(options.agent_path).variables(context_.sampling.use_timers);
+    static_log_ = StaticLog::prepare(context_, variables);
     child_->release(variables);
   }
 
@@ -68,7 +67,7 @@ class Recorder {
             return processes_->handle(request, passed);
           });
         if (waits[2].revents != 0)
-          control_->serve([&](std::string_view request) { return obey(request); });
+          control_->serve([&](std::string_view request) { return handle_control(request); });
         step();
       });
     }
@@ -87,7 +86,8 @@ class Recorder {
 
   bool is_over() {
     if (!child_)
-      return asked_to_stop_ || log_.file() == nullptr || has_ended(options_.pid.value_or(0));
+      return asked_to_stop_ || log_.file() == nullptr ||
+             target::has_ended(options_.pid.value_or(0));
     status_ = child_->reap();
     return status_.has_value();
   }
@@ -98,25 +98,25 @@ class Recorder {
       work();
     } catch (const std::exception& error) {
       if (log_.file() != nullptr || !log_.result.failure) log_.abandon(error.what());
-      tree_.sampling.on = false;
+      context_.sampling.on = false;
       processes_->apply_sampling();
     }
   }
 
   void step() {
     const u64 now = now_ns();
-    if (now - std::max(saved_ns_, tree_.began_ns) < save_every_ns) {
+    if (now - std::max(saved_ns_, context_.began_ns) < save_every_ns) {
       processes_->read(RtsStream::Reach::flushed);
     } else {
       saved_ns_ = now;
-      if (!log_.started()) log_.start(tree_.began_ns);
+      if (!log_.started()) log_.start(context_.began_ns);
       processes_->tidy();
       state_sampling_once();
       if (LogFile* file = log_.file()) file->flush();
     }
     if (log_.file() == nullptr) return;
-    if (options_.duration_ns && now - tree_.began_ns >= *options_.duration_ns &&
-        !std::exchange(timed_out_, true)) {
+    if (options_.duration_ns && now - context_.began_ns >= *options_.duration_ns && !timed_out_) {
+      timed_out_ = true;
       close_file(true);
       if (child_)
         options_.say(fmt::format("the time is up and {} is finished; the program runs on",
@@ -130,16 +130,17 @@ class Recorder {
   // Each file opens with the state of sampling at its start.
   void state_sampling_once() {
     LogFile* file = log_.file();
-    if (file == nullptr || std::exchange(stated_edition_, log_.edition()) == log_.edition()) return;
-    file->writer().write(file->start_ns(), {}, sampling_event(tree_.sampling));
+    if (file == nullptr || stated_in_file_ == log_.file_number()) return;
+    stated_in_file_ = log_.file_number();
+    file->writer().write(file->start_ns(), {}, sampling_event(context_.sampling));
   }
 
   void update_sampling() {
     const bool on = switched_on_ && log_.file() != nullptr;
-    if (on == tree_.sampling.on) return;
-    tree_.sampling.on = on;
+    if (on == context_.sampling.on) return;
+    context_.sampling.on = on;
     processes_->apply_sampling();
-    log_.write(now_ns(), 0, sampling_event(tree_.sampling));
+    log_.write(now_ns(), 0, sampling_event(context_.sampling));
   }
 
   void catch_up() {
@@ -165,7 +166,7 @@ class Recorder {
     opening_bytes_ = log_.file()->file().size();
   }
 
-  ControlReply obey(std::string_view request) {
+  ControlReply handle_control(std::string_view request) {
     try {
       catch_up();
       if (request == "start" || request == "stop") {
@@ -198,7 +199,7 @@ class Recorder {
       result.exit_code = WIFEXITED(*status_) ? WEXITSTATUS(*status_) : 0;
       result.signal = WIFSIGNALED(*status_) ? WTERMSIG(*status_) : 0;
     }
-    if (!log_.started()) log_.start(tree_.began_ns);
+    if (!log_.started()) log_.start(context_.began_ns);
     processes_->read(RtsStream::Reach::flushed);
     if (static_log_ && processes_->root().is_wanted())
       static_log_->read_into(processes_->root(), log_);
@@ -224,7 +225,7 @@ class Recorder {
   const RecordOptions& options_;
   Signals signals_;
   LogSeries log_;
-  Tree tree_;
+  Context context_;
   std::optional<Child> child_;
   std::optional<ProcessTree> processes_;
   std::optional<AgentServer> agents_;
@@ -233,7 +234,7 @@ class Recorder {
   std::optional<int> status_;
   u64 saved_ns_ = 0;
   u64 opening_bytes_ = 0;
-  u32 stated_edition_ = 0;
+  u32 stated_in_file_ = 0;
   bool switched_on_;
   bool asked_to_stop_ = false;
   bool timed_out_ = false;
@@ -241,6 +242,6 @@ class Recorder {
 
 }  // namespace
 
-RecordResult record(const RecordOptions& options) { return Recorder(options).run(); }
+RecordResult run(const RecordOptions& options) { return Recorder(options).run(); }
 
-}  // namespace evtool
+}  // namespace evtool::record

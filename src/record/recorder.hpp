@@ -3,10 +3,10 @@
 
 #include "record/options.hpp"
 
-namespace evtool {
+namespace evtool::record {
 
 // Throws LaunchError if the command cannot be run, and Error if recording cannot begin. A failure
 // after that is in the result, as the program must be left to finish.
-RecordResult record(const RecordOptions& options);
+RecordResult run(const RecordOptions& options);
 
-}  // namespace evtool
+}  // namespace evtool::record

@@ -111,4 +111,11 @@ constexpr std::span<const RuntimeLayout> candidate_layouts(const Runtime& runtim
   return {known, 1};
 }
 
+// The address of the code that an IPE event describes. Its key is the start of the info table.
+constexpr std::optional<Word> code_of_ipe_key(const Runtime& runtime, Word key) {
+  const RuntimeLayout* layout = find_layout(runtime);
+  if (layout == nullptr) return std::nullopt;
+  return key + layout->info_table_size;
+}
+
 }  // namespace evtool::rts

@@ -3,6 +3,24 @@
 #include <unordered_map>
 
 namespace evtool {
+namespace {
+
+// The result is a view of `resolved`.
+FrameInfo frame_info(const Resolved& resolved) {
+  const bool named = !resolved.function.empty();
+  return {.naming = named                    ? naming::function
+                    : resolved.group.empty() ? naming::none
+                                             : naming::local,
+          .function = named ? resolved.function : resolved.group,
+          .raw_name = resolved.raw_name,
+          .inlined_into = resolved.inlined_into,
+          .module = resolved.module,
+          .file = resolved.file,
+          .line = resolved.line,
+          .column = resolved.column};
+}
+
+}  // namespace
 
 StringId SymbolWriter::intern(std::string_view text) {
   constexpr std::size_t longest_name = 16 << 10;
@@ -26,22 +44,22 @@ void SymbolWriter::write(u32 frame, const FrameInfo& info) {
   writer_.write(time_ns_, {}, symbol);
 }
 
-FrameInfo frame_info(const Resolved& resolved) {
-  const bool named = !resolved.function.empty();
-  return {.naming = named                    ? naming::function
-                    : resolved.group.empty() ? naming::none
-                                             : naming::local,
-          .function = named ? resolved.function : resolved.group,
-          .raw_name = resolved.raw_name,
-          .inlined_into = resolved.inlined_into,
-          .module = resolved.module,
-          .file = resolved.file,
-          .line = resolved.line,
-          .column = resolved.column};
+void ProvenanceTable::add(u64 code_address, Ipe ipe) {
+  ipe.info_table = code_address;
+  std::string payload;
+  encode(ipe, payload);
+  events_.append(payload);
 }
 
-std::vector<Resolved> resolve_all(Symbolizer& symbolizer, const std::vector<u64>& addresses,
-                                  const Spool& provenance) {
+void ProvenanceTable::for_each(const std::function<void(const Ipe&)>& visit) const {
+  events_.for_each([&](std::string_view payload) {
+    if (const auto ipe = decode<Ipe>(payload)) visit(*ipe);
+  });
+}
+
+void name_frames(Symbolizer& symbolizer, std::span<const u64> addresses,
+                 const ProvenanceTable& provenance,
+                 const std::function<void(std::size_t, const FrameInfo&)>& visit) {
   std::vector<Resolved> all;
   all.reserve(addresses.size());
   std::unordered_map<u64, std::optional<Provenance>> wanted;
@@ -49,19 +67,18 @@ std::vector<Resolved> resolve_all(Symbolizer& symbolizer, const std::vector<u64>
     wanted.try_emplace(address);
     wanted.try_emplace(all.emplace_back(symbolizer.resolve(address)).procedure);
   }
-  provenance.for_each([&](std::string_view payload) {
-    const auto ipe = decode<Ipe>(payload);
-    if (!ipe || !wanted.contains(ipe->info_table)) return;
-    wanted[ipe->info_table] =
-        Provenance{std::string(ipe->label), std::string(ipe->module), std::string(ipe->location)};
+  provenance.for_each([&](const Ipe& ipe) {
+    if (!wanted.contains(ipe.info_table)) return;
+    wanted[ipe.info_table] =
+        Provenance{std::string(ipe.label), std::string(ipe.module), std::string(ipe.location)};
   });
   for (std::size_t i = 0; i < all.size(); ++i) {
     // A return point has an entry of its own, which is closer than its procedure's.
     for (const u64 key : {addresses[i], all[i].procedure}) {
       if (const auto& found = wanted[key]) Symbolizer::improve(all[i], *found);
     }
+    visit(i, frame_info(all[i]));
   }
-  return all;
 }
 
 }  // namespace evtool

@@ -1,5 +1,7 @@
-// Stores the names of frames in a log.
+// The one way to name a log's frames, for the recorder and for `symbolize` alike.
 #pragma once
+
+#include <span>
 
 #include "base/interner.hpp"
 #include "base/spool.hpp"
@@ -9,6 +11,23 @@
 
 namespace evtool {
 
+// What a binary's IPE events say, by the link-time address of the code that each describes. A large
+// program has a million of them, so they are kept on disk.
+class ProvenanceTable {
+ public:
+  void add(u64 code_address, Ipe ipe);
+  void for_each(const std::function<void(const Ipe&)>& visit) const;
+
+ private:
+  Spool events_;
+};
+
+// Calls `visit` with the index and the name of each address, in order.
+void name_frames(Symbolizer& symbolizer, std::span<const u64> addresses,
+                 const ProvenanceTable& provenance,
+                 const std::function<void(std::size_t, const FrameInfo&)>& visit);
+
+// Stores the names of frames in a log.
 class SymbolWriter {
  public:
   SymbolWriter(Writer& writer, u64 time_ns) : writer_(writer), time_ns_(time_ns) {}
@@ -23,12 +42,5 @@ class SymbolWriter {
   u64 time_ns_;
   Interner strings_;
 };
-
-// A view of `resolved`.
-FrameInfo frame_info(const Resolved& resolved);
-
-// Resolves `addresses`, with the help of `provenance`: IPE events keyed by their code's address.
-std::vector<Resolved> resolve_all(Symbolizer& symbolizer, const std::vector<u64>& addresses,
-                                  const Spool& provenance);
 
 }  // namespace evtool

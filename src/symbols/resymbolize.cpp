@@ -6,6 +6,7 @@
 
 #include "base/text.hpp"
 #include "eventlog/framer.hpp"
+#include "rts/layout.hpp"
 #include "symbols/debug_files.hpp"
 #include "symbols/frame_names.hpp"
 
@@ -57,6 +58,31 @@ File find_file(const BinaryInfo& binary, const std::vector<File>& given,
   return nullptr;
 }
 
+// IPE events hold run-time addresses, and a log does not say where a file was loaded. So they help
+// only with an executable that is loaded at its link-time addresses, as GHC links one by default.
+struct LoggedProvenance {
+  struct Supplier {
+    rts::Runtime runtime;
+    ProvenanceTable* table;
+  };
+
+  void on(const RawEvent& raw, const Process& e) {
+    if (e.ghc.empty()) return;
+    const auto [entry, is_first] = by_executable.try_emplace(std::string(e.executable));
+    if (is_first)
+      suppliers[raw.process] = {{rts::parse_version(e.ghc), rts::parse_way(e.way)}, &entry->second};
+  }
+  void on(const RawEvent& raw, const Ipe& e) {
+    const auto supplier = suppliers.find(raw.process);
+    if (supplier == suppliers.end()) return;
+    if (const auto code = rts::code_of_ipe_key(supplier->second.runtime, e.info_table))
+      supplier->second.table->add(*code, e);
+  }
+
+  std::map<std::string, ProvenanceTable> by_executable;
+  std::map<u32, Supplier> suppliers;  // The first process of each executable, by its number.
+};
+
 auto quality(const FrameInfo& info) {
   return std::tuple(info.naming == naming::function, info.line != 0, info.naming != naming::none);
 }
@@ -67,10 +93,12 @@ Resymbolized resymbolize(Input& input, ByteSink& output, const std::vector<std::
                          const std::vector<std::string>& debug_dirs) {
   input.make_seekable();
   FrameTable table;
+  LoggedProvenance provenance;
   u64 names_ns = ~u64{0};
   Framer first(input.stream());
   first.for_each([&](const RawEvent& event) {
     dispatch(event, table);
+    dispatch(event, provenance);
     if (event.kind == kind_of<Frame>) names_ns = std::min(names_ns, event.time_ns);
   });
   if (!first.layout().declares(Symbol::info.id) || first.layouts().size() != 1) {
@@ -91,25 +119,31 @@ Resymbolized resymbolize(Input& input, ByteSink& output, const std::vector<std::
     frames_by_binary[frame.binary].push_back(frame.frame);
   Resymbolized result;
   SymbolWriter symbols(writer, names_ns);
-  for (auto& [binary, frames] : frames_by_binary) {
+  for (auto& entry : frames_by_binary) {
+    std::vector<u32>& frames = entry.second;
     std::ranges::sort(frames);
     const BinaryInfo* info = table.frame(frames[0]).binary;
-    std::optional<Symbolizer> symbolizer;
-    if (const File file =
-            info != nullptr ? find_file(*info, given, debug_dirs, result.warnings) : nullptr)
-      symbolizer.emplace(file, debug_dirs);
-    for (const u32 frame : frames) {
-      const FrameInfo old = table.frame(frame);
-      const Resolved resolved = symbolizer ? symbolizer->resolve(old.address) : Resolved{};
-      const FrameInfo fresh = frame_info(resolved);
+    const auto write_better = [&](std::size_t i, const FrameInfo& fresh) {
+      const FrameInfo old = table.frame(frames[i]);
       // A name that came with a line may have come from source that is no longer here.
       const FrameInfo& best = quality(fresh) > quality(old) ? fresh : old;
-      symbols.write(frame, best);
+      symbols.write(frames[i], best);
       ++result.frames;
       result.named_before += old.naming == naming::function ? 1 : 0;
       result.named += best.naming == naming::function ? 1 : 0;
       result.with_lines += best.line != 0 ? 1 : 0;
+    };
+    const File file =
+        info != nullptr ? find_file(*info, given, debug_dirs, result.warnings) : nullptr;
+    if (!file) {
+      for (std::size_t i = 0; i < frames.size(); ++i) write_better(i, {});
+      continue;
     }
+    std::vector<u64> addresses;
+    addresses.reserve(frames.size());
+    for (const u32 frame : frames) addresses.push_back(table.frame(frame).address);
+    Symbolizer symbolizer(file, debug_dirs);
+    name_frames(symbolizer, addresses, provenance.by_executable[info->path], write_better);
   }
   result.diagnostics = first.diagnostics();
   writer.finish();

@@ -1,48 +1,9 @@
 #include "target/address_space.hpp"
 
-#include <fmt/format.h>
-#include <sys/stat.h>
-
 #include "base/text.hpp"
+#include "target/proc.hpp"
 
-namespace evtool {
-
-std::string read_proc(pid_t pid, std::string_view name) {
-  try {
-    return read_file(fmt::format("/proc/{}/{}", pid, name), std::size_t{64} << 20);
-  } catch (const Error&) {
-    return "";
-  }
-}
-
-bool MappedFile::was_overwritten() const {
-  return elf_ && stamp_of(elf_->descriptor()) != opened_as_;
-}
-
-const std::shared_ptr<const ElfFile>& MappedFile::elf() {
-  if (std::exchange(opened_, true) || !path_.starts_with('/')) return elf_;
-  // Another mount namespace, or a deleted executable, is reached through /proc.
-  for (const std::string& place :
-       {path_, fmt::format("/proc/{}/root{}", user_, path_), fmt::format("/proc/{}/exe", user_)}) {
-    struct stat status {};
-    if (stat(place.c_str(), &status) != 0 || !S_ISREG(status.st_mode) || status.st_ino != inode_)
-      continue;
-    try {
-      elf_ = std::make_shared<const ElfFile>(place);
-      opened_as_ = stamp_of(elf_->descriptor());
-      break;
-    } catch (const Error&) {
-      continue;
-    }
-  }
-  return elf_;
-}
-
-const std::optional<RuntimeInfo>& MappedFile::runtime(std::uint64_t near) {
-  if (!std::exchange(probed_, true) && elf() && !was_overwritten())
-    runtime_ = probe_runtime(*elf_, near);
-  return runtime_;
-}
+namespace evtool::target {
 
 // A new mapping replaces whatever it overlaps.
 void AddressSpace::add(const Region& region) {
@@ -89,4 +50,4 @@ FileAddress AddressSpace::locate(std::uint64_t address) const {
   return {mapping.file, elf ? elf->address_of_offset(offset).value_or(offset) : offset};
 }
 
-}  // namespace evtool
+}  // namespace evtool::target

@@ -1,17 +1,9 @@
 // From a process's run-time addresses to files and their link-time addresses.
 #pragma once
 
-#include <sys/types.h>
+#include "target/mapped_file.hpp"
 
-#include <list>
-#include <map>
-#include <memory>
-
-#include "base/spool.hpp"
-#include "symbols/runtime_probe.hpp"
-#include "target/file_stamp.hpp"
-
-namespace evtool {
+namespace evtool::target {
 
 struct Region {
   std::uint64_t start = 0;
@@ -20,36 +12,6 @@ struct Region {
   std::uint64_t inode = 0;
   std::string path;
 };
-
-// Once opened it stays open, so it can be symbolized even if the build deletes it.
-class MappedFile {
- public:
-  MappedFile(std::string path, std::uint64_t inode, pid_t user)
-      : path_(std::move(path)), inode_(inode), user_(user) {}
-
-  [[nodiscard]] const std::string& path() const { return path_; }
-  // Null if it is no file, cannot be read, or has been replaced.
-  const std::shared_ptr<const ElfFile>& elf();
-  const std::optional<RuntimeInfo>& runtime(std::uint64_t near);
-  // In place, as cp does. Reading what was mapped could then fault.
-  [[nodiscard]] bool was_overwritten() const;
-
-  Spool provenance;  // Encoded IPE events, keyed by the link-time address of the code.
-  std::uint32_t provenance_from = 0;  // The process that supplies them.
-
- private:
-  std::string path_;
-  std::uint64_t inode_;
-  pid_t user_;
-  bool opened_ = false;
-  bool probed_ = false;
-  FileStamp opened_as_;
-  std::shared_ptr<const ElfFile> elf_;
-  std::optional<RuntimeInfo> runtime_;
-};
-
-// By path and inode. The last of a list is the present content.
-using MappedFiles = std::map<std::pair<std::string, std::uint64_t>, std::list<MappedFile>>;
 
 struct FileAddress {
   MappedFile* file = nullptr;  // Null outside every mapping.
@@ -78,7 +40,4 @@ class AddressSpace {
   std::map<std::uint64_t, Mapping> mappings_;
 };
 
-// A file of /proc/PID, or empty if the process has gone.
-std::string read_proc(pid_t pid, std::string_view name);
-
-}  // namespace evtool
+}  // namespace evtool::target

@@ -9,7 +9,7 @@
 
 #include "base/clock.hpp"
 
-namespace evtool {
+namespace evtool::target {
 
 // Nothing if there is no regular file.
 using FileStamp = std::optional<std::tuple<ino_t, off_t, std::uint64_t>>;
@@ -29,4 +29,4 @@ inline FileStamp stamp_of(int descriptor) {
   return fstat(descriptor, &status) == 0 ? stamp_of(status) : std::nullopt;
 }
 
-}  // namespace evtool
+}  // namespace evtool::target

@@ -4,6 +4,8 @@ target_dep = declare_dependency(
     'evtool-target',
     files(
       'address_space.cpp',
+      'mapped_file.cpp',
+      'proc.cpp',
     ),
     dependencies: target_needs,
   ),

@@ -3,6 +3,7 @@
 #include "catch.hpp"
 
 using namespace evtool;
+using namespace evtool::record;
 using rts::OptionsLevel;
 
 TEST_CASE("the log is switched on only where that is harmless") {

@@ -13,10 +13,10 @@ std::string choose_recording(const Arguments& arguments) {
   const std::string pid = arguments.text("--pid");
   std::vector<std::string> sockets;
   std::vector<std::string> descriptions;
-  for (const std::string& socket : find_recordings()) {
-    ControlReply status;
+  for (const std::string& socket : record::find_recordings()) {
+    record::ControlReply status;
     try {
-      status = send_control(socket, "status");
+      status = record::send_control(socket, "status");
     } catch (const Error&) {
       continue;  // It has just ended.
     }
@@ -33,7 +33,7 @@ std::string choose_recording(const Arguments& arguments) {
   return sockets[0];
 }
 
-model::Report status_report(ControlReply reply, const std::string& action) {
+model::Report status_report(record::ControlReply reply, const std::string& action) {
   const auto number = [&](const std::string& key) { return parse_integer<u64>(reply[key]); };
   const bool writing = reply["writing"] == "1";
   const bool switched_on = reply["switched_on"] == "1";
@@ -58,18 +58,18 @@ model::Report status_report(ControlReply reply, const std::string& action) {
 
 int run_ctl(const Arguments& arguments) {
   const std::string action = arguments.text("ACTION");
-  for (const ProgramCommand& command : program_commands()) {
+  for (const record::ProgramCommand& command : record::program_commands()) {
     if (command.name != action) continue;
     if (!arguments.has("--socket"))
       throw UsageError(
           action +
           " goes to a program that uses eventlog-socket; give --socket unix:PATH or tcp:HOST:PORT");
-    send_program_command(arguments.text("--socket"), command);
+    record::send_program_command(arguments.text("--socket"), command);
     return done;
   }
   std::string socket = choose_recording(arguments);
   if (socket.starts_with("unix:")) socket.erase(0, 5);
-  print_report(status_report(send_control(socket, action), action), arguments, {});
+  print_report(status_report(record::send_control(socket, action), action), arguments, {});
   return done;
 }
 
@@ -77,7 +77,8 @@ int run_ctl(const Arguments& arguments) {
 
 Command ctl_command() {
   std::vector<std::string> actions{"start", "stop", "status", "rotate"};
-  for (const ProgramCommand& command : program_commands()) actions.emplace_back(command.name);
+  for (const record::ProgramCommand& command : record::program_commands())
+    actions.emplace_back(command.name);
   return {
       "ctl",
       "Start, stop or rotate a running recording",

@@ -8,10 +8,13 @@
 #include "record/launch/child.hpp"
 #include "record/perf/perf_event.hpp"
 #include "record/recorder.hpp"
-#include "target/address_space.hpp"
+#include "target/proc.hpp"
 
 namespace evtool::cli {
 namespace {
+
+using record::RecordOptions;
+using record::RecordResult;
 
 // Relative to evtool itself, so that an installation can be moved.
 std::string find_agent() {
@@ -46,13 +49,12 @@ RecordOptions options_of(const Arguments& arguments) {
     options.pid = static_cast<int>(*pid);
   if (!options.pid && options.command.empty())
     throw UsageError("name a program to record, as in `evtool record ./prog ARGS`");
-  const std::string program =
-      options.pid ? std::string(trim(read_proc(*options.pid, "comm"))) : options.command[0];
+  const std::string program = options.pid ? target::name_of(*options.pid) : options.command[0];
   if (options.pid && program.empty())
     throw Error(fmt::format("there is no process {}", *options.pid));
   options.output = arguments.text("--output", std::string(base_name(program)) + ".eventlog");
   if (options.output.empty()) throw UsageError("-o needs a file name");
-  if (!options.pid && same_file(options.output, find_program(program)))
+  if (!options.pid && same_file(options.output, record::find_program(program)))
     throw UsageError(options.output + " is the program, and would be lost; write to another file");
   options.agent_path = find_agent();
   options.event = arguments.text("--event", options.event);
@@ -76,7 +78,7 @@ RecordOptions options_of(const Arguments& arguments) {
 }
 
 void summarise(const RecordResult& result) {
-  const RecordTotals& totals = result.totals;
+  const record::RecordTotals& totals = result.totals;
   for (const std::string& note : result.notes) say(note);
   if (result.signal != 0) say("the program was " + describe_ending(0, result.signal));
   if (result.files.empty()) return;
@@ -104,8 +106,8 @@ void summarise(const RecordResult& result) {
 int run_record(const Arguments& arguments) {
   RecordResult result;
   try {
-    result = record(options_of(arguments));
-  } catch (const LaunchError& error) {
+    result = record::run(options_of(arguments));
+  } catch (const record::LaunchError& error) {
     say(error.what());
     return error.status;
   }
@@ -119,7 +121,8 @@ int run_record(const Arguments& arguments) {
 
 Command record_command() {
   std::vector<std::string> events;
-  for (const SampledEvent& event : sampled_events()) events.emplace_back(event.name);
+  for (const record::SampledEvent& event : record::sampled_events())
+    events.emplace_back(event.name);
   return {
       "record",
       "Run a command and write one log of its samples, stacks, collections and events",

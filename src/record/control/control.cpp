@@ -12,7 +12,7 @@
 #include "base/socket.hpp"
 #include "base/text.hpp"
 
-namespace evtool {
+namespace evtool::record {
 namespace {
 
 std::string default_folder() {
@@ -94,4 +94,4 @@ std::vector<std::string> find_recordings() {
   return found;
 }
 
-}  // namespace evtool
+}  // namespace evtool::record

@@ -10,7 +10,7 @@
 
 #include "base/fd.hpp"
 
-namespace evtool {
+namespace evtool::record {
 
 using ControlReply = std::map<std::string, std::string>;
 
@@ -36,4 +36,4 @@ ControlReply send_control(const std::string& path, std::string_view request);
 // The sockets of this user's running recordings that are in the default place.
 std::vector<std::string> find_recordings();
 
-}  // namespace evtool
+}  // namespace evtool::record

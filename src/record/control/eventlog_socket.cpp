@@ -8,7 +8,7 @@
 #include "base/clock.hpp"
 #include "base/socket.hpp"
 
-namespace evtool {
+namespace evtool::record {
 
 std::span<const ProgramCommand> program_commands() {
   static constexpr std::array<ProgramCommand, 7> commands{{
@@ -41,4 +41,4 @@ void send_program_command(const std::string& address, const ProgramCommand& comm
   }
 }
 
-}  // namespace evtool
+}  // namespace evtool::record

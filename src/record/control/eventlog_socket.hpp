@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-namespace evtool {
+namespace evtool::record {
 
 struct ProgramCommand {
   std::string_view name;
@@ -19,4 +19,4 @@ std::span<const ProgramCommand> program_commands();
 // `address` is `unix:PATH`, `tcp:HOST:PORT` or a bare path.
 void send_program_command(const std::string& address, const ProgramCommand& command);
 
-}  // namespace evtool
+}  // namespace evtool::record

@@ -4,7 +4,7 @@
 
 #include "eventlog/layout.hpp"
 
-namespace evtool {
+namespace evtool::record {
 namespace {
 
 // The header is written before any runtime has declared its events. So it is padded, in a field
@@ -43,7 +43,7 @@ void LogFile::declare(const Header& header) {
   for (const EventType& type : merged.types) writer_.declare(type);
 }
 
-u32 LogFile::frame(FileAddress place) {
+u32 LogFile::frame(target::FileAddress place) {
   const auto [binary, is_new_binary] = binary_ids_.try_emplace(place.file, binaries_.size());
   if (is_new_binary) {
     binaries_.push_back({place.file});
@@ -77,12 +77,24 @@ void LogFile::complete_stack(std::span<const u32> frames, std::vector<u32>& node
   if (!added.frames.empty()) writer_.write(start_ns_, {}, added);
 }
 
+void LogFile::add_sample(u64 time_ns, Place place, const Sample& sample) {
+  samples_.push_back({time_ns, place, sample});
+  ++binaries_[binary_of_frame_[sample.frame]].samples;
+}
+
+void LogFile::add_sample(u64 time_ns, Place place, const WeightedSample& weighted) {
+  samples_.push_back({time_ns, place, weighted});
+  ++binaries_[binary_of_frame_[weighted.sample.frame]].samples;
+}
+
 void LogFile::flush() {
   std::ranges::stable_sort(samples_, {}, [](const PendingSample& s) {
     return std::tuple(s.place.process, s.place.cap, s.time_ns);
   });
-  for (const PendingSample& pending : samples_)
-    writer_.write(pending.time_ns, pending.place, pending.sample);
+  for (const PendingSample& pending : samples_) {
+    std::visit([&](const auto& sample) { writer_.write(pending.time_ns, pending.place, sample); },
+               pending.sample);
+  }
   samples_.clear();
   writer_.flush();
 }
@@ -97,11 +109,12 @@ void LogFile::finish(const std::vector<std::string>& debug_dirs) {
     const bool matters = binary.samples >= std::clamp<u64>(samples / 2, 20, 500);
     Symbolizer symbolizer(binary.file->elf(), debug_dirs,
                           matters ? Effort::full : Effort::no_compressed_c_lines);
-    const auto resolved = resolve_all(symbolizer, binary.addresses, binary.file->provenance);
-    for (std::size_t i = 0; i < resolved.size(); ++i)
-      symbols.write(binary.ids.at(binary.addresses[i]), frame_info(resolved[i]));
+    name_frames(symbolizer, binary.addresses, binary.file->provenance,
+                [&](std::size_t i, const FrameInfo& name) {
+                  symbols.write(binary.ids.at(binary.addresses[i]), name);
+                });
   }
   writer_.finish();
 }
 
-}  // namespace evtool
+}  // namespace evtool::record

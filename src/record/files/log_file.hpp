@@ -2,11 +2,13 @@
 // name when it is finished.
 #pragma once
 
+#include <variant>
+
 #include "base/output_file.hpp"
 #include "symbols/frame_names.hpp"
 #include "target/address_space.hpp"
 
-namespace evtool {
+namespace evtool::record {
 
 class LogFile {
  public:
@@ -21,13 +23,12 @@ class LogFile {
   // Lets a runtime's events in. The first runtime to declare a type sets its size.
   void declare(const Header& header);
 
-  u32 frame(FileAddress place);
+  u32 frame(target::FileAddress place);
   // `frames` is outermost first. `nodes` holds the ids of a prefix of its nodes, and gets the rest.
   void complete_stack(std::span<const u32> frames, std::vector<u32>& nodes);
-  void add_sample(u64 time_ns, Place place, const Sample& sample) {
-    samples_.push_back({time_ns, place, sample});
-    ++binaries_[binary_of_frame_[sample.frame]].samples;
-  }
+  // Samples are written at the next flush, which groups them into few blocks.
+  void add_sample(u64 time_ns, Place place, const Sample& sample);
+  void add_sample(u64 time_ns, Place place, const WeightedSample& weighted);
 
   void flush();
   void finish(const std::vector<std::string>& debug_dirs);
@@ -36,10 +37,10 @@ class LogFile {
   struct PendingSample {
     u64 time_ns;
     Place place;
-    Sample sample;
+    std::variant<Sample, WeightedSample> sample;
   };
   struct BinaryFrames {
-    MappedFile* file;
+    target::MappedFile* file;
     IntMap<u32> ids = {};
     std::vector<u64> addresses = {};
     u64 samples = 0;
@@ -48,11 +49,11 @@ class LogFile {
   OutputFile file_;
   Writer writer_;
   u64 start_ns_ = 0;
-  std::map<MappedFile*, u32> binary_ids_{{nullptr, 0}};
+  std::map<target::MappedFile*, u32> binary_ids_{{nullptr, 0}};
   std::vector<BinaryFrames> binaries_{{nullptr}};
   std::vector<u32> binary_of_frame_{0};
   IntMap<u32> nodes_;
   std::vector<PendingSample> samples_;
 };
 
-}  // namespace evtool
+}  // namespace evtool::record

@@ -10,10 +10,10 @@
 #include "base/escape.hpp"
 #include "base/text.hpp"
 
-namespace evtool {
+namespace evtool::record {
 
 LogSeries::LogSeries(const RecordOptions& options)
-    : options_(options), earlier_output_(stamp_of(options.output)) {
+    : options_(options), earlier_output_(target::stamp_of(options.output)) {
   struct stat status {};
   if (options.output == "-" || options.output == "/dev/stdout" ||
       (stat(options.output.c_str(), &status) == 0 && !S_ISREG(status.st_mode) &&
@@ -38,7 +38,7 @@ void LogSeries::write_opening() {
     recording.command.emplace_back(std::string_view(word));
   }
   file_->writer().write(file_->start_ns(), {}, recording);
-  if (edition_ > 1) file_->writer().write(file_->start_ns(), {}, Excerpt{});
+  if (file_number_ > 1) file_->writer().write(file_->start_ns(), {}, Excerpt{});
 }
 
 std::string LogSeries::with_infix(const std::string& infix) const {
@@ -59,7 +59,7 @@ void LogSeries::close(bool is_last) {
   if (!file_) return;
   file_->finish(options_.debug_dirs);
   std::string name = options_.output;
-  const auto now_there = stamp_of(name);
+  const auto now_there = target::stamp_of(name);
   if (!is_last || std::ranges::count(result.files, name) != 0) {
     name = numbered_name();
   } else if (now_there && now_there != earlier_output_) {
@@ -77,7 +77,7 @@ void LogSeries::close(bool is_last) {
   file_.reset();
   // The file that follows a rotation counts too.
   while (options_.keep_files && result.files.size() + (is_last ? 0 : 1) > *options_.keep_files) {
-    if (stamp_of(result.files.front())) unlink(result.files.front().c_str());
+    if (target::stamp_of(result.files.front())) unlink(result.files.front().c_str());
     result.files.erase(result.files.begin());
   }
 }
@@ -85,7 +85,7 @@ void LogSeries::close(bool is_last) {
 void LogSeries::open_next(u64 monotonic_ns) {
   file_ = std::make_unique<LogFile>(options_.output);
   file_->set_start(log_time(monotonic_ns));
-  ++edition_;
+  ++file_number_;
   write_opening();
 }
 
@@ -100,4 +100,4 @@ void LogSeries::note(const std::string& text) {
   if (std::ranges::count(result.notes, text) == 0) result.notes.push_back(text);
 }
 
-}  // namespace evtool
+}  // namespace evtool::record

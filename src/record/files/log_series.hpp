@@ -6,7 +6,7 @@
 #include "record/files/log_file.hpp"
 #include "record/options.hpp"
 
-namespace evtool {
+namespace evtool::record {
 
 class LogSeries {
  public:
@@ -24,8 +24,8 @@ class LogSeries {
   }
 
   LogFile* file() { return file_.get(); }
-  // Changes whenever a file is opened.
-  [[nodiscard]] u32 edition() const { return edition_; }
+  // Counts the files that have been opened, from 1.
+  [[nodiscard]] u32 file_number() const { return file_number_; }
 
   template <class E>
   void write(u64 monotonic_ns, u32 process, const E& event) {
@@ -51,9 +51,9 @@ class LogSeries {
   const RecordOptions& options_;
   std::unique_ptr<LogFile> file_;
   std::optional<u64> origin_ns_;
-  FileStamp earlier_output_;
-  u32 edition_ = 1;
+  target::FileStamp earlier_output_;
+  u32 file_number_ = 1;
   u32 next_number_ = 1;
 };
 
-}  // namespace evtool
+}  // namespace evtool::record

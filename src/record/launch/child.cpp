@@ -10,7 +10,7 @@
 
 #include "base/text.hpp"
 
-namespace evtool {
+namespace evtool::record {
 namespace {
 
 constexpr int never_released = 125;
@@ -87,4 +87,4 @@ std::optional<int> Child::reap() {
   return status_;
 }
 
-}  // namespace evtool
+}  // namespace evtool::record

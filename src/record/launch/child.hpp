@@ -9,7 +9,7 @@
 
 #include "base/fd.hpp"
 
-namespace evtool {
+namespace evtool::record {
 
 // The command could not be run. The status is a shell's: 126 or 127.
 class LaunchError : public Error {
@@ -39,4 +39,4 @@ class Child {
   std::optional<int> status_;
 };
 
-}  // namespace evtool
+}  // namespace evtool::record

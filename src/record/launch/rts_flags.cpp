@@ -4,7 +4,7 @@
 
 #include "base/text.hpp"
 
-namespace evtool {
+namespace evtool::record {
 
 using rts::OptionsLevel;
 using rts::starts_log;
@@ -40,4 +40,4 @@ LogPlan plan_log(const RuntimeInfo& runtime, const FlagSources& sources,
   return plan;
 }
 
-}  // namespace evtool
+}  // namespace evtool::record

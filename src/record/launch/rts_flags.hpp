@@ -7,7 +7,7 @@
 #include "rts/options.hpp"
 #include "symbols/runtime_probe.hpp"
 
-namespace evtool {
+namespace evtool::record {
 
 // Where a runtime takes its flags from.
 struct FlagSources {
@@ -29,4 +29,4 @@ struct LogPlan {
 LogPlan plan_log(const RuntimeInfo& runtime, const FlagSources& sources,
                  std::string_view extra_flags, bool wants_events = true);
 
-}  // namespace evtool
+}  // namespace evtool::record

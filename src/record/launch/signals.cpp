@@ -10,9 +10,9 @@
 #include <array>
 #include <cerrno>
 
-#include "target/address_space.hpp"
+#include "target/proc.hpp"
 
-namespace evtool {
+namespace evtool::record {
 namespace {
 
 constexpr std::array forwarded{SIGINT, SIGQUIT, SIGTERM, SIGHUP, SIGUSR1, SIGUSR2, SIGALRM};
@@ -20,10 +20,10 @@ constexpr std::array forwarded{SIGINT, SIGQUIT, SIGTERM, SIGHUP, SIGUSR1, SIGUSR
 // Nothing in a signal says whether it was sent to one process or to its group, and a second
 // one can kill a program that was shutting down. So an idle member of the group is asked if it got
 // one.
-[[noreturn]] void be_witness(int socket, pid_t recorder) {
-  prctl(PR_SET_NAME, "signal-witness");
+[[noreturn]] void run_signal_probe(int socket, pid_t recorder) {
+  prctl(PR_SET_NAME, "signal-probe");
   // Or `pkill -f evtool` would look like a signal to the group.
-  std::fill_n(program_invocation_name, read_proc(getpid(), "cmdline").size(), '\0');
+  std::fill_n(program_invocation_name, target::read_proc(getpid(), "cmdline").size(), '\0');
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   for (const int standard : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
     if (standard != socket) close(standard);
@@ -54,28 +54,28 @@ Signals::Signals() {
 }
 
 Signals::~Signals() {
-  if (witness_ <= 0) return;
-  kill(witness_, SIGKILL);
-  waitpid(witness_, nullptr, 0);
+  if (probe_ <= 0) return;
+  kill(probe_, SIGKILL);
+  waitpid(probe_, nullptr, 0);
 }
 
 void Signals::forward_to(pid_t program) {
   program_ = program;
   std::array<int, 2> ends{};
   if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) return;
-  witness_socket_ = Fd(ends[0]);
+  probe_socket_ = Fd(ends[0]);
   const Fd its_end(ends[1]);
   const timeval patience{1, 0};
-  setsockopt(witness_socket_.get(), SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
+  setsockopt(probe_socket_.get(), SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
   const pid_t recorder = getpid();
-  witness_ = fork();
-  if (witness_ == 0) be_witness(its_end.get(), recorder);
+  probe_ = fork();
+  if (probe_ == 0) run_signal_probe(its_end.get(), recorder);
 }
 
 bool Signals::reached_whole_group(int signal) {
   bool got_it = false;
-  return send(witness_socket_.get(), &signal, sizeof signal, MSG_NOSIGNAL) == sizeof signal &&
-         read(witness_socket_.get(), &got_it, sizeof got_it) == sizeof got_it && got_it;
+  return send(probe_socket_.get(), &signal, sizeof signal, MSG_NOSIGNAL) == sizeof signal &&
+         read(probe_socket_.get(), &got_it, sizeof got_it) == sizeof got_it && got_it;
 }
 
 bool Signals::handle() {
@@ -90,4 +90,4 @@ bool Signals::handle() {
   return stop;
 }
 
-}  // namespace evtool
+}  // namespace evtool::record

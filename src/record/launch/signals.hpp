@@ -6,7 +6,7 @@
 
 #include "base/fd.hpp"
 
-namespace evtool {
+namespace evtool::record {
 
 class Signals {
  public:
@@ -28,8 +28,8 @@ class Signals {
   sigset_t original_mask_{};
   Fd fd_;
   pid_t program_ = 0;
-  pid_t witness_ = 0;
-  Fd witness_socket_;
+  pid_t probe_ = 0;
+  Fd probe_socket_;
 };
 
-}  // namespace evtool
+}  // namespace evtool::record

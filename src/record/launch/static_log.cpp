@@ -8,7 +8,7 @@
 #include "eventlog/framer.hpp"
 #include "record/launch/child.hpp"
 
-namespace evtool {
+namespace evtool::record {
 namespace {
 
 std::optional<RuntimeInfo> static_runtime(const std::string& path) {
@@ -32,52 +32,52 @@ std::optional<u64> find_origin(Framer& framer) {
 
 }  // namespace
 
-std::optional<StaticLog> StaticLog::prepare(Tree& tree,
+std::optional<StaticLog> StaticLog::prepare(Context& context,
                                             std::map<std::string, std::string>& variables) {
-  const std::vector<std::string>& command = tree.options.command;
+  const std::vector<std::string>& command = context.options.command;
   const auto runtime = static_runtime(find_program(command[0]));
   if (!runtime) return std::nullopt;
   const std::string name(base_name(command[0]));
-  tree.log.note(
+  context.log.note(
       fmt::format("no stacks or GC hook for {}: it is fully static; link it against the shared "
                   "libc to get them",
                   name));
-  const char* users_flags = std::getenv("GHCRTS");
+  const char* users_flags = std::getenv(rts::flags_variable);
   const LogPlan plan = plan_log(*runtime,
                                 {.linked = "",
                                  .environment = users_flags != nullptr ? users_flags : "",
                                  .arguments = command},
-                                tree.options.rts_flags, tree.options.rts_events);
+                                context.options.rts_flags, context.options.rts_events);
   StaticLog log;
   log.runtime_ = *runtime;
   log.started_unix_ns_ = now_ns(CLOCK_REALTIME);
   std::string flags = plan.added_flags;
   if (!plan.capture) {
     if (!plan.why_not.empty())
-      tree.log.note(fmt::format("no RTS events from {}: {}", name, plan.why_not));
+      context.log.note(fmt::format("no RTS events from {}: {}", name, plan.why_not));
   } else if (plan.user_wants_log) {
     log.path_ = plan.users_log_path.empty() ? name + ".eventlog" : plan.users_log_path;
   } else {
     log.file_ = temporary_file();
     log.path_ = fmt::format("/proc/{}/fd/{}", getpid(), log.file_.get());
-    flags += " -ol" + log.path_;
+    flags += fmt::format(" {}{}", rts::log_path_flag, log.path_);
   }
   if (!flags.empty()) {
     variables[agent::static_flags_variable] = flags;
-    variables["GHCRTS"] = users_flags != nullptr ? flags + " " + users_flags : flags;
+    variables[rts::flags_variable] = users_flags != nullptr ? flags + " " + users_flags : flags;
   }
   return log;
 }
 
-void StaticLog::read_into(Tracee& tracee, LogSeries& log) const {
-  tracee.set_runtime(runtime_);
-  tracee.announce();
+void StaticLog::read_into(RecordedProcess& process, LogSeries& log) const {
+  process.set_runtime(runtime_);
+  process.log().announce();
   if (path_.empty()) return;
   if (log.file() == nullptr)
     return log.note(
         fmt::format("no RTS events from {}: those of a fully static program are read at its end, "
                     "and the log ended first",
-                    tracee.name()));
+                    process.identity().name()));
   std::optional<Framer> framer;
   u64 origin_unix_ns = 0;
   try {
@@ -86,15 +86,15 @@ void StaticLog::read_into(Tracee& tracee, LogSeries& log) const {
       throw Error("the log is from an earlier run");
     framer.emplace(open_source(path_));
   } catch (const Error&) {
-    return log.note(
-        fmt::format("no RTS events from {}: it wrote none; it may ignore GHCRTS", tracee.name()));
+    return log.note(fmt::format("no RTS events from {}: it wrote none; it may ignore GHCRTS",
+                                process.identity().name()));
   }
-  tracee.set_rts_origin(origin_unix_ns - boot_unix_ns());
-  tracee.on_rts_header(framer->layout().header());
-  framer->for_each([&](const RawEvent& event) { tracee.on_rts_event(event); });
+  RtsEventWriter& events = process.rts_events();
+  events.on_rts_header(framer->layout().header(), origin_unix_ns - boot_unix_ns());
+  framer->for_each([&](const RawEvent& event) { events.on_rts_event(event); });
   if (!framer->diagnostics().complete())
     log.note(fmt::format("some events of {} are lost, as it is fully static and died or forked",
-                         tracee.name()));
+                         process.identity().name()));
 }
 
-}  // namespace evtool
+}  // namespace evtool::record

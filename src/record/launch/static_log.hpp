@@ -4,15 +4,15 @@
 
 #include "record/process/recorded_process.hpp"
 
-namespace evtool {
+namespace evtool::record {
 
 class StaticLog {
  public:
   // Nothing unless the command is a static Haskell program. Adds to `variables` what it needs.
-  static std::optional<StaticLog> prepare(Tree& tree,
+  static std::optional<StaticLog> prepare(Context& context,
                                           std::map<std::string, std::string>& variables);
 
-  void read_into(Tracee& tracee, LogSeries& log) const;
+  void read_into(RecordedProcess& process, LogSeries& log) const;
 
  private:
   RuntimeInfo runtime_;
@@ -21,4 +21,4 @@ class StaticLog {
   u64 started_unix_ns_ = 0;
 };
 
-}  // namespace evtool
+}  // namespace evtool::record

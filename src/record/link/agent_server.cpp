@@ -10,7 +10,7 @@
 
 #include "base/socket.hpp"
 
-namespace evtool {
+namespace evtool::record {
 namespace {
 
 void send_reply(const Fd& socket, agent::Reply reply, const Fd& passed) {
@@ -56,7 +56,7 @@ std::map<std::string, std::string> AgentServer::variables(bool use_timers) const
 void AgentServer::serve(const std::function<agent::Reply(const agent::Request&, Fd&)>& handle) {
   while (const auto peer = accept_peer(listener_)) {
     agent::Request request;
-    // A connection with no request is only a knock.
+    // A connection with no request is only meant to wake us.
     if (TEMP_FAILURE_RETRY(recv(peer->socket.get(), &request, sizeof request, MSG_WAITALL)) !=
         sizeof request)
       continue;
@@ -68,4 +68,4 @@ void AgentServer::serve(const std::function<agent::Reply(const agent::Request&, 
   }
 }
 
-}  // namespace evtool
+}  // namespace evtool::record

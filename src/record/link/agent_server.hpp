@@ -7,7 +7,7 @@
 #include "agent/protocol.hpp"
 #include "base/fd.hpp"
 
-namespace evtool {
+namespace evtool::record {
 
 class AgentServer {
  public:
@@ -26,4 +26,4 @@ class AgentServer {
   std::string preload_path_;
 };
 
-}  // namespace evtool
+}  // namespace evtool::record

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cstring>
 
-namespace evtool {
+namespace evtool::record {
 namespace {
 
 using namespace agent;
@@ -88,4 +88,4 @@ std::string ChannelReader::unflushed(std::size_t buffer, std::size_t from) const
   return std::string(bytes.substr(0, end));
 }
 
-}  // namespace evtool
+}  // namespace evtool::record

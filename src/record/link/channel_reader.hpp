@@ -9,7 +9,7 @@
 #include "agent/protocol.hpp"
 #include "base/shared_memory.hpp"
 
-namespace evtool {
+namespace evtool::record {
 
 class ChannelReader {
  public:
@@ -38,4 +38,4 @@ class ChannelReader {
   std::vector<std::uint64_t> words_;
 };
 
-}  // namespace evtool
+}  // namespace evtool::record

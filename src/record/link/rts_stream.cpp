@@ -4,7 +4,7 @@
 #include "eventlog/header_parser.hpp"
 #include "evtool/events.hpp"
 
-namespace evtool {
+namespace evtool::record {
 
 void RtsStream::read(ChannelReader& reader, Reach reach, Listener& listener) {
   // Read first: a flush that these show is then in the ring, unless it was dropped.
@@ -12,7 +12,7 @@ void RtsStream::read(ChannelReader& reader, Reach reach, Listener& listener) {
   for (std::size_t i = 0; i < generations.size(); ++i)
     generations[i] = reader.channel().generations[i];
   reader.read_blocks([&](const agent::BlockRecord& block, std::string_view bytes) {
-    read_block(block, bytes, listener);
+    read_block(block, bytes, reader.channel().origin_ns, listener);
   });
   for (std::size_t i = 0; i < generations.size() && layout_; ++i) {
     if (generations[i] % 2 == 0 && generations[i] > progress_[i].generation)
@@ -21,7 +21,7 @@ void RtsStream::read(ChannelReader& reader, Reach reach, Listener& listener) {
   }
 }
 
-void RtsStream::read_block(const agent::BlockRecord& block, std::string_view bytes,
+void RtsStream::read_block(const agent::BlockRecord& block, std::string_view bytes, u64 origin_ns,
                            Listener& listener) {
   std::size_t delivered = 0;
   if (block.buffer < progress_.size()) {
@@ -46,7 +46,7 @@ void RtsStream::read_block(const agent::BlockRecord& block, std::string_view byt
     } else if (rest.starts_with(header_magic)) {
       try {
         ByteWindow window(memory_source(rest));
-        listener.on_rts_header(layout_.emplace(parse_header(window)).header());
+        listener.on_rts_header(layout_.emplace(parse_header(window)).header(), origin_ns);
         at += window.offset();
       } catch (const BadHeader&) {
         layout_.reset();
@@ -78,7 +78,7 @@ void RtsStream::read_buffer(const ChannelReader& reader, std::size_t index, Reac
   // An event that ends in zero bytes looks half written, so it waits for its successor. A thread's
   // stop is the usual last event, and its status shows that it is all there.
   const std::size_t written = bytes.size();
-  if (reach == Reach::last_words) bytes.append(sizeof(u32), '\0');
+  if (reach == Reach::final) bytes.append(sizeof(u32), '\0');
   RawEvent event;
   event.cap = BlockMarker(marker.data()).cap;
   for (std::size_t at = 0; at < written;) {
@@ -96,4 +96,4 @@ void RtsStream::read_buffer(const ChannelReader& reader, std::size_t index, Reac
   }
 }
 
-}  // namespace evtool
+}  // namespace evtool::record

@@ -5,14 +5,14 @@
 #include "eventlog/layout.hpp"
 #include "record/link/channel_reader.hpp"
 
-namespace evtool {
+namespace evtool::record {
 
 class RtsStream {
  public:
   class Listener {
    public:
     virtual ~Listener() = default;
-    virtual void on_rts_header(const Header& header) = 0;
+    virtual void on_rts_header(const Header& header, u64 origin_ns) = 0;
     virtual void on_rts_event(const RawEvent& event) = 0;
     // May take whole events from the start of `bytes`, in place of that. Returns their size.
     virtual std::size_t take_rts_events(const EventLayout& layout, std::string_view bytes,
@@ -21,7 +21,7 @@ class RtsStream {
   enum class Reach : u8 {
     flushed,
     buffered,
-    last_words,  // The process is dead, so what is not in the buffers now never will be.
+    final,  // The process is dead, so what is not in the buffers now never will be.
   };
 
   void read(ChannelReader& reader, Reach reach, Listener& listener);
@@ -33,7 +33,8 @@ class RtsStream {
     u32 generation = 0;
     std::size_t delivered = 0;
   };
-  void read_block(const agent::BlockRecord& block, std::string_view bytes, Listener& listener);
+  void read_block(const agent::BlockRecord& block, std::string_view bytes, u64 origin_ns,
+                  Listener& listener);
   void read_buffer(const ChannelReader& reader, std::size_t index, Reach reach, Listener& listener);
 
   std::optional<EventLayout> layout_;
@@ -41,4 +42,4 @@ class RtsStream {
   u64 lost_bytes_ = 0;
 };
 
-}  // namespace evtool
+}  // namespace evtool::record

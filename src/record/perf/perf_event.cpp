@@ -8,7 +8,7 @@
 #include <array>
 #include <ctime>
 
-namespace evtool {
+namespace evtool::record {
 
 std::span<const SampledEvent> sampled_events() {
   static constexpr std::array<SampledEvent, 8> events{{
@@ -65,4 +65,4 @@ Fd open_signalling_event(const SampledEvent& event, pid_t thread, int signal) {
   return fd;
 }
 
-}  // namespace evtool
+}  // namespace evtool::record

@@ -8,7 +8,7 @@
 
 #include "base/fd.hpp"
 
-namespace evtool {
+namespace evtool::record {
 
 struct SampledEvent {
   std::string_view name;
@@ -31,4 +31,4 @@ void switch_perf_event(const Fd& event, bool on);
 // An event that interrupts `thread` with `signal` at each sample.
 Fd open_signalling_event(const SampledEvent& event, pid_t thread, int signal);
 
-}  // namespace evtool
+}  // namespace evtool::record

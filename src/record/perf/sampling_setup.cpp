@@ -3,25 +3,14 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <filesystem>
 
 #include "base/clock.hpp"
 #include "base/text.hpp"
 #include "base/units.hpp"
+#include "target/proc.hpp"
 
-namespace evtool {
+namespace evtool::record {
 namespace {
-
-std::vector<pid_t> threads_of(pid_t pid) {
-  std::vector<pid_t> threads;
-  std::error_code gone;
-  for (const auto& entry :
-       std::filesystem::directory_iterator(fmt::format("/proc/{}/task", pid), gone)) {
-    if (const auto thread = parse_integer<pid_t>(entry.path().filename().string()))
-      threads.push_back(*thread);
-  }
-  return threads;
-}
 
 // CPU timers are checked only at the kernel's tick.
 u64 tick_ns() {
@@ -32,22 +21,22 @@ u64 tick_ns() {
 
 }  // namespace
 
-std::optional<TreeWatch> set_up_sampling(Tree& tree, pid_t root) {
-  const RecordOptions& options = tree.options;
-  SamplingPlan& plan = tree.sampling;
+std::optional<TreeWatch> set_up_sampling(Context& context, pid_t root) {
+  const RecordOptions& options = context.options;
+  SamplingPlan& plan = context.sampling;
   SampledEvent clock = sampled_events().front();
   clock.period = second_ns / options.frequency;
   plan.event = *std::ranges::find(sampled_events(), options.event, &SampledEvent::name);
   plan.event.period =
       plan.event.is_clock() ? clock.period : options.period.value_or(plan.event.period);
   plan.on = !options.paused;
-  const auto threads = options.pid ? threads_of(root) : std::vector{root};
+  const auto threads = options.pid ? target::threads_of(root) : std::vector{root};
   for (;;) {
     try {
       return TreeWatch(plan.event, threads, !options.pid, plan.on);
     } catch (const Error& error) {
       if (!plan.event.is_clock()) {
-        tree.log.note(
+        context.log.note(
             fmt::format("this machine cannot count {} ({}), so the samples are of CPU time",
                         plan.event.name, error.what()));
         plan.event = clock;
@@ -61,7 +50,7 @@ std::optional<TreeWatch> set_up_sampling(Tree& tree, pid_t root) {
       }
       plan.use_timers = true;
       plan.event.period = std::max(clock.period, tick_ns());
-      tree.log.note(
+      context.log.note(
           fmt::format("perf_event is not available ({}), so CPU timers sampled at {:.0f} Hz",
                       error.what(), ratio(second_ns, plan.event.period)));
       return std::nullopt;
@@ -74,4 +63,4 @@ Sampling sampling_event(const SamplingPlan& plan) {
           plan.on ? plan.event.period : 0};
 }
 
-}  // namespace evtool
+}  // namespace evtool::record

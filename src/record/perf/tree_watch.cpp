@@ -8,7 +8,7 @@
 #include <cerrno>
 #include <cstring>
 
-namespace evtool {
+namespace evtool::record {
 namespace {
 
 using std::uint32_t;
@@ -169,4 +169,4 @@ std::vector<TreeRecord> TreeWatch::take_until(uint64_t time_ns) {
   return taken;
 }
 
-}  // namespace evtool
+}  // namespace evtool::record

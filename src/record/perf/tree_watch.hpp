@@ -8,7 +8,7 @@
 #include "record/perf/perf_event.hpp"
 #include "target/address_space.hpp"
 
-namespace evtool {
+namespace evtool::record {
 
 struct TreeRecord {
   enum class What : std::uint8_t {
@@ -25,7 +25,7 @@ struct TreeRecord {
   pid_t pid = 0;
   pid_t other = 0;  // A sample's thread, or a fork's parent.
   std::uint64_t ip = 0;
-  Region region = {};  // Its path also carries an exec's name.
+  target::Region region = {};  // Its path also carries an exec's name.
 };
 
 class TreeWatch {
@@ -56,4 +56,4 @@ class TreeWatch {
   bool sampling_;
 };
 
-}  // namespace evtool
+}  // namespace evtool::record

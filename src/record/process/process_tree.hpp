@@ -4,18 +4,19 @@
 #include "record/perf/tree_watch.hpp"
 #include "record/process/recorded_process.hpp"
 
-namespace evtool {
+namespace evtool::record {
 
 class ProcessTree {
  public:
   // `watch` is empty where perf_event is refused.
-  ProcessTree(Tree& tree, pid_t root, std::optional<TreeWatch> watch);
+  ProcessTree(Context& context, pid_t root, std::optional<TreeWatch> watch);
 
-  Tracee& root();
+  RecordedProcess& root();
   [[nodiscard]] bool saw_runtime() const { return saw_runtime_; }
   [[nodiscard]] bool saw_logging_compiler() const { return saw_logging_compiler_; }
 
   agent::Reply handle(const agent::Request& request, Fd& passed);
+  void apply(const TreeRecord& record);
   void apply_sampling();
 
   // Moves what has arrived into the log. Before the log has a time 0, it only gathers.
@@ -29,18 +30,17 @@ class ProcessTree {
 
  private:
   void catch_up();
-  void apply(const TreeRecord& record);
-  Tracee& replace(pid_t pid, std::unique_ptr<Tracee> tracee, u64 time_ns);
+  RecordedProcess& replace(pid_t pid, std::unique_ptr<RecordedProcess> process, u64 time_ns);
   void end(pid_t pid, u64 time_ns);
   void update_kernel_sampling();
 
-  Tree& tree_;
+  Context& context_;
   pid_t root_;
   std::optional<TreeWatch> watch_;
-  std::map<pid_t, std::unique_ptr<Tracee>> tracees_;
+  std::map<pid_t, std::unique_ptr<RecordedProcess>> processes_;
   bool has_forked_ = false;
   bool saw_runtime_ = false;
   bool saw_logging_compiler_ = false;
 };
 
-}  // namespace evtool
+}  // namespace evtool::record

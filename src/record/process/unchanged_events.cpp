@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace evtool {
+namespace evtool::record {
 namespace {
 
 // Asking for a number also reserves it, so each new one is asked for.
@@ -71,4 +71,4 @@ UnchangedEvents unchanged_events(const EventLayout& layout, std::string_view byt
   return run;
 }
 
-}  // namespace evtool
+}  // namespace evtool::record

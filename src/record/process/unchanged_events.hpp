@@ -5,7 +5,7 @@
 #include "eventlog/layout.hpp"
 #include "eventlog/renumberer.hpp"
 
-namespace evtool {
+namespace evtool::record {
 
 inline bool starts_compiler_pass(const RawEvent& event) {
   return event.kind == kind_of<UserMsg> && event.payload.starts_with("GHC:started");
@@ -21,4 +21,4 @@ struct UnchangedEvents {
 UnchangedEvents unchanged_events(const EventLayout& layout, std::string_view bytes, u32 process,
                                  Renumberer& numbers);
 
-}  // namespace evtool
+}  // namespace evtool::record

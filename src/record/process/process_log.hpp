@@ -1,0 +1,46 @@
+// One process's part of the recording. Each file stands alone, so the process is announced in
+// every file before anything else of it is written there.
+#pragma once
+
+#include "record/files/log_series.hpp"
+#include "record/process/identity.hpp"
+
+namespace evtool::record {
+
+class ProcessLog {
+ public:
+  // Both must outlive this.
+  ProcessLog(LogSeries& series, const Identity& identity) : series_(series), identity_(identity) {}
+
+  [[nodiscard]] LogSeries& series() const { return series_; }
+  [[nodiscard]] const Identity& identity() const { return identity_; }
+  // The process's number in the log, or 0 until it is first announced.
+  [[nodiscard]] u32 number() const { return number_; }
+  [[nodiscard]] bool is_announced() const { return announced_in_ == series_.file_number(); }
+
+  // Writes the process into the open file, unless it is there already. Returns its number.
+  u32 announce();
+  // For when more has become known of its identity.
+  void announce_again();
+  // `write_definitions` is called each time that the process has been announced.
+  void on_announce(std::function<void()> write_definitions) {
+    write_definitions_ = std::move(write_definitions);
+  }
+
+  template <class E>
+  void write(u64 monotonic_ns, const E& event) {
+    series_.write(monotonic_ns, announce(), event);
+  }
+  void write_loss(u64 monotonic_ns, const Loss& loss);
+  // `status` is as from wait, if it is known.
+  void write_exit(u64 monotonic_ns, std::optional<int> status);
+
+ private:
+  LogSeries& series_;
+  const Identity& identity_;
+  std::function<void()> write_definitions_;
+  u32 number_ = 0;
+  u32 announced_in_ = 0;
+};
+
+}  // namespace evtool::record

@@ -1,0 +1,77 @@
+#include "record/process/rts_event_writer.hpp"
+
+#include <algorithm>
+
+#include "record/process/unchanged_events.hpp"
+
+namespace evtool::record {
+
+RtsEventWriter::RtsEventWriter(ProcessLog& log, const target::AddressSpace& space)
+    : log_(log), space_(space) {
+  log_.on_announce([this] {
+    declare_events();
+    definitions_.for_each([this](const RawEvent& event) { write(event); });
+  });
+}
+
+void RtsEventWriter::on_rts_header(const Header& header, u64 origin_ns) {
+  origin_ns_ = origin_ns;
+  header_ = header;
+  declare_events();
+}
+
+void RtsEventWriter::declare_events() {
+  LogFile* file = log_.series().file();
+  if (file == nullptr) return;
+  file->declare(header_);
+  file_has_own_sizes_ = std::all_of(
+      header_.types.begin(), header_.types.end(),
+      [&](const EventType& type) { return file->writer().size_of(type.id) == type.size; });
+}
+
+std::size_t RtsEventWriter::take_rts_events(const Layout& layout, std::string_view bytes, u16 cap) {
+  LogSeries& series = log_.series();
+  if (series.file() == nullptr || series.shift_from(origin_ns_) != 0 || !log_.is_announced() ||
+      !file_has_own_sizes_ || series.numbers.cap(log_.number(), cap) != cap)
+    return 0;
+  const UnchangedEvents run = unchanged_events(layout, bytes, log_.number(), series.numbers);
+  series.file()->writer().copy(run.events, {cap, log_.number()});
+  series.result.totals.rts_events += run.count;
+  series.result.totals.compiler_passes += run.compiler_passes;
+  return run.events.bytes.size();
+}
+
+void RtsEventWriter::on_rts_event(const RawEvent& event) {
+  // A program that is told to log its environment does so in its own log only.
+  if (event.kind == kind_of<ProgramEnv>) return;
+  if (log_.series().file() != nullptr) {
+    log_.announce();
+    write(event);
+    RecordTotals& totals = log_.series().result.totals;
+    ++totals.rts_events;
+    if (starts_compiler_pass(event)) ++totals.compiler_passes;
+  }
+  definitions_.observe(event);
+  if (event.kind == kind_of<Ipe>) keep_provenance(event);
+}
+
+void RtsEventWriter::write(const RawEvent& event) {
+  LogSeries& series = log_.series();
+  const Renumberer::Origin origin{log_.number(), series.shift_from(origin_ns_)};
+  if (!series.numbers.write(event, origin, series.file()->writer()))
+    lost_bytes_ += event_prefix + event.payload.size();
+}
+
+// All processes of one binary post the same entries, so only the first one's are kept.
+void RtsEventWriter::keep_provenance(const RawEvent& event) {
+  const auto ipe = decode<Ipe>(event.payload);
+  const auto address =
+      ipe ? rts::code_of_ipe_key(log_.identity().parsed_runtime(), ipe->info_table) : std::nullopt;
+  if (!address) return;
+  const target::FileAddress code = space_.locate(*address);
+  if (code.file == nullptr) return;
+  if (code.file->provenance_from == 0) code.file->provenance_from = log_.number();
+  if (code.file->provenance_from == log_.number()) code.file->provenance.add(code.address, *ipe);
+}
+
+}  // namespace evtool::record

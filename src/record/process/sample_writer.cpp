@@ -1,0 +1,84 @@
+#include "record/process/sample_writer.hpp"
+
+#include <algorithm>
+
+#include "base/clock.hpp"
+
+namespace evtool::record {
+namespace {
+
+// The log's codes are the values of the runtime layer's enums.
+constexpr u8 code(auto value) { return static_cast<u8>(value); }
+static_assert(code(rts::Activity::haskell) == activity::haskell &&
+              code(rts::Activity::c_call) == activity::c_call &&
+              code(rts::Activity::gc) == activity::gc &&
+              code(rts::Activity::scheduler) == activity::scheduler &&
+              code(rts::Activity::foreign) == activity::foreign &&
+              code(rts::Activity::kernel) == activity::kernel);
+static_assert(code(rts::StackState::complete) == stack_state::complete &&
+              code(rts::StackState::cut) == stack_state::cut &&
+              code(rts::StackState::incomplete) == stack_state::incomplete);
+static_assert(rts::no_capability == no_cap);
+
+}  // namespace
+
+void SampleWriter::forget_addresses() {
+  frames_.clear();
+  last_addresses_.clear();
+}
+
+u32 SampleWriter::intern_frame(LogFile& file, u64 address) {
+  if (address == 0) return 0;
+  if (const auto known = frames_.find(address); known != frames_.end()) return known->second;
+  target::FileAddress place = space_.locate(address);
+  // Without perf, nothing tells of a library that is loaded later.
+  if (place.file == nullptr && now_ns() - maps_read_ns_ > second_ns / 100) {
+    maps_read_ns_ = now_ns();
+    space_.read_from_proc();
+    place = space_.locate(address);
+  }
+  return frames_[address] = file.frame(place);
+}
+
+u32 SampleWriter::intern_stack(LogFile& file, std::span<const u64> stack) {
+  if (stack.empty()) return 0;
+  const auto shared = static_cast<std::size_t>(
+      std::mismatch(last_addresses_.begin(), last_addresses_.end(), stack.rbegin(), stack.rend())
+          .first -
+      last_addresses_.begin());
+  last_addresses_.assign(stack.rbegin(), stack.rend());
+  last_frames_.resize(shared);
+  last_nodes_.resize(shared);
+  for (std::size_t i = shared; i < stack.size(); ++i)
+    last_frames_.push_back(intern_frame(file, last_addresses_[i]));
+  file.complete_stack(last_frames_, last_nodes_);
+  return last_nodes_.back();
+}
+
+void SampleWriter::add(const RawSample& raw, std::span<const u64> stack) {
+  LogSeries& series = log_.series();
+  LogFile* file = series.file();
+  if (file == nullptr) return;
+  if (file_number_ != series.file_number()) forget_addresses();
+  file_number_ = series.file_number();
+  const u32 process = log_.announce();
+  const u32 callers = intern_stack(*file, stack);
+  const Sample sample{static_cast<u32>(log_.identity().pid),
+                      raw.os_thread,
+                      series.numbers.thread(process, raw.haskell_thread),
+                      code(raw.activity),
+                      code(raw.stack_state),
+                      intern_frame(*file, raw.ip),
+                      callers};
+  const u64 time_ns = series.log_time(raw.time_ns);
+  const Place place{series.numbers.cap(process, raw.cap), process};
+  if (raw.weight) {
+    file->add_sample(time_ns, place,
+                     WeightedSample{sample, raw.weight->measure, raw.weight->amount});
+  } else {
+    file->add_sample(time_ns, place, sample);
+  }
+  ++series.result.totals.samples;
+}
+
+}  // namespace evtool::record

@@ -1,0 +1,46 @@
+// The binaries that processes have mapped.
+#pragma once
+
+#include <sys/types.h>
+
+#include <list>
+#include <map>
+#include <memory>
+
+#include "symbols/frame_names.hpp"
+#include "symbols/runtime_probe.hpp"
+#include "target/file_stamp.hpp"
+
+namespace evtool::target {
+
+// Once opened it stays open, so it can be symbolized even if the build deletes it.
+class MappedFile {
+ public:
+  MappedFile(std::string path, std::uint64_t inode, pid_t user)
+      : path_(std::move(path)), inode_(inode), user_(user) {}
+
+  [[nodiscard]] const std::string& path() const { return path_; }
+  // Null if it is no file, cannot be read, or has been replaced.
+  const std::shared_ptr<const ElfFile>& elf();
+  const std::optional<RuntimeInfo>& runtime(std::uint64_t near);
+  // In place, as cp does. Reading what was mapped could then fault.
+  [[nodiscard]] bool was_overwritten() const;
+
+  ProvenanceTable provenance;
+  std::uint32_t provenance_from = 0;  // The process that supplies it.
+
+ private:
+  std::string path_;
+  std::uint64_t inode_;
+  pid_t user_;
+  bool opened_ = false;
+  bool probed_ = false;
+  FileStamp opened_as_;
+  std::shared_ptr<const ElfFile> elf_;
+  std::optional<RuntimeInfo> runtime_;
+};
+
+// By path and inode. The last of a list is the present content.
+using MappedFiles = std::map<std::pair<std::string, std::uint64_t>, std::list<MappedFile>>;
+
+}  // namespace evtool::target
