@@ -25,6 +25,8 @@ add_project_arguments(
     # GCC's guesses about std::optional and std::string are often wrong at -O2.
     '-Wno-maybe-uninitialized',
     '-Wno-restrict',
+    # In a unity build, GCC takes each source file for a header.
+    '-Wno-subobject-linkage',
   ),
   language: 'cpp',
 )

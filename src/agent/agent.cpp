@@ -120,6 +120,7 @@ __attribute__((constructor)) void on_load() {
 }  // namespace
 }  // namespace evtool::agent
 
+using namespace evtool;
 using namespace evtool::agent;
 
 // NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): libc's is a reserved name.

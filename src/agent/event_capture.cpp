@@ -164,6 +164,7 @@ void restart_capture() {
 
 }  // namespace evtool::agent
 
+using namespace evtool;
 using namespace evtool::agent;
 
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): libc's are reserved names.

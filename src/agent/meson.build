@@ -12,7 +12,7 @@ agent = shared_module(
     'sampler.cpp',
   ),
   dependencies: rts_dep,
-  cpp_args: ['-fno-exceptions', '-fno-rtti', '-fno-threadsafe-statics', '-fno-builtin-malloc'],
+  cpp_args: ['-fno-exceptions', '-fno-rtti', '-fno-threadsafe-statics', '-fno-builtin-malloc', '-fno-sanitize=all'],
   link_args: ['-Wl,--as-needed', '-Wl,-z,now'],
   gnu_symbol_visibility: 'inlineshidden',
   override_options: ['b_sanitize=none', 'b_coverage=false', 'b_ndebug=true', 'optimization=2'],

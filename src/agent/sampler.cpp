@@ -204,6 +204,7 @@ void forget_sampling() {
 
 }  // namespace evtool::agent
 
+using namespace evtool;
 using namespace evtool::agent;
 
 // NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): libc's are reserved names.

@@ -143,7 +143,7 @@ TEST_CASE("whatever memory holds, a walk is short") {
 }
 
 TEST_CASE("a layout that fails its check against the process gives no stack") {
-  FakeRuntime process(*find_layout({Version{9, 10}, Way{}}));
+  FakeRuntime process(*find_layout({rts::Version{9, 10}, Way{}}));
   process.push_chunk({process.info(rts::ret_small, 0), process.info(rts::stop_frame, 0)});
   const auto state_as = [&](const Runtime& runtime) {
     return process
@@ -151,9 +151,9 @@ TEST_CASE("a layout that fails its check against the process gives no stack") {
               candidate_layouts(runtime))
         .stack.state;
   };
-  CHECK(state_as({Version{9, 10}, Way{}}) == StackState::complete);
-  CHECK(state_as({Version{9, 6}, Way{}}) == StackState::incomplete);
-  CHECK(state_as({Version{11, 0}, Way{}}) == StackState::complete);
+  CHECK(state_as({rts::Version{9, 10}, Way{}}) == StackState::complete);
+  CHECK(state_as({rts::Version{9, 6}, Way{}}) == StackState::incomplete);
+  CHECK(state_as({rts::Version{11, 0}, Way{}}) == StackState::complete);
 }
 
 TEST_CASE("the stack of a thread that is not running is walked without registers") {

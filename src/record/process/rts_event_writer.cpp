@@ -29,7 +29,8 @@ void RtsEventWriter::declare_events() {
       [&](const EventType& type) { return file->writer().size_of(type.id) == type.size; });
 }
 
-std::size_t RtsEventWriter::take_rts_events(const Layout& layout, std::string_view bytes, u16 cap) {
+std::size_t RtsEventWriter::take_rts_events(const EventLayout& layout, std::string_view bytes,
+                                            u16 cap) {
   LogSeries& series = log_.series();
   if (series.file() == nullptr || series.shift_from(origin_ns_) != 0 || !log_.is_announced() ||
       !file_has_own_sizes_ || series.numbers.cap(log_.number(), cap) != cap)

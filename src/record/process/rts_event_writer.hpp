@@ -17,7 +17,7 @@ class RtsEventWriter final : public RtsStream::Listener {
   // `origin_ns` is the time 0 of the runtime's log, on CLOCK_MONOTONIC.
   void on_rts_header(const Header& header, u64 origin_ns) override;
   void on_rts_event(const RawEvent& event) override;
-  std::size_t take_rts_events(const Layout& layout, std::string_view bytes, u16 cap) override;
+  std::size_t take_rts_events(const EventLayout& layout, std::string_view bytes, u16 cap) override;
 
   // Of the events that could not be written since the last call.
   u64 take_lost_bytes() { return std::exchange(lost_bytes_, 0); }
