@@ -7,7 +7,7 @@
 #include "base/text.hpp"
 #include "eventlog/framer.hpp"
 #include "rts/layout.hpp"
-#include "symbols/debug_files.hpp"
+#include "symbols/elf/debug_files.hpp"
 #include "symbols/frame_names.hpp"
 
 namespace evtool {

@@ -7,9 +7,9 @@
 #include "base/plain_text.hpp"
 #include "base/text.hpp"
 #include "rts/version.hpp"
-#include "symbols/debug_files.hpp"
-#include "symbols/haskell_name.hpp"
-#include "symbols/source_span.hpp"
+#include "symbols/elf/debug_files.hpp"
+#include "symbols/haskell/haskell_name.hpp"
+#include "symbols/haskell/source_span.hpp"
 
 namespace evtool {
 namespace {

@@ -3,11 +3,11 @@
 
 #include <map>
 
-#include "symbols/dwarf.hpp"
-#include "symbols/procedures.hpp"
-#include "symbols/references.hpp"
-#include "symbols/source_index.hpp"
-#include "symbols/symbol_table.hpp"
+#include "symbols/elf/dwarf.hpp"
+#include "symbols/elf/symbol_table.hpp"
+#include "symbols/haskell/procedures.hpp"
+#include "symbols/haskell/references.hpp"
+#include "symbols/haskell/source_index.hpp"
 
 namespace evtool {
 

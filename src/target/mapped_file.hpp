@@ -8,7 +8,7 @@
 #include <memory>
 
 #include "symbols/frame_names.hpp"
-#include "symbols/runtime_probe.hpp"
+#include "symbols/haskell/runtime_probe.hpp"
 #include "target/file_stamp.hpp"
 
 namespace evtool::target {

@@ -5,9 +5,9 @@
 #include "gate/baseline.hpp"
 #include "gate/check.hpp"
 #include "gate/diff.hpp"
-#include "symbols/haskell_name.hpp"
-#include "symbols/source_index.hpp"
-#include "symbols/source_span.hpp"
+#include "symbols/haskell/haskell_name.hpp"
+#include "symbols/haskell/source_index.hpp"
+#include "symbols/haskell/source_span.hpp"
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   using namespace evtool;

@@ -1,8 +1,8 @@
 #include "catch.hpp"
-#include "symbols/haskell_name.hpp"
-#include "symbols/source_index.hpp"
-#include "symbols/source_span.hpp"
-#include "symbols/symbol_table.hpp"
+#include "symbols/elf/symbol_table.hpp"
+#include "symbols/haskell/haskell_name.hpp"
+#include "symbols/haskell/source_index.hpp"
+#include "symbols/haskell/source_span.hpp"
 
 using namespace evtool;
 

@@ -9,8 +9,8 @@
 #include "base/errors.hpp"
 #include "base/plain_text.hpp"
 #include "base/text.hpp"
-#include "symbols/haskell_name.hpp"
-#include "symbols/source_index.hpp"
+#include "symbols/haskell/haskell_name.hpp"
+#include "symbols/haskell/source_index.hpp"
 
 namespace evtool::analysis {
 

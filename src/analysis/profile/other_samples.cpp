@@ -5,8 +5,8 @@
 #include <set>
 
 #include "eventlog/definitions.hpp"
-#include "symbols/haskell_name.hpp"
-#include "symbols/source_span.hpp"
+#include "symbols/haskell/haskell_name.hpp"
+#include "symbols/haskell/source_span.hpp"
 
 namespace evtool::analysis {
 

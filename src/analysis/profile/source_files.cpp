@@ -6,7 +6,7 @@
 #include "base/plain_text.hpp"
 #include "base/text.hpp"
 #include "evtool/error.hpp"
-#include "symbols/source_index.hpp"
+#include "symbols/haskell/source_index.hpp"
 
 namespace evtool::analysis {
 

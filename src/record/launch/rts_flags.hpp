@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "rts/options.hpp"
-#include "symbols/runtime_probe.hpp"
+#include "symbols/haskell/runtime_probe.hpp"
 
 namespace evtool::record {
 

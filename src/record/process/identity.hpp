@@ -6,7 +6,7 @@
 #include <algorithm>
 
 #include "base/text.hpp"
-#include "symbols/runtime_probe.hpp"
+#include "symbols/haskell/runtime_probe.hpp"
 
 namespace evtool::record {
 

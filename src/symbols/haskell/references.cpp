@@ -1,4 +1,4 @@
-#include "symbols/references.hpp"
+#include "symbols/haskell/references.hpp"
 
 #include <algorithm>
 

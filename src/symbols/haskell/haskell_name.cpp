@@ -1,4 +1,4 @@
-#include "symbols/haskell_name.hpp"
+#include "symbols/haskell/haskell_name.hpp"
 
 #include <algorithm>
 #include <array>

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "rts/version.hpp"
-#include "symbols/elf_file.hpp"
+#include "symbols/elf/elf_file.hpp"
 
 namespace evtool {
 

@@ -1,4 +1,4 @@
-#include "symbols/debug_files.hpp"
+#include "symbols/elf/debug_files.hpp"
 
 #include <zlib.h>
 

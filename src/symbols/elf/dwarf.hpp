@@ -5,7 +5,7 @@
 #include <memory>
 #include <string_view>
 
-#include "symbols/elf_file.hpp"
+#include "symbols/elf/elf_file.hpp"
 
 namespace evtool {
 

@@ -1,4 +1,4 @@
-#include "symbols/runtime_probe.hpp"
+#include "symbols/haskell/runtime_probe.hpp"
 
 #include <algorithm>
 #include <array>

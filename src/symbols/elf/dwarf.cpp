@@ -1,5 +1,5 @@
 // The only file that includes libdwarf. It builds with both 20210528 and the 0.x series.
-#include "symbols/dwarf.hpp"
+#include "symbols/elf/dwarf.hpp"
 
 #include <libdwarf/dwarf.h>
 #include <libdwarf/libdwarf.h>
@@ -10,7 +10,7 @@
 
 #include "base/interner.hpp"
 #include "base/text.hpp"
-#include "symbols/haskell_name.hpp"
+#include "symbols/haskell/haskell_name.hpp"
 
 namespace evtool {
 namespace {

@@ -1,10 +1,10 @@
-#include "symbols/source_index.hpp"
+#include "symbols/haskell/source_index.hpp"
 
 #include <algorithm>
 #include <array>
 
 #include "base/text.hpp"
-#include "symbols/haskell_name.hpp"
+#include "symbols/haskell/haskell_name.hpp"
 
 namespace evtool {
 namespace {

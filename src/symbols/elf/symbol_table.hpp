@@ -3,7 +3,7 @@
 
 #include <span>
 
-#include "symbols/elf_file.hpp"
+#include "symbols/elf/elf_file.hpp"
 
 namespace evtool {
 

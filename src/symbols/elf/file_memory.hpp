@@ -4,7 +4,7 @@
 #include <cstring>
 
 #include "rts/memory.hpp"
-#include "symbols/elf_file.hpp"
+#include "symbols/elf/elf_file.hpp"
 
 namespace evtool {
 

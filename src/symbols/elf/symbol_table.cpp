@@ -1,4 +1,4 @@
-#include "symbols/symbol_table.hpp"
+#include "symbols/elf/symbol_table.hpp"
 
 #include <algorithm>
 #include <cstring>

@@ -1,7 +1,7 @@
 // Where a piece of code begins, found without symbols.
 #pragma once
 
-#include "symbols/elf_file.hpp"
+#include "symbols/elf/elf_file.hpp"
 
 namespace evtool {
 

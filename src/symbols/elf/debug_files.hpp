@@ -1,7 +1,7 @@
 // Finds a binary's separate debug file, by build id or .gnu_debuglink, where GDB would.
 #pragma once
 
-#include "symbols/elf_file.hpp"
+#include "symbols/elf/elf_file.hpp"
 
 namespace evtool {
 

@@ -1,4 +1,4 @@
-#include "symbols/elf_file.hpp"
+#include "symbols/elf/elf_file.hpp"
 
 #include <fcntl.h>
 #include <gelf.h>

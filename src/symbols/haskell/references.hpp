@@ -4,7 +4,7 @@
 #include <map>
 #include <span>
 
-#include "symbols/elf_file.hpp"
+#include "symbols/elf/elf_file.hpp"
 
 namespace evtool {
 

@@ -1,10 +1,10 @@
-#include "symbols/procedures.hpp"
+#include "symbols/haskell/procedures.hpp"
 
 #include <algorithm>
 
 #include "rts/frames.hpp"
 #include "rts/x86_64/opcodes.hpp"
-#include "symbols/file_memory.hpp"
+#include "symbols/elf/file_memory.hpp"
 
 namespace evtool {
 
