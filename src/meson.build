@@ -18,6 +18,9 @@ foreach header : [
   cpp.has_header(header, required: true)
 endforeach
 
+# For layers that never see single events: it compiles much faster, and costs no run time.
+for_size = get_option('optimization') == '2' ? ['-Os'] : []
+
 subdir('base')
 subdir('rts')
 subdir('eventlog')

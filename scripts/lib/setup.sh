@@ -11,7 +11,8 @@ catch_package=libcatch2-dev
 if grep -qs '^VERSION_CODENAME=bookworm' /etc/os-release; then catch_package=catch2; fi
 
 build_packages=(g++ meson ninja-build pkg-config libcli11-dev libfmt-dev libdwarf-dev libelf-dev
-  zlib1g-dev libzstd-dev robin-map-dev nlohmann-json3-dev libprotozero-dev libtomlplusplus-dev)
+  zlib1g-dev libzstd-dev robin-map-dev nlohmann-json3-dev libprotozero-dev libtomlplusplus-dev
+  libutf8proc-dev)
 demo_packages=("${build_packages[@]}" ghc)
 test_packages=("${demo_packages[@]}" "$catch_package" ghc-prof libghc-ghc-events-dev cabal-install
   make binutils zstd pandoc shellcheck python3-pytest python3-pytest-xdist python3-yaml man-db zsh fish)

@@ -26,7 +26,7 @@ cli_dep = declare_dependency(
       'parser.cpp',
       'terminal.cpp',
     ),
-    cpp_args: [
+    cpp_args: for_size + [
       '-DEVTOOL_AGENT_NAME="libevtool-agent.so"',
       '-DEVTOOL_AGENT_FROM_BINDIR="@0@"'.format(agent_from_bindir),
     ],

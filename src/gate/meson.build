@@ -11,6 +11,7 @@ gate_dep = declare_dependency(
       'limits.cpp',
       'metrics.cpp',
     ),
+    cpp_args: for_size,
     dependencies: gate_needs,
   ),
   dependencies: gate_needs,

@@ -2,7 +2,7 @@
 
 #include <unordered_map>
 
-namespace evtool {
+namespace evtool::symbols {
 namespace {
 
 // The result is a view of `resolved`.
@@ -81,4 +81,4 @@ void name_frames(Symbolizer& symbolizer, std::span<const u64> addresses,
   }
 }
 
-}  // namespace evtool
+}  // namespace evtool::symbols

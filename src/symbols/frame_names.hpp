@@ -9,7 +9,7 @@
 #include "evtool/writer.hpp"
 #include "symbols/symbolizer.hpp"
 
-namespace evtool {
+namespace evtool::symbols {
 
 // What a binary's IPE events say, by the link-time address of the code that each describes. A large
 // program has a million of them, so they are kept on disk.
@@ -43,4 +43,4 @@ class SymbolWriter {
   Interner strings_;
 };
 
-}  // namespace evtool
+}  // namespace evtool::symbols

@@ -10,7 +10,7 @@
 #include "symbols/elf/debug_files.hpp"
 #include "symbols/frame_names.hpp"
 
-namespace evtool {
+namespace evtool::symbols {
 namespace {
 
 using File = std::shared_ptr<const ElfFile>;
@@ -150,4 +150,4 @@ Resymbolized resymbolize(Input& input, ByteSink& output, const std::vector<std::
   return result;
 }
 
-}  // namespace evtool
+}  // namespace evtool::symbols

@@ -4,7 +4,7 @@
 #include "base/input.hpp"
 #include "evtool/reader.hpp"
 
-namespace evtool {
+namespace evtool::symbols {
 
 struct Resymbolized {
   u64 frames = 0;
@@ -20,4 +20,4 @@ struct Resymbolized {
 Resymbolized resymbolize(Input& input, ByteSink& output, const std::vector<std::string>& binaries,
                          const std::vector<std::string>& debug_dirs);
 
-}  // namespace evtool
+}  // namespace evtool::symbols

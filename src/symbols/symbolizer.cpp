@@ -11,7 +11,7 @@
 #include "symbols/haskell/haskell_name.hpp"
 #include "symbols/haskell/source_span.hpp"
 
-namespace evtool {
+namespace evtool::symbols {
 namespace {
 
 std::string demangle(const char* name) {
@@ -325,4 +325,4 @@ const SourceIndex* Symbolizer::source(const std::string& path) {
   return entry->second ? &*entry->second : nullptr;
 }
 
-}  // namespace evtool
+}  // namespace evtool::symbols

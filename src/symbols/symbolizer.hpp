@@ -9,7 +9,7 @@
 #include "symbols/haskell/references.hpp"
 #include "symbols/haskell/source_index.hpp"
 
-namespace evtool {
+namespace evtool::symbols {
 
 struct Resolved {
   std::string function;      // As the programmer wrote it. Empty if unknown: never a neighbour's.
@@ -70,4 +70,4 @@ class Symbolizer {
   std::string next_module_;
 };
 
-}  // namespace evtool
+}  // namespace evtool::symbols

@@ -9,7 +9,7 @@ bool MappedFile::was_overwritten() const {
   return elf_ && stamp_of(elf_->descriptor()) != opened_as_;
 }
 
-const std::shared_ptr<const ElfFile>& MappedFile::elf() {
+const std::shared_ptr<const symbols::ElfFile>& MappedFile::elf() {
   if (opened_ || !path_.starts_with('/')) return elf_;
   opened_ = true;
   // Another mount namespace, or a deleted executable, is reached through /proc.
@@ -19,7 +19,7 @@ const std::shared_ptr<const ElfFile>& MappedFile::elf() {
     if (stat(place.c_str(), &status) != 0 || !S_ISREG(status.st_mode) || status.st_ino != inode_)
       continue;
     try {
-      elf_ = std::make_shared<const ElfFile>(place);
+      elf_ = std::make_shared<const symbols::ElfFile>(place);
       opened_as_ = stamp_of(elf_->descriptor());
       break;
     } catch (const Error&) {
@@ -29,8 +29,8 @@ const std::shared_ptr<const ElfFile>& MappedFile::elf() {
   return elf_;
 }
 
-const std::optional<RuntimeInfo>& MappedFile::runtime(std::uint64_t near) {
-  if (!probed_ && elf() && !was_overwritten()) runtime_ = probe_runtime(*elf_, near);
+const std::optional<symbols::RuntimeInfo>& MappedFile::runtime(std::uint64_t near) {
+  if (!probed_ && elf() && !was_overwritten()) runtime_ = symbols::probe_runtime(*elf_, near);
   probed_ = true;
   return runtime_;
 }

@@ -21,12 +21,12 @@ class MappedFile {
 
   [[nodiscard]] const std::string& path() const { return path_; }
   // Null if it is no file, cannot be read, or has been replaced.
-  const std::shared_ptr<const ElfFile>& elf();
-  const std::optional<RuntimeInfo>& runtime(std::uint64_t near);
+  const std::shared_ptr<const symbols::ElfFile>& elf();
+  const std::optional<symbols::RuntimeInfo>& runtime(std::uint64_t near);
   // In place, as cp does. Reading what was mapped could then fault.
   [[nodiscard]] bool was_overwritten() const;
 
-  ProvenanceTable provenance;
+  symbols::ProvenanceTable provenance;
   std::uint32_t provenance_from = 0;  // The process that supplies it.
 
  private:
@@ -36,8 +36,8 @@ class MappedFile {
   bool opened_ = false;
   bool probed_ = false;
   FileStamp opened_as_;
-  std::shared_ptr<const ElfFile> elf_;
-  std::optional<RuntimeInfo> runtime_;
+  std::shared_ptr<const symbols::ElfFile> elf_;
+  std::optional<symbols::RuntimeInfo> runtime_;
 };
 
 // By path and inode. The last of a list is the present content.

@@ -14,12 +14,13 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   using namespace evtool::analysis;
   using namespace evtool::gate;
   const std::string_view text(reinterpret_cast<const char*>(data), size);
-  z_decode(text);
-  if (const auto symbol = parse_haskell_symbol(text)) written_name(symbol->binder);
-  written_name(text);
-  parse_source_span(text);
+  symbols::z_decode(text);
+  if (const auto symbol = symbols::parse_haskell_symbol(text))
+    symbols::written_name(symbol->binder);
+  symbols::written_name(text);
+  symbols::parse_source_span(text);
   parse_quantity(text);
-  (void)SourceIndex(text, size % 2 == 0).function_at(3);
+  (void)symbols::SourceIndex(text, size % 2 == 0).function_at(3);
   const auto timings = std::make_shared<TimingTotals>(true);
   TimingText(*timings).read(*memory_source(text), "");
   timings_report(timings);

@@ -7,7 +7,7 @@ using namespace evtool::record;
 using rts::OptionsLevel;
 
 TEST_CASE("the log is switched on only where that is harmless") {
-  const RuntimeInfo logging{"9.6.6", "rts_v", true};
+  const symbols::RuntimeInfo logging{"9.6.6", "rts_v", true};
   const auto plan = [&](OptionsLevel level, std::vector<std::string> arguments,
                         const char* extra = "") {
     return plan_log(logging, {level, "", "", std::move(arguments)}, extra);

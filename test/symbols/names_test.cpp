@@ -7,62 +7,68 @@
 using namespace evtool;
 
 TEST_CASE("Z-decoding") {
-  CHECK(z_decode("DataziMapziInternal") == "Data.Map.Internal");
-  CHECK(z_decode("zdwzdsgo15") == "$w$sgo15");
-  CHECK(z_decode("zzZZZLZRZMZNZCzazbzczdzezgzhzizlzmznzpzqzrzsztzuzv") ==
+  CHECK(symbols::z_decode("DataziMapziInternal") == "Data.Map.Internal");
+  CHECK(symbols::z_decode("zdwzdsgo15") == "$w$sgo15");
+  CHECK(symbols::z_decode("zzZZZLZRZMZNZCzazbzczdzezgzhzizlzmznzpzqzrzsztzuzv") ==
         "zZ()[]:&|^$=>#.<-!+'\\/*_%");
-  CHECK(z_decode("Z0TZ3TZ1HZ2H") == "()(,,)(# #)(#,#)");
-  CHECK(z_decode("cafz0e9Uz3bbU") == "caféλ");
+  CHECK(symbols::z_decode("Z0TZ3TZ1HZ2H") == "()(,,)(# #)(#,#)");
+  CHECK(symbols::z_decode("cafz0e9Uz3bbU") == "caféλ");
   for (const char* bad : {"z", "zx", "ZQ", "a_b", "z12", "z110000U", "Z99999999T", "Z3"})
-    CHECK_FALSE(z_decode(bad));
+    CHECK_FALSE(symbols::z_decode(bad));
 }
 
 TEST_CASE("linker symbols give the module and the binder") {
-  CHECK(parse_haskell_symbol("base_GHCziBase_map_info") == HaskellSymbol{"GHC.Base", "map"});
-  CHECK(parse_haskell_symbol("containerszm0zi7zminplace_DataziMapziInternal_Bin_con_info") ==
-        HaskellSymbol{"Data.Map.Internal", "Bin"});
-  CHECK(parse_haskell_symbol("Main_isPrimezq_info") == HaskellSymbol{"Main", "isPrime'"});
-  CHECK(parse_haskell_symbol("ZCMain_main_info") == HaskellSymbol{"Main", "main"});
-  CHECK(parse_haskell_symbol("_Main_zdwfib_r51g_entry") == HaskellSymbol{"Main", "$wfib"});
+  CHECK(symbols::parse_haskell_symbol("base_GHCziBase_map_info") ==
+        symbols::HaskellSymbol{"GHC.Base", "map"});
+  CHECK(
+      symbols::parse_haskell_symbol("containerszm0zi7zminplace_DataziMapziInternal_Bin_con_info") ==
+      symbols::HaskellSymbol{"Data.Map.Internal", "Bin"});
+  CHECK(symbols::parse_haskell_symbol("Main_isPrimezq_info") ==
+        symbols::HaskellSymbol{"Main", "isPrime'"});
+  CHECK(symbols::parse_haskell_symbol("ZCMain_main_info") ==
+        symbols::HaskellSymbol{"Main", "main"});
+  CHECK(symbols::parse_haskell_symbol("_Main_zdwfib_r51g_entry") ==
+        symbols::HaskellSymbol{"Main", "$wfib"});
   for (const char* other : {"stg_upd_frame_info", "evacuate", "s51G_info", "get_cpu_info", "_info",
                             "__entry", "Main_main_closure"})
-    CHECK_FALSE(parse_haskell_symbol(other));
+    CHECK_FALSE(symbols::parse_haskell_symbol(other));
 }
 
 TEST_CASE("workers and specialisations fold into their function") {
-  CHECK(written_name("$wleaf") == "leaf");
-  CHECK(written_name("$w$sinsert") == "insert");
-  CHECK(written_name("fromList_$sgo") == "go");
-  CHECK(written_name("$fShowT_$cshow") == "show (ShowT)");
-  CHECK(written_name("$w$cshowsPrec") == "showsPrec");
-  CHECK(written_name("$dmfoldr") == "foldr (default)");
-  CHECK(written_name("$fShowT2") == "(instance ShowT)");
-  CHECK(written_name("$fMonadApp_$s$fMonadExceptT_$c>>=") == ">>= (MonadExceptT)");
-  CHECK(written_name("$fShow(,)_itos'") == "itos'");
-  CHECK(written_name("$fShowT_go1") == "go1 (ShowT)");
-  CHECK(written_name("$sinsertWith_$sgo8") == "insertWith");
-  CHECK(written_name("$fOrdList_$s$ccompare1") == "compare (OrdList)");
-  CHECK(written_name("$fEqT_$c==2") == "== (EqT)");
-  CHECK(written_name("$w$c==2") == "==2");
-  CHECK(written_name("$fFoldableT_$cfoldl1") == "foldl1 (FoldableT)");
+  CHECK(symbols::written_name("$wleaf") == "leaf");
+  CHECK(symbols::written_name("$w$sinsert") == "insert");
+  CHECK(symbols::written_name("fromList_$sgo") == "go");
+  CHECK(symbols::written_name("$fShowT_$cshow") == "show (ShowT)");
+  CHECK(symbols::written_name("$w$cshowsPrec") == "showsPrec");
+  CHECK(symbols::written_name("$dmfoldr") == "foldr (default)");
+  CHECK(symbols::written_name("$fShowT2") == "(instance ShowT)");
+  CHECK(symbols::written_name("$fMonadApp_$s$fMonadExceptT_$c>>=") == ">>= (MonadExceptT)");
+  CHECK(symbols::written_name("$fShow(,)_itos'") == "itos'");
+  CHECK(symbols::written_name("$fShowT_go1") == "go1 (ShowT)");
+  CHECK(symbols::written_name("$sinsertWith_$sgo8") == "insertWith");
+  CHECK(symbols::written_name("$fOrdList_$s$ccompare1") == "compare (OrdList)");
+  CHECK(symbols::written_name("$fEqT_$c==2") == "== (EqT)");
+  CHECK(symbols::written_name("$w$c==2") == "==2");
+  CHECK(symbols::written_name("$fFoldableT_$cfoldl1") == "foldl1 (FoldableT)");
   for (const char* own : {"foldl1", "snake_case", "$", "$!", "<$>"})
-    CHECK(written_name(own) == own);
-  for (const char* made_up : {"lvl12", "sat", "ds1", "$dOrd"}) CHECK(written_name(made_up).empty());
+    CHECK(symbols::written_name(own) == own);
+  for (const char* made_up : {"lvl12", "sat", "ds1", "$dOrd"})
+    CHECK(symbols::written_name(made_up).empty());
 }
 
 TEST_CASE("a binder without source lines is classed by its name") {
-  CHECK(copy_kind("$sinsertWith_$sgo8") == CopyKind::specialisation);
-  CHECK(copy_kind("$w$sgo8") == CopyKind::loop);
-  CHECK(copy_kind("lvl3") == CopyKind::loop);
-  CHECK(copy_kind("$wunsafeDrop") == CopyKind::worker);
-  CHECK(copy_kind("main_go9") == CopyKind::floated);
+  CHECK(symbols::copy_kind("$sinsertWith_$sgo8") == symbols::CopyKind::specialisation);
+  CHECK(symbols::copy_kind("$w$sgo8") == symbols::CopyKind::loop);
+  CHECK(symbols::copy_kind("lvl3") == symbols::CopyKind::loop);
+  CHECK(symbols::copy_kind("$wunsafeDrop") == symbols::CopyKind::worker);
+  CHECK(symbols::copy_kind("main_go9") == symbols::CopyKind::floated);
   for (const char* own :
        {"field", "$WNode", "$w$c==", "$fEqT_$c==", "$fShowT2", "$s$fEqMaybe_$c/="})
-    CHECK(copy_kind(own) == CopyKind::none);
+    CHECK(symbols::copy_kind(own) == symbols::CopyKind::none);
 }
 
 TEST_CASE("a line of source belongs to its declaration") {
-  const SourceIndex index(R"(module A.B (f) where
+  const symbols::SourceIndex index(R"(module A.B (f) where
 import X
 {- f = commented
 -}
@@ -83,7 +89,7 @@ class C a where
   m = 1
 Just p = Nothing
 )",
-                          false);
+                                   false);
   CHECK(index.module() == "A.B");
   const std::vector<std::string_view> expected{"",
                                                "",
@@ -110,21 +116,22 @@ Just p = Nothing
     CHECK(std::string(index.function_at(line)) == std::string(expected[line - 1]));
   }
   CHECK(index.extent_at(6) == std::pair(5U, 8U));
-  CHECK(std::string(SourceIndex("prose here\n\n> g = 1\n", true).function_at(3)) == "g");
+  CHECK(std::string(symbols::SourceIndex("prose here\n\n> g = 1\n", true).function_at(3)) == "g");
 }
 
 TEST_CASE("source spans") {
-  CHECK(parse_source_span("src/A.hs:5:1-30").line == 5);
-  CHECK(parse_source_span("src/A.hs:(14,9)-(15,52)").column == 9);
-  CHECK(std::string(parse_source_span("C:/A.hs:5:1").file) == "C:/A.hs");
-  for (const char* none : {":", "<built-in>", ""}) CHECK(parse_source_span(none).file.empty());
+  CHECK(symbols::parse_source_span("src/A.hs:5:1-30").line == 5);
+  CHECK(symbols::parse_source_span("src/A.hs:(14,9)-(15,52)").column == 9);
+  CHECK(std::string(symbols::parse_source_span("C:/A.hs:5:1").file) == "C:/A.hs");
+  for (const char* none : {":", "<built-in>", ""})
+    CHECK(symbols::parse_source_span(none).file.empty());
 }
 
 TEST_CASE("an address outside every symbol has none") {
-  const SymbolTable table({{0x100, 0x10, "__f", true},
-                           {0x100, 0x10, "f", false},
-                           {0x108, 0, "label", false},
-                           {0x200, 8, "g", true}});
+  const symbols::SymbolTable table({{0x100, 0x10, "__f", true},
+                                    {0x100, 0x10, "f", false},
+                                    {0x108, 0, "label", false},
+                                    {0x200, 8, "g", true}});
   CHECK(std::string(table.covering(0x10f)->name) == "f");
   for (const std::uint64_t gap : {0xffU, 0x110U, 0x1ffU, 0x208U})
     CHECK(table.covering(gap) == nullptr);

@@ -21,7 +21,7 @@ struct NamedAddresses {
   std::vector<std::pair<uint64_t, std::size_t>> rows;  // An address, and where its cells begin.
 };
 
-void append_cells(std::string& cells, const Resolved& r, bool with_data) {
+void append_cells(std::string& cells, const symbols::Resolved& r, bool with_data) {
   const auto add = [&](std::string_view text) {
     cells.append(text.substr(0, text.find('\0'))) += '\0';
   };
@@ -43,7 +43,7 @@ void append_cells(std::string& cells, const Resolved& r, bool with_data) {
   add(r.line != 0 ? fmt::format(FMT_COMPILE("{}:{}"), r.file, r.line) : "");
 }
 
-NamedAddresses name_in_order(Symbolizer& symbolizer, std::span<const uint64_t> addresses,
+NamedAddresses name_in_order(symbols::Symbolizer& symbolizer, std::span<const uint64_t> addresses,
                              bool with_data) {
   std::vector<std::pair<uint64_t, std::size_t>> order;
   order.reserve(addresses.size());
@@ -68,7 +68,8 @@ NamedAddresses name_in_order(Symbolizer& symbolizer, std::span<const uint64_t> a
 
 }  // namespace
 
-Table address_table(Symbolizer& symbolizer, std::span<const uint64_t> addresses, bool with_data) {
+Table address_table(symbols::Symbolizer& symbolizer, std::span<const uint64_t> addresses,
+                    bool with_data) {
   Table table{"addresses", "", {{"address", "address"}}};
   if (with_data) {
     for (const char* key :

@@ -9,7 +9,7 @@
 namespace evtool::analysis {
 
 // Without `with_data` it has only the columns that people see, which is much faster.
-model::Table address_table(Symbolizer& symbolizer, std::span<const std::uint64_t> addresses,
-                           bool with_data);
+model::Table address_table(symbols::Symbolizer& symbolizer,
+                           std::span<const std::uint64_t> addresses, bool with_data);
 
 }  // namespace evtool::analysis

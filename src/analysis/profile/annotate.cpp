@@ -70,7 +70,7 @@ std::vector<Binding> read_bindings(const fs::path& dump, const std::string& modu
       if (!strip_prefix(bare, module + ".") && unique < bare.size() - 2 &&
           bare.size() - unique <= 7 && !is_lower(bare[unique + 2]))
         bare = bare.substr(0, unique);
-      bindings.push_back({std::string(binder), written_name(bare), {}});
+      bindings.push_back({std::string(binder), symbols::written_name(bare), {}});
     }
     if (!bindings.empty()) bindings.back().lines.emplace_back(line);
   });
@@ -78,7 +78,8 @@ std::vector<Binding> read_bindings(const fs::path& dump, const std::string& modu
 }
 
 // The function's own bindings, and the local ones that were floated out of them.
-Lines core_of(const fs::path& dump, const Profile::Function& function, const SourceIndex& source) {
+Lines core_of(const fs::path& dump, const Profile::Function& function,
+              const symbols::SourceIndex& source) {
   std::string_view name = function.name;
   strip_prefix(name, function.module + ".");
   const auto bindings = read_bindings(dump, function.module);
@@ -132,14 +133,14 @@ Table annotate(const Profile& profile, Profile::Id id, const std::vector<std::st
   auto first = static_cast<std::uint32_t>(weights.begin()->first);
   auto last = static_cast<std::uint32_t>(weights.rbegin()->first);
   const auto path = find_source(function.file, source_dirs);
-  const std::string text = path ? read_text_file(*path, largest_source_file) : "";
+  const std::string text = path ? read_text_file(*path, symbols::largest_source_file) : "";
   const auto source = split(text, '\n');
   if (!path)
     notes.push_back(fmt::format("{} was not found. Name its folder with -d DIR.", function.file));
 
   Lines core;
   if (function.file.ends_with("hs")) {
-    const SourceIndex index(text, function.file.ends_with(".lhs"));
+    const symbols::SourceIndex index(text, function.file.ends_with(".lhs"));
     first = index.extent_at(first).first;
     last = index.extent_at(last).second;
     const auto dump = find_core(path.value_or(function.file), function.module, source_dirs);

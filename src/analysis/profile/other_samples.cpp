@@ -17,7 +17,7 @@ namespace {
 using Code = Profile::Code;
 
 Profile::Id add_entry(Profile& profile, const query::ProgramNames::Entry& entry) {
-  const SourceSpan span = parse_source_span(entry.location);
+  const symbols::SourceSpan span = symbols::parse_source_span(entry.location);
   const bool is_built_in =
       entry.label == entry.module || entry.module == "PROFILING" || entry.module == "MAIN";
   const std::string name = entry.label.empty()
@@ -195,9 +195,9 @@ void WortmannSamples::fill(Profile& profile, bool over_time) const {
          ++i)
       at = procedures_.find(at->second.parent);
     const Procedure& found = at->second;
-    const auto symbol = parse_haskell_symbol(found.label);
+    const auto symbol = symbols::parse_haskell_symbol(found.label);
     const std::string name = !found.name.empty() ? found.name
-                             : symbol            ? written_name(symbol->binder)
+                             : symbol            ? symbols::written_name(symbol->binder)
                                                  : "";
     const Profile::Function function{name.empty() ? found.label
                                      : symbol     ? symbol->module + "." + name

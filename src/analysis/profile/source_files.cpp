@@ -27,7 +27,7 @@ bool is_source(const fs::path& path) {
 std::string source_text(const std::string& recorded, const std::vector<std::string>& folders) {
   try {
     const auto path = find_source(recorded, folders);
-    return path ? read_text_file(*path, largest_source_file) : "";
+    return path ? read_text_file(*path, symbols::largest_source_file) : "";
   } catch (const Error&) {
     return "";
   }

@@ -52,8 +52,8 @@ int name_addresses(const Arguments& arguments) {
   if (arguments.list("--exe").size() != 1)
     throw UsageError("addresses belong to one binary, so give --exe once");
   const auto addresses = addresses_from(arguments.list("INPUT"));
-  Symbolizer symbolizer(std::make_shared<const ElfFile>(arguments.text("--exe")),
-                        arguments.list("--debug-dir"));
+  symbols::Symbolizer symbolizer(std::make_shared<const symbols::ElfFile>(arguments.text("--exe")),
+                                 arguments.list("--debug-dir"));
   const std::string format = arguments.text("--format", "text");
   model::Report report;
   report.tables.push_back(
@@ -70,8 +70,8 @@ int name_log(const Arguments& arguments, const std::string& name) {
   inputs.push_back(name);
   const auto output = open_output(arguments, inputs);
   refuse_terminal(*output);
-  const Resymbolized result =
-      resymbolize(input, *output, arguments.list("--exe"), arguments.list("--debug-dir"));
+  const symbols::Resymbolized result =
+      symbols::resymbolize(input, *output, arguments.list("--exe"), arguments.list("--debug-dir"));
   for (const std::string& warning : result.warnings) say("warning: " + warning);
   const bool whole = warn_of_problems(input.name(), result.diagnostics);
   if (!whole && arguments.has("--strict")) return unreadable;

@@ -103,16 +103,17 @@ void LogFile::finish(const std::vector<std::string>& debug_dirs) {
   flush();
   u64 samples = 0;
   for (const BinaryFrames& binary : binaries_) samples += binary.samples;
-  SymbolWriter symbols(writer_, start_ns_);
+  symbols::SymbolWriter names(writer_, start_ns_);
   for (const BinaryFrames& binary : binaries_) {
     if (binary.file == nullptr || !binary.file->elf() || binary.file->was_overwritten()) continue;
     const bool matters = binary.samples >= std::clamp<u64>(samples / 2, 20, 500);
-    Symbolizer symbolizer(binary.file->elf(), debug_dirs,
-                          matters ? Effort::full : Effort::no_compressed_c_lines);
-    name_frames(symbolizer, binary.addresses, binary.file->provenance,
-                [&](std::size_t i, const FrameInfo& name) {
-                  symbols.write(binary.ids.at(binary.addresses[i]), name);
-                });
+    symbols::Symbolizer symbolizer(
+        binary.file->elf(), debug_dirs,
+        matters ? symbols::Effort::full : symbols::Effort::no_compressed_c_lines);
+    symbols::name_frames(symbolizer, binary.addresses, binary.file->provenance,
+                         [&](std::size_t i, const FrameInfo& name) {
+                           names.write(binary.ids.at(binary.addresses[i]), name);
+                         });
   }
   writer_.finish();
 }

@@ -9,7 +9,7 @@ namespace evtool::record {
 using rts::OptionsLevel;
 using rts::starts_log;
 
-LogPlan plan_log(const RuntimeInfo& runtime, const FlagSources& sources,
+LogPlan plan_log(const symbols::RuntimeInfo& runtime, const FlagSources& sources,
                  std::string_view extra_flags, bool wants_events) {
   LogPlan plan;
   rts::for_each_flag(sources.level, sources.linked, sources.environment, sources.arguments,

@@ -26,7 +26,7 @@ struct LogPlan {
   std::string why_not;  // If there is no capture: the reason, and the remedy.
 };
 
-LogPlan plan_log(const RuntimeInfo& runtime, const FlagSources& sources,
+LogPlan plan_log(const symbols::RuntimeInfo& runtime, const FlagSources& sources,
                  std::string_view extra_flags, bool wants_events = true);
 
 }  // namespace evtool::record

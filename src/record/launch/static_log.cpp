@@ -11,10 +11,10 @@
 namespace evtool::record {
 namespace {
 
-std::optional<RuntimeInfo> static_runtime(const std::string& path) {
+std::optional<symbols::RuntimeInfo> static_runtime(const std::string& path) {
   try {
-    const ElfFile file(path);
-    return file.is_static() ? probe_runtime(file, std::nullopt) : std::nullopt;
+    const symbols::ElfFile file(path);
+    return file.is_static() ? symbols::probe_runtime(file, std::nullopt) : std::nullopt;
   } catch (const Error&) {
     return std::nullopt;  // A script, or something that exec will refuse.
   }

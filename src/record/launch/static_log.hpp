@@ -15,7 +15,7 @@ class StaticLog {
   void read_into(RecordedProcess& process, LogSeries& log) const;
 
  private:
-  RuntimeInfo runtime_;
+  symbols::RuntimeInfo runtime_;
   Fd file_;
   std::string path_;
   u64 started_unix_ns_ = 0;

@@ -46,7 +46,7 @@ agent::Reply AgentLink::sampling_reply() const {
 
 agent::Reply AgentLink::runtime_reply(const agent::Request& request) {
   const Identity& process = log_.identity();
-  const RuntimeInfo& runtime = *process.runtime;
+  const symbols::RuntimeInfo& runtime = *process.runtime;
   const LogPlan plan =
       plan_log(runtime,
                {request.level, text_of(request.linked_flags), text_of(request.environment_flags),

@@ -15,7 +15,7 @@ struct Identity {
   pid_t parent = 0;
   std::string short_name = {};  // The kernel's, which keeps only 15 bytes.
   std::string executable = {};
-  std::optional<RuntimeInfo> runtime = {};
+  std::optional<symbols::RuntimeInfo> runtime = {};
 
   [[nodiscard]] std::string name() const {
     const std::string_view file = base_name(executable);

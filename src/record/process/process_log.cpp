@@ -9,7 +9,7 @@ u32 ProcessLog::announce() {
   LogFile* file = series_.file();
   if (file == nullptr || is_announced()) return number_;
   announced_in_ = series_.file_number();
-  const RuntimeInfo runtime = identity_.runtime.value_or(RuntimeInfo{});
+  const symbols::RuntimeInfo runtime = identity_.runtime.value_or(symbols::RuntimeInfo{});
   const std::string name = identity_.name();
   file->writer().write(file->start_ns(), {no_cap, number_},
                        Process{static_cast<u32>(identity_.pid), static_cast<u32>(identity_.parent),

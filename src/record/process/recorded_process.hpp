@@ -27,7 +27,7 @@ class RecordedProcess {
 
   void map(const target::Region& region);
   void read_from_proc();
-  void set_runtime(const RuntimeInfo& runtime) { identity_.runtime = runtime; }
+  void set_runtime(const symbols::RuntimeInfo& runtime) { identity_.runtime = runtime; }
   void add_perf_sample(const RawSample& sample);
 
   // The agent's two requests. The first also yields the memory to pass.

@@ -6,7 +6,7 @@
 #include <cstring>
 #include <filesystem>
 
-namespace evtool {
+namespace evtool::symbols {
 namespace {
 
 namespace fs = std::filesystem;
@@ -81,4 +81,4 @@ std::unique_ptr<ElfFile> find_debug_file(const ElfFile& binary,
   return nullptr;
 }
 
-}  // namespace evtool
+}  // namespace evtool::symbols

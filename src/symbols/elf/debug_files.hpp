@@ -3,7 +3,7 @@
 
 #include "symbols/elf/elf_file.hpp"
 
-namespace evtool {
+namespace evtool::symbols {
 
 // A file that belongs to another build is never returned.
 std::unique_ptr<ElfFile> find_debug_file(const ElfFile& binary,
@@ -14,4 +14,4 @@ std::unique_ptr<ElfFile> find_by_build_id(const std::string& build_id,
                                           const std::string& binary_path,
                                           const std::vector<std::string>& debug_dirs);
 
-}  // namespace evtool
+}  // namespace evtool::symbols

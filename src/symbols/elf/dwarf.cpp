@@ -12,7 +12,7 @@
 #include "base/text.hpp"
 #include "symbols/haskell/haskell_name.hpp"
 
-namespace evtool {
+namespace evtool::symbols {
 namespace {
 
 using std::uint32_t;
@@ -385,4 +385,4 @@ DebugPlace DebugInfo::find(uint64_t address) {
   return reader_ ? reader_->find(address) : DebugPlace{};
 }
 
-}  // namespace evtool
+}  // namespace evtool::symbols

@@ -7,7 +7,7 @@
 
 #include "symbols/elf/elf_file.hpp"
 
-namespace evtool {
+namespace evtool::symbols {
 
 // Views live as long as the DebugInfo.
 struct DebugPlace {
@@ -40,4 +40,4 @@ class DebugInfo {
   std::unique_ptr<Reader> reader_;
 };
 
-}  // namespace evtool
+}  // namespace evtool::symbols

@@ -5,7 +5,7 @@
 
 #include "base/buffer.hpp"
 
-namespace evtool {
+namespace evtool::symbols {
 namespace {
 
 template <class Visit>
@@ -140,4 +140,4 @@ std::vector<ElfSymbol> ElfFile::code_symbols() const {
   return symbols;
 }
 
-}  // namespace evtool
+}  // namespace evtool::symbols

@@ -12,7 +12,7 @@
 
 struct Elf;
 
-namespace evtool {
+namespace evtool::symbols {
 
 struct ElfSymbol {
   std::uint64_t address = 0;
@@ -84,4 +84,4 @@ class ElfFile {
   bool is_x86_64_ = false;
 };
 
-}  // namespace evtool
+}  // namespace evtool::symbols

@@ -6,7 +6,7 @@
 #include "rts/memory.hpp"
 #include "symbols/elf/elf_file.hpp"
 
-namespace evtool {
+namespace evtool::symbols {
 
 // It reads only the segment that holds `address`, which keeps a scan of the code fast.
 class FileMemory {
@@ -32,4 +32,4 @@ class FileMemory {
   std::string_view bytes_;
 };
 
-}  // namespace evtool
+}  // namespace evtool::symbols

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
-namespace evtool {
+namespace evtool::symbols {
 
 // Of several names for one address the best comes last: sized, global, then the least decorated.
 SymbolTable::SymbolTable(std::vector<ElfSymbol> symbols) : symbols_(std::move(symbols)) {
@@ -42,4 +42,4 @@ std::span<const ElfSymbol> SymbolTable::after(std::uint64_t address, std::size_t
   return rest.first(std::min(count, rest.size()));
 }
 
-}  // namespace evtool
+}  // namespace evtool::symbols

@@ -5,7 +5,7 @@
 
 #include "symbols/elf/elf_file.hpp"
 
-namespace evtool {
+namespace evtool::symbols {
 
 class SymbolTable {
  public:
@@ -23,4 +23,4 @@ class SymbolTable {
   std::vector<ElfSymbol> symbols_;
 };
 
-}  // namespace evtool
+}  // namespace evtool::symbols

@@ -7,7 +7,7 @@
 #include "base/escape.hpp"
 #include "base/text.hpp"
 
-namespace evtool {
+namespace evtool::symbols {
 namespace {
 
 constexpr std::size_t widest_tuple = 1000;
@@ -164,4 +164,4 @@ CopyKind copy_kind(std::string_view binder) {
   return is_digit(name.back()) || contains(name, "_") ? CopyKind::floated : CopyKind::none;
 }
 
-}  // namespace evtool
+}  // namespace evtool::symbols

@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-namespace evtool {
+namespace evtool::symbols {
 
 // Nothing if the text is not a valid Z-encoding.
 std::optional<std::string> z_decode(std::string_view encoded);
@@ -36,4 +36,4 @@ CopyKind copy_kind(std::string_view binder);
 
 std::string method_name(std::string_view method, std::string_view instance);
 
-}  // namespace evtool
+}  // namespace evtool::symbols

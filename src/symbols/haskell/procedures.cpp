@@ -6,7 +6,7 @@
 #include "rts/x86_64/opcodes.hpp"
 #include "symbols/elf/file_memory.hpp"
 
-namespace evtool {
+namespace evtool::symbols {
 
 using std::uint64_t;
 
@@ -58,4 +58,4 @@ bool ProcedureFinder::jumps_to(uint64_t address, uint64_t target) const {
   return file_.is_x86_64() && rts::x86_64::jump_target(memory, address) == target;
 }
 
-}  // namespace evtool
+}  // namespace evtool::symbols

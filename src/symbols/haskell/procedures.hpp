@@ -3,7 +3,7 @@
 
 #include "symbols/elf/elf_file.hpp"
 
-namespace evtool {
+namespace evtool::symbols {
 
 class ProcedureFinder {
  public:
@@ -25,4 +25,4 @@ class ProcedureFinder {
   ElfSection unwind_index_;
 };
 
-}  // namespace evtool
+}  // namespace evtool::symbols

@@ -4,7 +4,7 @@
 
 #include "rts/x86_64/opcodes.hpp"
 
-namespace evtool {
+namespace evtool::symbols {
 
 using std::uint64_t;
 
@@ -24,4 +24,4 @@ References find_references(const ElfFile& file, std::span<const CodeRange> proce
   return references;
 }
 
-}  // namespace evtool
+}  // namespace evtool::symbols

@@ -6,7 +6,7 @@
 
 #include "symbols/elf/elf_file.hpp"
 
-namespace evtool {
+namespace evtool::symbols {
 
 // From the start of a procedure to the places in the others that jump to it, build a closure of
 // it, or take its static closure.
@@ -15,4 +15,4 @@ using References = std::map<std::uint64_t, std::vector<std::uint64_t>>;
 // `procedures` must be in order of address. Empty for any processor but x86-64.
 References find_references(const ElfFile& file, std::span<const CodeRange> procedures);
 
-}  // namespace evtool
+}  // namespace evtool::symbols

@@ -7,7 +7,7 @@
 #include "base/text.hpp"
 #include "rts/x86_64/opcodes.hpp"
 
-namespace evtool {
+namespace evtool::symbols {
 namespace {
 
 using namespace std::string_view_literals;
@@ -92,4 +92,4 @@ std::optional<RuntimeInfo> probe_runtime(const ElfFile& file, std::optional<uint
   return info;
 }
 
-}  // namespace evtool
+}  // namespace evtool::symbols

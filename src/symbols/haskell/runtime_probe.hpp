@@ -4,7 +4,7 @@
 #include "rts/version.hpp"
 #include "symbols/elf/elf_file.hpp"
 
-namespace evtool {
+namespace evtool::symbols {
 
 struct RuntimeInfo {
   std::string version;  // Such as 9.6.6; empty if it cannot be found.
@@ -19,4 +19,4 @@ struct RuntimeInfo {
 // Nothing if the file holds no runtime. `near` is some address in the runtime's code, if known.
 std::optional<RuntimeInfo> probe_runtime(const ElfFile& file, std::optional<std::uint64_t> near);
 
-}  // namespace evtool
+}  // namespace evtool::symbols

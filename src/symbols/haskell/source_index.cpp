@@ -6,7 +6,7 @@
 #include "base/text.hpp"
 #include "symbols/haskell/haskell_name.hpp"
 
-namespace evtool {
+namespace evtool::symbols {
 namespace {
 
 using Tokens = std::vector<std::string_view>;
@@ -165,4 +165,4 @@ std::pair<std::uint32_t, std::uint32_t> SourceIndex::extent_at(std::uint32_t lin
   return found != nullptr ? std::pair(found->first_line, found->last_line) : std::pair(line, line);
 }
 
-}  // namespace evtool
+}  // namespace evtool::symbols

@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-namespace evtool {
+namespace evtool::symbols {
 
 class SourceIndex {
  public:
@@ -35,4 +35,4 @@ class SourceIndex {
 
 inline constexpr std::size_t largest_source_file = std::size_t{32} << 20;
 
-}  // namespace evtool
+}  // namespace evtool::symbols

@@ -6,7 +6,7 @@
 
 #include "base/text.hpp"
 
-namespace evtool {
+namespace evtool::symbols {
 
 struct SourceSpan {
   std::string_view file;  // Empty for `<built-in>` and the like.
@@ -30,4 +30,4 @@ inline SourceSpan parse_source_span(std::string_view text) {
   return {};
 }
 
-}  // namespace evtool
+}  // namespace evtool::symbols
