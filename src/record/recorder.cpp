@@ -156,7 +156,11 @@ class Recorder {
 
   // Sampling goes on meanwhile: what arrives waits in the rings for the next file.
   void rotate() {
+    if (!log_.started()) log_.start(context_.began_ns);
     const u64 seam_ns = now_ns();
+    // By this, `merge` can tell a file that is missing from a time in which nothing happened.
+    if (LogFile* file = log_.file())
+      file->writer().write(file->start_ns(), {}, ExcerptEnd{log_.log_time(seam_ns)});
     close_file(false);
     log_.open_next(seam_ns);
     state_sampling_once();

@@ -144,7 +144,7 @@ def test_the_files_of_a_real_rotation_add_up_to_the_run():
     record(*command, flags=["--rotate-size", "3MiB"])
     files = sorted(Path().glob("out*.eventlog"))
     assert len(files) > 3
-    evtool("merge", *files, "-o", "joined")
+    evtool("merge", *files, "--strict", "-o", "joined")
     joined, own = report("gc-report", "joined"), report("gc-report", "own")
     assert (joined["allocated_bytes"], joined["collections"]) == (own["allocated_bytes"], own["collections"])
     assert joined["elapsed_ns"] >= own["elapsed_ns"]
