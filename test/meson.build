@@ -29,6 +29,7 @@ unit_tests = executable(
     'target/address_space_test.cpp',
   ),
   dependencies: [cli_dep, catch],
+  override_options: ['optimization=0'],
   build_by_default: false,
 )
 test('unit', unit_tests, timeout: 600)
