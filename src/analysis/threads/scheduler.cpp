@@ -1,7 +1,5 @@
 #include "analysis/threads/scheduler.hpp"
 
-#include <numeric>
-
 #include "base/text.hpp"
 
 namespace evtool::analysis {
@@ -15,17 +13,27 @@ void ThreadTimes::add(const ThreadTimes& other) {
   gc_ns += other.gc_ns;
   migrations += other.migrations;
   max_delay_ns = std::max(max_delay_ns, other.max_delay_ns);
-  for (std::size_t i = 0; i < blocked_ns.size(); ++i) {
-    blocked_ns[i] += other.blocked_ns[i];
-    blocks[i] += other.blocks[i];
+  for (const Blocking& added : other.blocked) {
+    Blocking& sum = blocking(added.status);
+    sum.total_ns += added.total_ns;
+    sum.count += added.count;
   }
 }
 
 u64 ThreadTimes::blocked_total_ns() const {
-  return std::accumulate(blocked_ns.begin(), blocked_ns.end(), u64{0});
+  u64 total_ns = 0;
+  for (const Blocking& reason : blocked) total_ns += reason.total_ns;
+  return total_ns;
 }
 
-Scheduler::Thread& Scheduler::find_thread(u32 id) { return threads[id]; }
+Blocking ThreadTimes::blocked_on(std::size_t status) const {
+  for (const Blocking& known : blocked) {
+    if (known.status == status) return known;
+  }
+  return {};
+}
+
+[[gnu::noinline]] Scheduler::Thread& Scheduler::find_thread(u32 id) { return threads[id]; }
 
 // Times are clamped to the extent first, so a state outside it lasts no time.
 [[gnu::always_inline]] inline void Scheduler::enter(Thread& thread, query::ThreadState state,
@@ -46,7 +54,7 @@ Scheduler::Thread& Scheduler::find_thread(u32 id) { return threads[id]; }
     times.gc_ns += gc_ns;
     times.runnable_ns += spent.length() - gc_ns;
   } else if (thread.state == query::ThreadState::blocked) {
-    times.blocked_ns[thread.status] += spent.length();
+    times.blocking(thread.status).total_ns += spent.length();
   }
   if (now_ns == time_ns || (thread.state != query::ThreadState::unknown && spent.length() != 0))
     times.threads = 1;
@@ -86,12 +94,24 @@ void Scheduler::on(const RawEvent& raw, const StopThread& e) {
   enter(stopped, next, raw.time_ns);
   stopped.status = code_name(Role::stop_status, e.status).empty() ? stop::blocked : e.status.value;
   if (next == query::ThreadState::blocked && extent_.contains(raw.time_ns))
-    ++stopped.times.blocks[stopped.status];
-  if (next != query::ThreadState::finished || threads.size() <= most_threads) return;
-  threads_folded += stopped.times.threads;
-  add_to_group(stopped);
-  recent_[e.thread % recent_.size()] = {};
-  threads.erase(e.thread);
+    ++stopped.times.blocking(stopped.status).count;
+  if (next != query::ThreadState::finished || threads.size() - finished_.size() <= most_threads)
+    return;
+  constexpr std::size_t most_waiting = 10'000;
+  finished_.push_back(e.thread);
+  if (finished_.size() > most_waiting) fold_oldest_finished();
+}
+
+[[gnu::noinline]] void Scheduler::fold_oldest_finished() {
+  const u32 id = finished_.front();
+  finished_.pop_front();
+  const auto found = threads.find(id);
+  // A faulty log may finish a thread twice, or run it again.
+  if (found == threads.end() || found->second.state != query::ThreadState::finished) return;
+  threads_folded += found->second.times.threads;
+  add_to_group(found->second);
+  recent_[id % recent_.size()] = {};
+  threads.erase(found);
 }
 
 [[gnu::always_inline]] inline void Scheduler::wake(const RawEvent& raw,
@@ -132,6 +152,7 @@ void Scheduler::add_to_group(Thread& thread) {
 }
 
 void Scheduler::finish() {
+  while (!finished_.empty()) fold_oldest_finished();
   const u64 end_ns = extent().end_ns;
   for (auto& [id, open] : threads) {
     const u64 was_seen = open.times.threads;

@@ -1,6 +1,7 @@
 // Follows each thread's and each capability's state. Feed it in time order.
 #pragma once
 
+#include <deque>
 #include <map>
 
 #include "base/interner.hpp"
@@ -11,9 +12,23 @@
 
 namespace evtool::analysis {
 
+// The waits for one reason, which is a stop status.
+struct Blocking {
+  u64 total_ns = 0;
+  u64 count = 0;
+  u16 status = 0;
+};
+
 struct ThreadTimes {
   void add(const ThreadTimes& other);
   [[nodiscard]] u64 blocked_total_ns() const;
+  [[nodiscard]] Blocking blocked_on(std::size_t status) const;
+  Blocking& blocking(u16 status) {
+    for (Blocking& known : blocked) {
+      if (known.status == status) return known;
+    }
+    return blocked.emplace_back(Blocking{.status = status});
+  }
 
   u64 threads = 0;
   u64 running_ns = 0;
@@ -21,8 +36,8 @@ struct ThreadTimes {
   u64 gc_ns = 0;  // Runnable, but the world was stopped.
   u64 migrations = 0;
   u64 max_delay_ns = 0;
-  std::array<u64, stop_status_names.size()> blocked_ns{};  // By stop status.
-  std::array<u64, stop_status_names.size()> blocks{};
+  // Most threads have one or two reasons, and a log may have a million threads.
+  std::vector<Blocking> blocked;
 };
 
 class Scheduler {
@@ -99,9 +114,12 @@ class Scheduler {
   void enter(Thread& thread, query::ThreadState state, u64 time_ns);
   void wake(const RawEvent& raw, const query::WakesThread auto& e);
   void add_to_group(Thread& thread);
+  void fold_oldest_finished();
 
   model::Interval extent_;
   query::GcClock gc_;
+  // A parent may label a thread after it has finished, so finished threads wait here to be folded.
+  std::deque<u32> finished_;
   std::array<std::pair<u32, Thread*>, 256> recent_{};
 };
 

@@ -25,9 +25,9 @@ std::string_view reason_name(std::size_t status) {
 std::optional<std::size_t> main_reason(const ThreadTimes& times) {
   std::optional<std::size_t> best;
   const auto weight = [&](std::size_t i) {
-    return std::pair(times.blocked_ns[i], times.blocks[i]);
+    return std::pair(times.blocked_on(i).total_ns, times.blocked_on(i).count);
   };
-  for (std::size_t i = 0; i < times.blocks.size(); ++i) {
+  for (std::size_t i = 0; i < stop_status_names.size(); ++i) {
     if (weight(i) > (best ? weight(*best) : std::pair<u64, u64>())) best = i;
   }
   return best;
@@ -52,23 +52,35 @@ void add_time_cells(Row& row, const ThreadTimes& times) {
 }
 
 // With a column for each reason that occurs in the log.
-Table thread_table(const Scheduler& scheduler, const ThreadTimes& all) {
+Table thread_table(const std::shared_ptr<const Scheduler>& scheduler, const ThreadTimes& all) {
   Table table{"threads", "Threads", {{"id", "id"}, {"label", "label"}}, 10, Showing::on_request};
   add_time_columns(table);
   std::vector<std::size_t> reasons;
-  for (std::size_t i = 0; i < all.blocks.size(); ++i) {
-    if (all.blocks[i] + all.blocked_ns[i] == 0) continue;
+  for (std::size_t i = 0; i < stop_status_names.size(); ++i) {
+    if (all.blocked_on(i).count + all.blocked_on(i).total_ns == 0) continue;
     reasons.push_back(i);
     table.columns.push_back(
         {fmt::format("blocked_on_{}_ns", reason_name(i)), "", Unit::ns, data_only});
   }
-  for (const auto& [id, thread] : scheduler.threads) {
-    if (thread.times.threads == 0) continue;
-    Row& row = table.rows.emplace_back(Row{id, text_or_null(scheduler.labels[thread.label])});
-    add_time_cells(row, thread.times);
-    for (const std::size_t reason : reasons) row.emplace_back(thread.times.blocked_ns[reason]);
+  auto order = std::make_shared<std::vector<const std::pair<const u32, Scheduler::Thread>*>>();
+  for (const auto& entry : scheduler->threads) {
+    if (entry.second.times.threads != 0) order->push_back(&entry);
   }
-  table.sort_by("running_ns");
+  std::stable_sort(order->begin(), order->end(), [](const auto* a, const auto* b) {
+    return a->second.times.running_ns > b->second.times.running_ns;
+  });
+  if (order->empty()) return table;
+  // The rows of a million threads would take a gigabyte, so each is made as it is written.
+  table.stream = [scheduler, order, reasons](const RowVisitor& visit) {
+    for (const auto* entry : *order) {
+      const Scheduler::Thread& thread = entry->second;
+      Row row{entry->first, text_or_null(scheduler->labels[thread.label])};
+      add_time_cells(row, thread.times);
+      for (const std::size_t reason : reasons)
+        row.emplace_back(thread.times.blocked_on(reason).total_ns);
+      visit(row);
+    }
+  };
   return table;
 }
 
@@ -93,9 +105,9 @@ Table blocked_table(const ThreadTimes& all) {
                {"total_ns", "total", Unit::ns, adds_up | with_bar}},
               0,
               Showing::on_request};
-  for (std::size_t i = 0; i < all.blocks.size(); ++i) {
-    if (all.blocks[i] + all.blocked_ns[i] != 0)
-      table.rows.push_back({reason_name(i), all.blocks[i], all.blocked_ns[i]});
+  for (std::size_t i = 0; i < stop_status_names.size(); ++i) {
+    if (all.blocked_on(i).count + all.blocked_on(i).total_ns != 0)
+      table.rows.push_back({reason_name(i), all.blocked_on(i).count, all.blocked_on(i).total_ns});
   }
   table.sort_by("total_ns");
   return table;
@@ -194,8 +206,8 @@ std::string contention(const Scheduler& scheduler) {
   u64 worst_ns = 0;
   for (const auto& [name, times] : scheduler.groups) {
     for (const u16 status : {stop::mvar, stop::mvar_read, stop::black_hole, stop::stm}) {
-      const u64 waited_ns = times.blocked_ns[status];
-      if (times.threads < 2 || times.blocks[status] < least_blocks ||
+      const u64 waited_ns = times.blocked_on(status).total_ns;
+      if (times.threads < 2 || times.blocked_on(status).count < least_blocks ||
           waited_ns <= std::max(worst_ns, times.running_ns))
         continue;
       worst_ns = waited_ns;
@@ -204,8 +216,8 @@ std::string contention(const Scheduler& scheduler) {
           "contention.",
           human_count(times.threads),
           name.empty() ? "unlabelled threads" : "threads labelled " + name,
-          counted(times.blocks[status], "time"), reason_name(status), human_time(waited_ns),
-          human_time(times.running_ns));
+          counted(times.blocked_on(status).count, "time"), reason_name(status),
+          human_time(waited_ns), human_time(times.running_ns));
     }
   }
   return finding;
@@ -223,6 +235,12 @@ struct ThreadHandlers {
   query::Marks& marks;
 };
 
+// Left to itself in a large unit, the compiler makes a call for each field that it decodes.
+[[gnu::flatten]] query::ScanResult follow_threads(query::SortedScan& sorted,
+                                                  ThreadHandlers& handlers) {
+  return sorted.run(handlers);
+}
+
 }  // namespace
 
 Report threads_report(query::Log& log, std::size_t steps) {
@@ -231,9 +249,10 @@ Report threads_report(query::Log& log, std::size_t steps) {
   query::SortedScan sorted(view, counters);
   const Interval extent = sorted.result().extent();
   query::Marks marks(query::Marks::user_spans);
-  Scheduler scheduler(extent, steps);
+  const auto shared_scheduler = std::make_shared<Scheduler>(extent, steps);
+  Scheduler& scheduler = *shared_scheduler;
   ThreadHandlers handlers{scheduler, marks};
-  const query::ScanResult scanned = sorted.run(handlers);
+  const query::ScanResult scanned = follow_threads(sorted, handlers);
   scheduler.finish();
   ThreadTimes all;
   for (const auto& [name, times] : scheduler.groups) all.add(times);
@@ -246,9 +265,12 @@ Report threads_report(query::Log& log, std::size_t steps) {
                            return t.second.state == query::ThreadState::unknown;
                          });
   if (!scheduled) capabilities.rows.clear();
-  report.tables = {thread_table(scheduler, all), std::move(capabilities),
-                   group_table(scheduler),       blocked_table(all),
-                   delay_table(scheduler),       span_table(marks, extent, report),
+  report.tables = {thread_table(shared_scheduler, all),
+                   std::move(capabilities),
+                   group_table(scheduler),
+                   blocked_table(all),
+                   delay_table(scheduler),
+                   span_table(marks, extent, report),
                    counters.ticky_table()};
   const double whole_ns = static_cast<double>(extent.length()) * static_cast<double>(caps.count);
   const double running = ratio(caps.running_ns, whole_ns);
