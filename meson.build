@@ -27,6 +27,8 @@ add_project_arguments(
     '-Wno-restrict',
     # In a unity build, GCC takes each source file for a header.
     '-Wno-subobject-linkage',
+    # The layers are position-independent, which would otherwise keep their functions from being inlined.
+    '-fno-semantic-interposition',
   ),
   language: 'cpp',
 )

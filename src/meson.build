@@ -19,7 +19,7 @@ foreach header : [
 endforeach
 
 # For layers that never see single events: it compiles much faster, and costs no run time.
-for_size = get_option('optimization') == '2' ? ['-Os'] : []
+less_optimised = get_option('optimization') == '2' ? ['-O1'] : []
 
 subdir('base')
 subdir('rts')

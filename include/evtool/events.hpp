@@ -57,7 +57,7 @@ inline constexpr auto event_infos = table_by_kind(
     EventInfo{0xffff, "unknown"}, []<class E>(std::type_identity<E>) { return E::info; });
 
 template <class E>
-void read_event(WireReader& in, E& event) {
+[[gnu::always_inline]] inline void read_event(WireReader& in, E& event) {
   if constexpr (requires { event.read(in); }) {
     event.read(in);
   } else {

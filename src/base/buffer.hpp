@@ -15,7 +15,8 @@ class Buffer {
     *room(1) = c;
     ++size_;
   }
-  void put(std::string_view text) {
+  // Inlined, a short literal becomes a few stores. In a large unit the compiler may not see that.
+  [[gnu::always_inline]] void put(std::string_view text) {
     if (text.empty()) return;
     std::memcpy(room(text.size()), text.data(), text.size());
     size_ += text.size();

@@ -26,7 +26,7 @@ cli_dep = declare_dependency(
       'parser.cpp',
       'terminal.cpp',
     ),
-    cpp_args: for_size + [
+    cpp_args: less_optimised + [
       '-DEVTOOL_AGENT_NAME="libevtool-agent.so"',
       '-DEVTOOL_AGENT_FROM_BINDIR="@0@"'.format(agent_from_bindir),
     ],

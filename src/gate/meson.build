@@ -11,7 +11,7 @@ gate_dep = declare_dependency(
       'limits.cpp',
       'metrics.cpp',
     ),
-    cpp_args: for_size,
+    cpp_args: less_optimised,
     dependencies: gate_needs,
   ),
   dependencies: gate_needs,

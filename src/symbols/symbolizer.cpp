@@ -6,9 +6,9 @@
 
 #include "base/plain_text.hpp"
 #include "base/text.hpp"
-#include "rts/version.hpp"
 #include "symbols/elf/debug_files.hpp"
 #include "symbols/haskell/haskell_name.hpp"
+#include "symbols/haskell/runtime_probe.hpp"
 #include "symbols/haskell/source_span.hpp"
 
 namespace evtool::symbols {
@@ -91,9 +91,8 @@ DebugInfo read_dwarf(const ElfFile& file, Effort effort) {
 
 bool has_haskell(const ElfFile& file) {
   return contains(file.section(".comment").bytes, "GHC ") ||
-         base_name(file.path()).starts_with("libHS") ||
-         contains(file.section(".dynstr").bytes, "libHS") ||
-         contains(file.section(".rodata").bytes, rts::marker::runtime);
+         base_name(file.path()).starts_with("libHS") || has_runtime(file) ||
+         contains(file.section(".dynstr").bytes, "libHS");
 }
 
 }  // namespace
@@ -247,8 +246,9 @@ void Symbolizer::name_without_symbol(Resolved& resolved, std::uint64_t address) 
   resolved.procedure = *start;
   // Local code precedes the exported function that uses it, in the same module.
   for (const ElfSymbol& next : symbols_.after(address, 1)) {
-    if (std::exchange(next_symbol_, next.name) != next.name)
-      next_module_ = parse_haskell_symbol(next.name).value_or(HaskellSymbol{}).module;
+    const bool is_new = next_symbol_ != next.name;
+    next_symbol_ = next.name;
+    if (is_new) next_module_ = parse_haskell_symbol(next.name).value_or(HaskellSymbol{}).module;
     resolved.module = next_module_;
   }
 }

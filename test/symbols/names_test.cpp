@@ -136,3 +136,22 @@ TEST_CASE("an address outside every symbol has none") {
   for (const std::uint64_t gap : {0xffU, 0x110U, 0x1ffU, 0x208U})
     CHECK(table.covering(gap) == nullptr);
 }
+
+TEST_CASE("a table of many symbols answers as a sorted list would") {
+  std::vector<symbols::ElfSymbol> all;
+  all.reserve(5000);
+  for (std::uint64_t i = 0; i < 5000; ++i)
+    all.push_back({0x1000 + i * 7919 % 5000 * 16, 8, "f", true});
+  const symbols::SymbolTable table(all);
+  for (std::uint64_t i = 0; i < 4998; i += 37) {
+    const std::uint64_t start = 0x1000 + i * 16;
+    REQUIRE(table.after(start + 9, 2).back().address == start + 32);
+    REQUIRE(table.covering(start + 7)->address == start);
+    REQUIRE(table.covering(start + 8) == nullptr);
+    REQUIRE(table.before(start + 15)->address == start);
+  }
+  CHECK(table.before(0xfff) == nullptr);
+  CHECK(table.after(0, 1)[0].address == 0x1000);
+  CHECK(table.after(~std::uint64_t{0}, 1).empty());
+  CHECK(symbols::SymbolTable({}).covering(0x1000) == nullptr);
+}

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <array>
+#include <cstring>
 #include <optional>
 #include <string_view>
 
@@ -72,7 +73,7 @@ bool was_just_stored(Memory auto& memory, Word info, Word code, Word offset) {
 inline std::array<Word, 2> operand_targets(std::string_view code, Word address,
                                            std::size_t offset) {
   std::int32_t operand = 0;
-  code.copy(reinterpret_cast<char*>(&operand), sizeof operand, offset);
+  std::memcpy(&operand, code.data() + offset, sizeof operand);
   return {static_cast<std::uint32_t>(operand),
           address + offset + sizeof operand + static_cast<Word>(operand)};
 }

@@ -127,6 +127,7 @@ std::vector<ElfSymbol> ElfFile::code_symbols() const {
   if (data == nullptr || strings == nullptr || strings->d_buf == nullptr) return symbols;
   std::string_view names(static_cast<const char*>(strings->d_buf), strings->d_size);
   names = names.substr(0, names.rfind('\0') + 1);
+  symbols.reserve(data->d_size / sizeof(Elf64_Sym));
   GElf_Sym symbol;
   for (int i = 0; gelf_getsym(data, i, &symbol) != nullptr; ++i) {
     // GHC marks return points and constructors as objects, so the section decides, not the type.

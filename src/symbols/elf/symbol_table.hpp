@@ -9,7 +9,7 @@ namespace evtool::symbols {
 
 class SymbolTable {
  public:
-  explicit SymbolTable(std::vector<ElfSymbol> symbols);
+  explicit SymbolTable(const std::vector<ElfSymbol>& symbols);
 
   // The symbol whose size covers `address`. Most Haskell code has none.
   [[nodiscard]] const ElfSymbol* covering(std::uint64_t address) const;
@@ -20,7 +20,17 @@ class SymbolTable {
 
  private:
   [[nodiscard]] std::size_t first_past(std::uint64_t address) const;
-  std::vector<ElfSymbol> symbols_;
+  [[nodiscard]] std::size_t bucket_of(std::uint64_t address) const;
+  [[nodiscard]] const ElfSymbol& at(std::size_t index) const;
+  void sort_bucket(std::size_t bucket) const;
+
+  // A recording asks for a few thousand of perhaps a million symbols. So they are only dealt into
+  // buckets by address, and a bucket is sorted when it is first needed.
+  mutable std::vector<ElfSymbol> symbols_;
+  mutable std::vector<bool> is_sorted_;
+  std::vector<std::size_t> starts_;  // Of each bucket, and then the end.
+  std::uint64_t lowest_ = ~std::uint64_t{0};
+  unsigned shift_ = 0;
 };
 
 }  // namespace evtool::symbols

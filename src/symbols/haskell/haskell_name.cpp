@@ -34,7 +34,8 @@ bool is_module_name(std::string_view name) {
   if (name == ":Main") return true;
   char before = '.';
   for (const char c : name) {
-    if (std::exchange(before, c) == '.' && !is_upper(c) && (c & 0x80) == 0) return false;
+    if (before == '.' && !is_upper(c) && (c & 0x80) == 0) return false;
+    before = c;
   }
   return before != '.';
 }

@@ -31,15 +31,9 @@ bool is_way(std::string_view text) { return rts::parse_way(text).has_value(); }
 
 // The linker merges equal string endings, so a value need not lie beside its label. But `+RTS
 // --info` prints them together, so the code that loads the one loads the other next to it.
-std::string value_beside(const ElfFile& file, uint64_t label, bool (*fits)(std::string_view),
-                         std::optional<uint64_t> near) {
-  constexpr uint64_t runtime_reach = 2 << 20;
+std::string value_in(const ElfFile& file, ElfSection code, uint64_t label,
+                     bool (*fits)(std::string_view)) {
   constexpr std::size_t neighbourhood = 24;
-  ElfSection code = file.section(".text");
-  if (near && *near - code.address < code.bytes.size()) {
-    const uint64_t skipped = *near - code.address - std::min(*near - code.address, runtime_reach);
-    code = {code.address + skipped, code.bytes.substr(skipped, 2 * runtime_reach)};
-  }
   const auto targets = [&](std::size_t at) {
     return rts::x86_64::operand_targets(code.bytes, code.address, at);
   };
@@ -57,6 +51,28 @@ std::string value_beside(const ElfFile& file, uint64_t label, bool (*fits)(std::
   return "";
 }
 
+// The runtime is linked last, and the code for --info is usually close to that for its flags.
+std::string value_beside(const ElfFile& file, uint64_t label, bool (*fits)(std::string_view),
+                         std::optional<uint64_t> near) {
+  const ElfSection text = file.section(".text");
+  const bool is_known = near && *near - text.address < text.bytes.size();
+  const uint64_t middle = is_known ? *near - text.address : text.bytes.size();
+  for (const uint64_t reach : {uint64_t{128} << 10, uint64_t{2} << 20, is_known ? 0 : middle}) {
+    const uint64_t skipped = middle - std::min(middle, reach);
+    std::string value = value_in(
+        file, {text.address + skipped, text.bytes.substr(skipped, 2 * reach)}, label, fits);
+    if (!value.empty()) return value;
+  }
+  return "";
+}
+
+// The runtime's strings lie together, after those of the program.
+std::size_t find_way_label(std::string_view data) {
+  const std::size_t tail = data.size() - std::min<std::size_t>(data.size(), 1 << 20);
+  const std::size_t found = search(data.substr(tail), rts::marker::way_label);
+  return found != std::string_view::npos ? tail + found : search(data, rts::marker::way_label);
+}
+
 // Failing that, the string just before a label, where the compiler put it.
 std::string string_before(std::string_view data, std::size_t label,
                           bool (*fits)(std::string_view)) {
@@ -69,11 +85,14 @@ std::string string_before(std::string_view data, std::size_t label,
 
 }  // namespace
 
+bool has_runtime(const ElfFile& file) {
+  return find_way_label(file.section(".rodata").bytes) != std::string_view::npos;
+}
+
 std::optional<RuntimeInfo> probe_runtime(const ElfFile& file, std::optional<uint64_t> near) {
   const ElfSection data = file.section(".rodata");
-  const std::size_t way_label = search(data.bytes, rts::marker::way_label);
+  const std::size_t way_label = find_way_label(data.bytes);
   if (way_label == std::string_view::npos) return std::nullopt;
-  // The runtime's strings lie together, after those of the program.
   constexpr std::size_t strings_reach = 256 << 10;
   const std::size_t from = way_label - std::min(way_label, strings_reach);
   const std::string_view own = data.bytes.substr(from, 2 * strings_reach);

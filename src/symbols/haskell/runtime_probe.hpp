@@ -16,6 +16,7 @@ struct RuntimeInfo {
   }
 };
 
+bool has_runtime(const ElfFile& file);
 // Nothing if the file holds no runtime. `near` is some address in the runtime's code, if known.
 std::optional<RuntimeInfo> probe_runtime(const ElfFile& file, std::optional<std::uint64_t> near);
 
