@@ -1,14 +1,13 @@
 #include "agent/event_capture.hpp"
 
-#include <pthread.h>
+#include <sys/mman.h>
 
 #include <algorithm>
-#include <cerrno>
 #include <cstdlib>
 #include <cstring>
-#include <utility>
 
 #include "agent/link.hpp"
+#include "agent/threads.hpp"
 
 namespace evtool::agent {
 namespace {
@@ -50,23 +49,25 @@ void expect_buffers() {
 void* take_buffer() {
   --buffers_expected;
   const uint32_t index = channel()->buffers_used;
-  if (index >= buffer_count()) return nullptr;
+  if (index >= buffer_count() ||
+      mprotect(channel()->buffer(index), rts::event_buffer_size, PROT_READ | PROT_WRITE) != 0) {
+    channel()->has_private_buffers = true;
+    return nullptr;
+  }
   channel()->buffers_used = index + 1;
   if (index == 0) first_buffer = channel()->buffer(0);
   return channel()->buffer(index);
 }
 
-// A slow recorder is waited for, as a slow disk would be. A stopped or dead one is not.
+// A slow recorder is waited for, as a slow disk would be. One that stays stopped or is dead is not.
 bool wait_for_room(Channel& shared, std::size_t size) {
   constexpr int patience_ms = 5000;
-  const timespec millisecond{0, 1'000'000};
   for (int waited_ms = 0;; ++waited_ms) {
     const uint64_t read = shared.events_read;
     if (shared.events_written + size <= read + event_ring_size) return true;
-    if (waited_ms % 100 == 0 && !wake_recorder()) shared.closed = true;
     if (waited_ms == patience_ms) stalled_at = read;
-    if (shared.closed || read == stalled_at) return false;
-    nanosleep(&millisecond, nullptr);
+    if (!is_recorded() || read == stalled_at) return false;
+    sleep_a_millisecond();
   }
 }
 
@@ -93,7 +94,6 @@ void send_block(Channel& shared, void* data, std::size_t size) {
     copy_to_ring(shared, position, &block, sizeof block);
     copy_to_ring(shared, position + sizeof block, data, size);
     shared.events_written = position + sizeof block + size;
-    if (shared.events_written - shared.events_read > event_ring_size / 2) wake_recorder();
   } else {
     shared.lost_event_bytes += size;
   }
@@ -118,10 +118,8 @@ void start_log() {
 bool write_log(void* data, std::size_t size) {
   const bool written = own_writer == nullptr || own_writer->writeEventLog == nullptr ||
                        own_writer->writeEventLog(data, size);
-  const int saved_errno = errno;
-  Channel* shared = channel();
-  if (shared != nullptr && shared->logging && !shared->closed) send_block(*shared, data, size);
-  errno = saved_errno;
+  const SavedErrno saved;
+  if (is_recorded() && channel()->logging) send_block(*channel(), data, size);
   return written;
 }
 
@@ -169,19 +167,25 @@ using namespace evtool::agent;
 
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): libc's are reserved names.
 EVTOOL_EXPORT void* malloc(std::size_t size) noexcept {
+  notice_thread();
   if (size == rts::event_buffer_size && buffers_expected > 0) {
     if (void* buffer = take_buffer()) return buffer;
   }
-  return next().malloc(size);
+  return libc().malloc(size);
+}
+
+// musl disables its aligned allocation in a program that replaces malloc but not this.
+EVTOOL_EXPORT void* aligned_alloc(std::size_t alignment, std::size_t size) noexcept {
+  return libc().aligned_alloc(alignment, size);
 }
 
 EVTOOL_EXPORT void free(void* pointer) noexcept {
-  if (pointer != nullptr && !is_ours(pointer)) next().free(pointer);
+  if (pointer != nullptr && !is_ours(pointer)) libc().free(pointer);
 }
 
 EVTOOL_EXPORT void* realloc(void* pointer, std::size_t size) noexcept {
   if (is_ours(pointer)) {
-    void* moved = next().malloc(size);
+    void* moved = libc().malloc(size);
     return moved != nullptr ? std::memcpy(moved, pointer, std::min(size, rts::event_buffer_size))
                             : nullptr;
   }
@@ -191,6 +195,6 @@ EVTOOL_EXPORT void* realloc(void* pointer, std::size_t size) noexcept {
     const std::size_t with_global = size / rts::events_buf_size + 1;
     buffers_expected = with_global - std::min<std::size_t>(with_global, channel()->buffers_used);
   }
-  return next().realloc(pointer, size);
+  return libc().realloc(pointer, size);
 }
 // NOLINTEND(readability-inconsistent-declaration-parameter-name)

@@ -1,64 +1,141 @@
 #include "agent/link.hpp"
 
+#include <fcntl.h>
+#include <linux/futex.h>
+#include <poll.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/un.h>
 #include <unistd.h>
 
-#include <cerrno>
+#include <bit>
 #include <cstring>
 
 namespace evtool::agent {
 namespace {
 
+constexpr std::size_t digits_in_number = 16;
+
 Channel* shared = nullptr;
 std::size_t shared_size = 0;
-sockaddr_un recorder{};
-socklen_t recorder_size = 0;
+Address recorder{};
+sockaddr_un socket_address{};
 
-// The descriptor lives only as long as one exchange.
-class Connection {
+class Descriptor {
  public:
-  explicit Connection(int flags) : fd_(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | flags, 0)) {
-    const timeval patience{20, 0};
-    setsockopt(fd_, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
-    setsockopt(fd_, SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof patience);
-    error_ = connect(fd_, reinterpret_cast<sockaddr*>(&recorder), recorder_size) == 0 ? 0 : errno;
-  }
-  Connection(const Connection&) = delete;
-  Connection& operator=(const Connection&) = delete;
-  ~Connection() {
+  explicit Descriptor(long fd) : fd_(static_cast<int>(fd)) {}
+  Descriptor(const Descriptor&) = delete;
+  Descriptor& operator=(const Descriptor&) = delete;
+  ~Descriptor() {
     if (fd_ >= 0) close(fd_);
   }
-
-  [[nodiscard]] int fd() const { return fd_; }
-  [[nodiscard]] int error() const { return error_; }
-  // Anyone may take an abstract name once the recorder has gone.
-  [[nodiscard]] bool is_own_user() const {
-    ucred peer{};
-    socklen_t size = sizeof peer;
-    return error_ == 0 && getsockopt(fd_, SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 &&
-           peer.uid == geteuid();
-  }
+  [[nodiscard]] int get() const { return fd_; }
 
  private:
   int fd_;
-  int error_;
 };
 
-bool receive(int fd, Reply& reply, int& passed_fd) {
-  iovec data{&reply, sizeof reply};
-  alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof(int))> control{};
-  msghdr message{};
-  message.msg_iov = &data;
-  message.msg_iovlen = 1;
-  message.msg_control = control.data();
-  message.msg_controllen = control.size();
-  const ssize_t got = TEMP_FAILURE_RETRY(recvmsg(fd, &message, MSG_WAITALL | MSG_CMSG_CLOEXEC));
-  const cmsghdr* passed = got > 0 ? CMSG_FIRSTHDR(&message) : nullptr;
-  if (passed != nullptr && passed->cmsg_type == SCM_RIGHTS)
-    std::memcpy(&passed_fd, CMSG_DATA(passed), sizeof passed_fd);
-  return got == sizeof reply;
+uint64_t soft_limit(int resource) {
+  rlimit limit{};
+  return syscall(SYS_prlimit64, 0, resource, nullptr, &limit) == 0 ? limit.rlim_cur : RLIM_INFINITY;
+}
+
+// Memory is spent only on the pages that are used. But a file past the size limit would raise
+// SIGXFSZ, and the address space may be limited too.
+bool map_channel(int memory) {
+  const uint64_t largest_file = soft_limit(RLIMIT_FSIZE);
+  if (largest_file < sizeof(Channel)) return false;
+  const uint64_t room = std::min(largest_file - sizeof(Channel), soft_limit(RLIMIT_AS) / 32);
+  const std::size_t size = sizeof(Channel) + std::min(most_buffers, room / rts::event_buffer_size) *
+                                                 rts::event_buffer_size;
+  if (ftruncate(memory, static_cast<off_t>(size)) != 0 ||
+      fcntl(memory, F_ADD_SEALS, F_SEAL_SHRINK) != 0)
+    return false;
+  // Buffers become accessible as they are taken, or mlockall would fill them all.
+  void* mapped = mmap(nullptr, size, PROT_NONE, MAP_SHARED, memory, 0);
+  if (mapped == MAP_FAILED) return false;
+  if (mprotect(mapped, sizeof(Channel), PROT_READ | PROT_WRITE) != 0) {
+    munmap(mapped, size);
+    return false;
+  }
+  madvise(mapped, size, MADV_DONTDUMP);
+  shared = static_cast<Channel*>(mapped);
+  shared_size = size;
+  return true;
+}
+
+// `connection` is a socket that the recorder holds open until it has replied, or -1.
+bool wait_for_reply(int seconds, int connection) {
+  const timespec tenth{0, 100'000'000};
+  const uint32_t unanswered = shared->requests - 1;
+  for (int waits = 0; waits < 10 * seconds && shared->replies == unanswered; ++waits) {
+    pollfd closed{connection, POLLIN, 0};
+    if (!is_recorded() || (waits > 0 && poll(&closed, 1, 0) > 0)) break;
+    syscall(SYS_futex, &shared->replies, FUTEX_WAIT, unanswered, &tenth);
+  }
+  return shared->replies != unanswered;
+}
+
+bool attach_through_socket(int memory) {
+  const Descriptor connection(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
+  constexpr socklen_t address_size =
+      offsetof(sockaddr_un, sun_path) + 1 + socket_prefix.size() + digits_in_number;
+  if (connect(connection.get(), reinterpret_cast<sockaddr*>(&socket_address), address_size) != 0)
+    return false;
+  char byte = 0;
+  iovec data{&byte, sizeof byte};
+  alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof memory)> control{};
+  const cmsghdr header{CMSG_LEN(sizeof memory), SOL_SOCKET, SCM_RIGHTS};
+  std::memcpy(control.data(), &header, sizeof header);
+  std::memcpy(control.data() + CMSG_LEN(0), &memory, sizeof memory);
+  const msghdr message{nullptr, 0, &data, 1, control.data(), control.size(), 0};
+  return sendmsg(connection.get(), &message, MSG_NOSIGNAL) == sizeof byte &&
+         wait_for_reply(20, connection.get());
+}
+
+// Nothing tells this way that the recorder has gone, so the wait is short.
+bool attach_through_name(int memory) {
+  std::array<char, 16> own_name{};
+  std::array<char, 16> name{};
+  std::memcpy(name.data(), attaching_name_prefix.data(), attaching_name_prefix.size());
+  for (std::size_t i = name.size() - 1; i-- > attaching_name_prefix.size(); memory /= 10)
+    name[i] = static_cast<char>('0' + memory % 10);
+  prctl(PR_GET_NAME, own_name.data());
+  prctl(PR_SET_NAME, name.data());
+  prctl(PR_SET_NAME, own_name.data());
+  return wait_for_reply(3, -1);
+}
+
+// A program may have forbidden itself sockets by the time that it forks. Opening a descriptor
+// through /proc needs a process that is dumpable.
+bool should_attach_through_name(bool is_fork) {
+  if (recorder.uses_timers != 0 || prctl(PR_GET_DUMPABLE) != 1) return false;
+  struct stat network {};
+  return is_fork || syscall(SYS_newfstatat, AT_FDCWD, "/proc/self/ns/net", &network, 0) != 0 ||
+         network.st_ino != recorder.network;
+}
+
+void post(const Request& request) {
+  shared->request = request;
+  ++shared->requests;
+}
+
+bool attach(const Request& request) {
+  const Descriptor memory(syscall(SYS_memfd_create, "evtool", MFD_CLOEXEC | MFD_ALLOW_SEALING));
+  if (memory.get() < 0 || !map_channel(memory.get())) return false;
+  post(request);
+  const bool answered = should_attach_through_name(request.is_fork)
+                            ? attach_through_name(memory.get())
+                            : attach_through_socket(memory.get());
+  if (answered && shared->reply.key == recorder.recorder_key) return true;
+  shared->closed = true;
+  munmap(shared, shared_size);
+  shared = nullptr;
+  return false;
 }
 
 }  // namespace
@@ -66,52 +143,66 @@ bool receive(int fd, Reply& reply, int& passed_fd) {
 Channel* channel() { return shared; }
 std::size_t buffer_count() { return (shared_size - sizeof(Channel)) / rts::event_buffer_size; }
 
-bool find_recorder(const char* socket_name) {
-  const std::size_t size = socket_name != nullptr ? std::strlen(socket_name) : 0;
-  if (size != 0 && size < sizeof recorder.sun_path) {
-    recorder.sun_family = AF_UNIX;
-    std::memcpy(recorder.sun_path + 1, socket_name, size);
-    recorder_size = static_cast<socklen_t>(offsetof(sockaddr_un, sun_path) + 1 + size);
+bool is_recorded() {
+  return shared != nullptr && !shared->closed && (shared->recorder_thread & FUTEX_OWNER_DIED) == 0;
+}
+
+const Address* find_recorder(const char* address) {
+  std::array<uint64_t, sizeof(Address) / sizeof(uint64_t)> numbers{};
+  if (address == nullptr || std::strlen(address) != numbers.size() * digits_in_number)
+    return nullptr;
+  for (std::size_t i = 0; address[i] != '\0'; ++i) {
+    const int digit = address[i] <= '9' ? address[i] - '0' : address[i] - 'a' + 10;
+    uint64_t& number = numbers[i / digits_in_number];
+    number = number << 4 | static_cast<uint64_t>(digit);
   }
-  return recorder_size != 0;
+  recorder = std::bit_cast<Address>(numbers);
+  socket_address.sun_family = AF_UNIX;
+  char* name = socket_address.sun_path + 1;
+  std::memcpy(name, socket_prefix.data(), socket_prefix.size());
+  std::memcpy(name + socket_prefix.size(), address, digits_in_number);
+  return &recorder;
 }
 
 bool ask(Request& request, Reply& reply) {
-  request.pid = getpid();
-  request.parent = getppid();
-  const Connection connection(0);
-  int memory = -1;
-  bool answered = connection.is_own_user() &&
-                  TEMP_FAILURE_RETRY(send(connection.fd(), &request, sizeof request,
-                                          MSG_NOSIGNAL)) == sizeof request &&
-                  receive(connection.fd(), reply, memory) && reply.shared_size >= sizeof(Channel);
-  if (memory < 0) return answered && shared != nullptr;
-  void* mapped =
-      answered ? mmap(nullptr, reply.shared_size, PROT_READ | PROT_WRITE, MAP_SHARED, memory, 0)
-               : MAP_FAILED;
-  close(memory);
-  if (mapped == MAP_FAILED) return false;
-  madvise(mapped, reply.shared_size, MADV_DONTDUMP);
-  shared_size = reply.shared_size;
-  shared = static_cast<Channel*>(mapped);
-  return true;
+  request.key = recorder.agent_key;
+  if (shared == nullptr) {
+    if (!attach(request)) return false;
+  } else {
+    post(request);
+    if (!wait_for_reply(20, -1)) return false;
+  }
+  reply = shared->reply;
+  return reply.key == recorder.recorder_key;
 }
 
-// The RTS still points into the buffers, so the addresses stay valid, as private memory.
+// The RTS still points into the buffers, so their addresses stay valid, as private memory.
 void leave_parents_channel() {
   if (shared == nullptr) return;
-  // NOLINTNEXTLINE(bugprone-unused-return-value): if it fails, the old mapping stays.
-  (void)mmap(shared, shared_size, PROT_READ | PROT_WRITE,
-             MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED | MAP_NORESERVE, -1, 0);
+  const std::size_t used = sizeof(Channel) + shared->buffers_used * rts::event_buffer_size;
+  if (mmap(shared, shared_size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED | MAP_NORESERVE,
+           -1, 0) != MAP_FAILED)
+    mprotect(shared, used, PROT_READ | PROT_WRITE);
   shared = nullptr;
 }
 
-bool wake_recorder() { return Connection(SOCK_NONBLOCK).error() != ECONNREFUSED; }
+void sleep_a_millisecond() {
+  const timespec millisecond{0, 1'000'000};
+  syscall(SYS_clock_nanosleep, CLOCK_MONOTONIC, 0, &millisecond, nullptr);
+}
 
-bool push_record(RecordKind kind, const void* head, std::size_t head_size, const uint64_t* tail,
-                 std::size_t tail_words) {
+void wait_until_records_are_read() {
+  constexpr int patience_ms = 1000;
+  const uint64_t end = shared->records_reserved;
+  for (int waited = 0; waited < patience_ms && is_recorded() && shared->records_read < end;
+       ++waited)
+    sleep_a_millisecond();
+}
+
+bool push_record(RecordKind kind, const void* head, std::size_t head_size,
+                 std::span<const uint64_t> tail) {
   const std::size_t head_words = head_size / sizeof(uint64_t);
-  const uint64_t words = 1 + head_words + tail_words;
+  const uint64_t words = 1 + head_words + tail.size();
   uint64_t start = shared->records_reserved.load(std::memory_order_relaxed);
   do {
     if (start + words > shared->records_read.load(std::memory_order_acquire) + record_ring_words)
@@ -126,9 +217,9 @@ bool push_record(RecordKind kind, const void* head, std::size_t head_size, const
     std::memcpy(&word, static_cast<const char*>(head) + i * sizeof word, sizeof word);
     slot(1 + i).store(word, std::memory_order_relaxed);
   }
-  for (std::size_t i = 0; i < tail_words; ++i)
+  for (std::size_t i = 0; i < tail.size(); ++i)
     slot(1 + head_words + i).store(tail[i], std::memory_order_relaxed);
-  slot(0).store(uint64_t{static_cast<uint32_t>(kind)} << 32 | words, std::memory_order_release);
+  slot(0).store(uint64_t{static_cast<std::uint8_t>(kind)} << 32 | words, std::memory_order_release);
   return true;
 }
 

@@ -1,34 +1,54 @@
 // The agent's end of the connection to the recorder.
 #pragma once
 
+#include <cerrno>
 #include <ctime>
 
-#include "agent/interpose.hpp"
+#include "agent/libc.hpp"
 #include "agent/protocol.hpp"
 
 namespace evtool::agent {
 
-// Null unless this process is being recorded.
+// Null unless this process has attached.
 Channel* channel();
 std::size_t buffer_count();
+// Whether it has attached, and the recorder is still there and wants more.
+bool is_recorded();
 
-// Remembers where the recorder is, as the program may change its environment.
-bool find_recorder(const char* socket_name);
-// Sends `request` and waits for the reply, mapping the shared memory if it comes along.
+// Remembers where the recorder is, as the program may change its environment. Returns null if the
+// text is not an address.
+const Address* find_recorder(const char* address);
+// Sends `request` and waits for the reply. The first request makes the channel, which takes the
+// only descriptors that the agent ever opens in the program.
 bool ask(Request& request, Reply& reply);
 // In a forked child: stops sharing the parent's memory.
 void leave_parents_channel();
-// Returns false if the recorder is gone.
-bool wake_recorder();
 
 // Safe in a signal handler. Returns false if the ring is full.
 bool push_record(RecordKind kind, const void* head, std::size_t head_size,
-                 const uint64_t* tail = nullptr, std::size_t tail_words = 0);
+                 std::span<const uint64_t> tail = {});
+// Waits a short while for the recorder to act on all the records so far.
+void wait_until_records_are_read();
 
 inline uint64_t read_clock(clockid_t clock) {
   timespec now{};
   clock_gettime(clock, &now);
   return static_cast<uint64_t>(now.tv_sec) * 1'000'000'000 + static_cast<uint64_t>(now.tv_nsec);
 }
+
+// Unlike libc's sleeps, it is no point at which a thread can be cancelled.
+void sleep_a_millisecond();
+
+// The program must not see errno change where it would not without the agent.
+class SavedErrno {
+ public:
+  SavedErrno() = default;
+  SavedErrno(const SavedErrno&) = delete;
+  SavedErrno& operator=(const SavedErrno&) = delete;
+  ~SavedErrno() { errno = value_; }
+
+ private:
+  int value_ = errno;
+};
 
 }  // namespace evtool::agent

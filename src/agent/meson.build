@@ -1,19 +1,27 @@
-# It runs inside other people's programs, so it links libc alone and is never instrumented.
+# It runs inside other people's programs, whose libc may be musl or an old glibc. So it is never
+# instrumented, and is linked against no version of libc: its few symbols are bound as it loads.
+# Every glibc has libdl, and musl takes that name for itself.
 agent_dir = get_option('libdir') / 'evtool'
 agent = shared_module(
   'evtool-agent',
   files(
-    'agent.cpp',
     'event_capture.cpp',
-    'interpose.cpp',
+    'exec.cpp',
+    'libc.cpp',
     'link.cpp',
     'own_memory.cpp',
     'rts_config.cpp',
     'sampler.cpp',
+    'signals.cpp',
+    'start.cpp',
+    'threads.cpp',
   ),
   dependencies: rts_dep,
-  cpp_args: ['-fno-exceptions', '-fno-rtti', '-fno-threadsafe-statics', '-fno-builtin-malloc', '-fno-sanitize=all'],
-  link_args: ['-Wl,--as-needed', '-Wl,-z,now'],
+  cpp_args: [
+    '-fno-exceptions', '-fno-rtti', '-fno-threadsafe-statics', '-fno-builtin-malloc', '-fno-sanitize=all',
+    '-fno-stack-protector', '-U_FORTIFY_SOURCE', '-U_FILE_OFFSET_BITS', '-U_GLIBCXX_ASSERTIONS',
+  ],
+  link_args: ['-nostdlib', '-Wl,--no-as-needed', '-l:libdl.so.2', '-Wl,-z,now'],
   gnu_symbol_visibility: 'inlineshidden',
   override_options: ['b_sanitize=none', 'b_coverage=false', 'b_ndebug=true', 'optimization=2'],
   install: true,

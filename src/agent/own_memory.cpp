@@ -12,6 +12,7 @@ namespace {
 
 std::array<Segment, 4096> segments;
 std::size_t segment_count = 0;
+std::atomic<bool> has_unloaded{false};
 
 int note_module(dl_phdr_info* module, std::size_t /*size*/, void* /*unused*/) {
   for (int i = 0; i < module->dlpi_phnum && segment_count < segments.size(); ++i) {
@@ -30,7 +31,11 @@ int note_module(dl_phdr_info* module, std::size_t /*size*/, void* /*unused*/) {
 
 }  // namespace
 
+void note_unloading() { has_unloaded = true; }
+bool are_segments_mapped() { return !has_unloaded.load(std::memory_order_relaxed); }
+
 void note_segments() {
+  has_unloaded = false;
   segment_count = 0;
   dl_iterate_phdr(note_module, nullptr);
   std::sort(segments.data(), segments.data() + segment_count,
@@ -56,7 +61,7 @@ const Segment* data_segment_of(uint64_t address) {
 // The kernel copies the new mask in before it checks the operation, so an invalid operation
 // changes nothing and tells an unreadable page (EFAULT) from a readable one (EINVAL).
 bool OwnMemory::probe(uint64_t address) {
-  if (is_code(address)) return true;
+  if (trusts_segments_ && is_code(address)) return true;
   const uint64_t page = address / page_size;
   constexpr int no_operation = -1;
   if (page == 0 ||

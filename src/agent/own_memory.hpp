@@ -26,12 +26,16 @@ const Segment* find_segment(uint64_t address);
 // The writable segment that ends the file of `address`, or null.
 const Segment* data_segment_of(uint64_t address);
 
+// Whether the segments are certain to be still mapped, which is until a library is unloaded.
+bool are_segments_mapped();
+void note_unloading();
+
 // Make one for each sample: what it learns of other pages may not last.
 class OwnMemory {
  public:
   bool read(uint64_t address, uint64_t& value) {
     const uint64_t last = address + sizeof value - 1;
-    const bool in_code = code_.holds(address) && code_.holds(last);
+    const bool in_code = trusts_segments_ && code_.holds(address) && code_.holds(last);
     if (!in_code && (!is_readable(address) || !is_readable(last))) return false;
     // NOLINTNEXTLINE(performance-no-int-to-ptr)
     std::memcpy(&value, reinterpret_cast<const void*>(address), sizeof value);
@@ -56,11 +60,12 @@ class OwnMemory {
 
   bool is_readable(uint64_t address) {
     const uint64_t page = address / page_size;
-    return code_.holds(address) || (page != 0 && pages_[page % pages_.size()] == page) ||
-           probe(address);
+    return (trusts_segments_ && code_.holds(address)) ||
+           (page != 0 && pages_[page % pages_.size()] == page) || probe(address);
   }
   bool probe(uint64_t address);
 
+  bool trusts_segments_ = are_segments_mapped();
   Segment code_;
   std::array<uint64_t, 32> pages_{};
 };

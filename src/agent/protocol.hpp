@@ -1,5 +1,6 @@
-// What the agent and the recorder exchange: two requests over a socket at start-up, and after
-// that shared memory only. The program thus holds no descriptor of ours, and outlives us unharmed.
+// What the agent and the recorder exchange. As a process starts, its agent makes a Channel in
+// shared memory and hands it to the recorder. All else goes through that memory, so the program
+// holds no descriptor of ours and outlives the recorder unharmed.
 #pragma once
 
 #include <array>
@@ -7,6 +8,7 @@
 #include <csignal>
 #include <cstddef>
 #include <cstdint>
+#include <string_view>
 
 #include "rts/config.hpp"
 #include "rts/gc_details.hpp"
@@ -17,39 +19,58 @@ namespace evtool::agent {
 using std::uint32_t;
 using std::uint64_t;
 
-// Holds the name of the recorder's abstract socket.
-inline constexpr const char* socket_variable = "EVTOOL_RECORDER";
-// Set where perf_event is refused: every process then attaches, Haskell or not.
-inline constexpr const char* timers_variable = "EVTOOL_TIMERS";
+// Holds an Address: its numbers in order, each as 16 hexadecimal digits.
+inline constexpr const char* address_variable = "EVTOOL_RECORDER";
 // Holds the flags that were put in GHCRTS for a static program, which its children must not obey.
 inline constexpr const char* static_flags_variable = "EVTOOL_STATIC_RTS";
+
+struct Address {
+  // The recorder listens on the abstract socket that is named `socket_prefix` and these 16 digits.
+  uint64_t socket;
+  // Anyone may connect to that socket, or take its name once the recorder has gone. So each side
+  // shows the other a key that only the recording's processes have.
+  uint64_t agent_key;
+  uint64_t recorder_key;
+  // The inode of the recorder's network namespace, outside which the socket cannot be reached.
+  uint64_t network;
+  // Not 0 where perf_event is refused. Every process then attaches, Haskell or not.
+  uint64_t uses_timers;
+};
+inline constexpr std::string_view socket_prefix = "evtool-";
+
+// A process that cannot use the socket briefly gives itself this name, followed by the number of
+// the channel's descriptor. perf tells the recorder, which opens the descriptor through /proc.
+inline constexpr std::string_view attaching_name_prefix = "evtool:";
 
 // Ignored by default, so one that is pending across an exec, or outlasts our handler, is harmless.
 inline constexpr int sample_signal = SIGURG;
 
-inline constexpr uint32_t protocol_version = 2;
+inline constexpr uint32_t protocol_version = 3;
 inline constexpr std::size_t longest_flags = 4096;
 using Flags = std::array<char, longest_flags>;
 
-// NOLINTBEGIN(performance-enum-size): the structs that hold these are laid out in words.
-enum class RequestKind : uint32_t { attach, attach_after_fork, describe_runtime };
-
+// All times are on the process's own CLOCK_MONOTONIC.
 struct Request {
   uint32_t version = protocol_version;
-  RequestKind kind = RequestKind::attach;
-  int pid = 0;
-  int parent = 0;
-  uint64_t runtime_address = 0;  // Somewhere in the RTS's code; 0 if there is none yet.
+  bool is_fork = false;
+  uint64_t key = 0;
+  uint64_t runtime_address = 0;  // Somewhere in the RTS's code; 0 if there is no runtime to set up.
   uint64_t origin_ns = 0;        // Its eventlog's time 0.
   rts::OptionsLevel level = rts::OptionsLevel::unknown;
   Flags linked_flags{};       // From -with-rtsopts.
   Flags environment_flags{};  // From GHCRTS.
 };
 
-// The reply to an attach comes with the descriptor of the shared memory.
 struct Reply {
-  uint64_t shared_size = 0;      // 0 to leave the process alone.
-  uint64_t timer_period_ns = 0;  // 0 unless the agent must keep its own timers.
+  uint64_t key = 0;  // Any but the recorder's means that the process is to be left alone.
+  // Each thread gets a CPU timer of this period, or none if it is 0. The kernel checks such a timer
+  // only at its ticks.
+  uint64_t timer_period_ns = 0;
+  // The timers stand in only until the recorder has given their thread a perf event. They catch
+  // short threads, which end before that or within their first period.
+  bool timers_are_interim = false;
+  // A thread that uses this much CPU time between two samples reports its time in the kernel.
+  uint64_t long_gap_ns = 0;
   rts::Runtime runtime;
   bool sample = false;
   bool walk_stacks = false;
@@ -59,13 +80,33 @@ struct Reply {
   Flags added_flags{};
 };
 
-enum class RecordKind : uint32_t { sample = 1, collection, thread_started, thread_ended };
-// NOLINTEND(performance-enum-size)
+enum class RecordKind : std::uint8_t {
+  sample = 1,
+  collection,
+  // The others have a ThreadRecord.
+  thread_entered,      // The agent samples it from now on.
+  thread_wants_event,  // It is ready for the signals of a perf event.
+  thread_left,         // It wants no more signals.
+  thread_excluded,     // It is the runtime's ticker.
+};
+
+// What a thread's CPU clock shows, and how much of that the kernel counts as its own.
+struct ThreadClock {
+  uint64_t cpu_ns;
+  uint64_t kernel_ns;  // Read only after a long gap; otherwise the last reading.
+};
+
+struct ThreadRecord {
+  uint64_t time_ns;
+  uint64_t os_thread;
+  ThreadClock clock;
+};
 
 // Followed by the stack's return addresses, innermost first.
 struct SampleRecord {
-  uint64_t time_ns;  // CLOCK_MONOTONIC, as are all times here.
-  uint64_t thread_cpu_ns;
+  uint64_t time_ns;
+  ThreadClock clock;
+  uint64_t timer_ns;  // The CPU time that it stands for, or 0 if it is from a perf event.
   uint64_t ip;
   uint32_t os_thread;
   uint32_t haskell_thread;
@@ -93,14 +134,25 @@ inline constexpr std::size_t event_ring_size = std::size_t{8} << 20;
 
 // The RTS's event buffers follow this, so what they hold survives the program's death.
 struct alignas(4096) Channel {
-  std::atomic<bool> closed;  // By the recorder: nothing more is wanted.
+  // A robust futex: the kernel sets FUTEX_OWNER_DIED in it when the recorder dies.
+  std::atomic<uint32_t> recorder_thread;
+  std::atomic<bool> closed;  // By either side: nothing more is wanted.
   std::atomic<bool> sampling;
-  std::atomic<bool> logging;           // The RTS is writing through the agent.
+  std::atomic<bool> logging;  // The RTS is writing through the agent.
+  std::atomic<bool> has_private_buffers;
   std::atomic<uint64_t> origin_ns;     // The eventlog's time 0.
   std::atomic<uint64_t> log_ended_ns;  // 0 until the RTS has ended its log.
+  std::atomic<uint64_t> exit_cpu_ns;   // The process's CPU clock as it exits; 0 until then.
+  std::atomic<uint64_t> handler_ns;    // Spent taking samples.
   std::atomic<uint64_t> lost_samples;
   std::atomic<uint64_t> lost_collections;
   std::atomic<uint64_t> lost_event_bytes;
+
+  // The agent waits on `replies`, a futex, until it equals `requests`.
+  std::atomic<uint32_t> requests;
+  std::atomic<uint32_t> replies;
+  Request request;
+  Reply reply;
 
   // Odd while a flushed buffer is being zeroed. Zeros mark where its events end.
   std::array<std::atomic<uint32_t>, most_buffers> generations;

@@ -1,15 +1,12 @@
-// Takes a sample on each signal. The recorder's perf events send the signals, or else CPU timers.
+// Takes a sample of the calling thread, in the handler of a signal from a perf event or a timer.
 #pragma once
 
-#include "agent/protocol.hpp"
+#include <ucontext.h>
+
+#include <csignal>
 
 namespace evtool::agent {
 
-// Applies `plan` to the calling thread and all that start later. In a forked child, call
-// `forget_sampling` first.
-void start_sampling(const Reply& plan);
-void forget_sampling();
-// Call it when a runtime is about to start, or to restart after a fork.
-void expect_ticker();
+void on_sample_signal(const siginfo_t& info, const mcontext_t& machine);
 
 }  // namespace evtool::agent

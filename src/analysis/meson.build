@@ -13,6 +13,7 @@ analysis_dep = declare_dependency(
       'info/info_report.cpp',
       'info/validator.cpp',
       'profile/annotate.cpp',
+      'profile/collection_times.cpp',
       'profile/other_samples.cpp',
       'profile/profile_report.cpp',
       'profile/read_profile.cpp',

@@ -26,14 +26,10 @@ Report run_timings(query::Log& log, Audience audience) {
   return timings_report({&log, 1}, false, series_steps(audience));
 }
 
-Report run_profile(query::Log& log, Audience audience) {
+Report run_profile(query::Log& log, Audience /*audience*/) {
   ProfileViews views;
   views.modules = true;
-  const LoadedProfile loaded = read_profile(log, {});
-  Report report = profile_report(loaded, views);
-  // Samples are lost in bursts, so the shares of the rest may be skewed.
-  if (audience == Audience::gate && loaded.scanned.loss().samples != 0) report.complete = false;
-  return report;
+  return profile_report(read_profile(log, {}), views);
 }
 
 Report run_heap(query::Log& log, Audience audience) {

@@ -81,12 +81,11 @@ std::optional<Peer> accept_peer(const Fd& listener) {
     ucred peer{};
     socklen_t size = sizeof peer;
     if (getsockopt(client.get(), SOL_SOCKET, SO_PEERCRED, &peer, &size) != 0) continue;
-    if (peer.uid != geteuid()) continue;
     const timeval patience{1, 0};
     for (const int direction : {SO_RCVTIMEO, SO_SNDTIMEO}) {
       setsockopt(client.get(), SOL_SOCKET, direction, &patience, sizeof patience);
     }
-    return Peer{std::move(client), peer.pid};
+    return Peer{std::move(client), peer.pid, peer.uid};
   }
   return std::nullopt;
 }

@@ -22,8 +22,9 @@ Fd listen_unix(const std::string& path);
 struct Peer {
   Fd socket;
   pid_t pid = 0;
+  uid_t user = 0;
 };
-// The next waiting client that runs as this user. Its reads and writes give up after a second.
+// The next waiting client, of any user. Its reads and writes give up after a second.
 std::optional<Peer> accept_peer(const Fd& listener);
 
 }  // namespace evtool

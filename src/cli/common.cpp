@@ -47,7 +47,7 @@ Option output_option() {
   return Option{"--output", "FILE", "Write here instead of to stdout"}.short_name('o');
 }
 Option strict_option() {
-  return {"--strict", "", "Exit with status 3 if the log is cut short or damaged"};
+  return {"--strict", "", "Exit with status 3 if anything is missing from the log"};
 }
 
 Option format_option(std::vector<std::string> extra_formats) {

@@ -23,7 +23,7 @@ Options gate_options(std::size_t bounds) {
     options.push_back(Option{flag_of(bound), "METRIC=VALUE", helps.at(bound)}.many());
   return options +
          Options{Option{"--budget", "FILE", "Read limits from this TOML file"}.many(),
-                 {"--allow-partial", "", "Judge a log that is cut short or damaged too"},
+                 {"--allow-partial", "", "Judge a log from which something is missing too"},
                  {"--strict", "", "Exit with status 3 for such a log. This is the default"}} +
          rendering_options({"junit"}) + selection_options();
 }

@@ -67,16 +67,40 @@ u64 shifted(u64 time_ns, std::int64_t shift_ns) {
 }  // namespace
 
 u32 Renumberer::Numbers::assign(u32 process, u32 local) {
-  if (const auto known = assigned_.find(pack(process, local)); known != assigned_.end()) {
-    return known->second;
+  const u64 key = pack(process, local);
+  const auto after = runs_.upper_bound(key);
+  Run* before = nullptr;
+  u64 into = 0;
+  if (after != runs_.begin() && std::prev(after)->first >> 32 == process) {
+    before = &std::prev(after)->second;
+    into = key - std::prev(after)->first;
+    if (into < before->count) return before->first + static_cast<u32>(into);
   }
-  while (taken_.contains(lowest_free_)) ++lowest_free_;
-  const u32 number = taken_.contains(local) ? lowest_free_ : local;
+  const u64 number = taken_.contains(local) ? taken_.first_absent_from(0) : local;
   if (number >= limit_) {
     throw Error("the processes together have more capabilities or threads than one log can number");
   }
-  taken_[number] = true;
-  return assigned_[pack(process, local)] = number;
+  taken_.insert(static_cast<u32>(number));
+  ++taken_count_;
+  if (before != nullptr && into == before->count && number == before->first + into) {
+    ++before->count;
+  } else {
+    runs_.emplace_hint(after, key, Run{static_cast<u32>(number), 1});
+  }
+  return static_cast<u32>(number);
+}
+
+void Renumberer::Numbers::release(u32 process) {
+  for (auto run = runs_.lower_bound(pack(process, 0));
+       run != runs_.end() && run->first >> 32 == process; run = runs_.erase(run)) {
+    taken_.erase(run->second.first, run->second.count);
+    taken_count_ -= run->second.count;
+  }
+  last_key_ = ~u64{0};
+}
+
+void Renumberer::release(u32 process) {
+  for (Numbers* numbers : {&caps_, &capsets_, &thread_groups_}) numbers->release(process);
 }
 
 u64 Renumberer::map(Role role, u64 value, const Origin& origin) {

@@ -6,6 +6,7 @@
 #include <string>
 
 #include "base/interner.hpp"
+#include "base/number_ranges.hpp"
 #include "evtool/writer.hpp"
 
 namespace evtool {
@@ -31,6 +32,12 @@ class Renumberer {
   // that cannot be done.
   bool write(const RawEvent& event, const Origin& origin, Writer& writer);
 
+  // Lets later processes have the numbers of one that has ended.
+  void release(u32 process);
+  [[nodiscard]] bool is_short_of_numbers() const {
+    return caps_.is_short() || thread_groups_.is_short();
+  }
+
   // Maps one field. Public for the visitors over events.
   u64 map(Role role, u64 value, const Origin& origin);
 
@@ -45,13 +52,21 @@ class Renumberer {
       }
       return last_number_;
     }
+    void release(u32 process);
+    [[nodiscard]] bool is_short() const { return taken_count_ > limit_ / 4 * 3; }
 
    private:
+    // Consecutive numbers of a process that became consecutive numbers of the log.
+    struct Run {
+      u32 first;
+      u32 count;
+    };
     u32 assign(u32 process, u32 local);
+
     u32 limit_;
-    IntMap<u32> assigned_;
-    IntMap<bool> taken_;
-    u32 lowest_free_ = 0;
+    std::map<u64, Run> runs_;  // By the process and its own first number.
+    NumberRanges taken_;
+    u32 taken_count_ = 0;
     u64 last_key_ = ~u64{0};
     u32 last_number_ = 0;
   };

@@ -65,18 +65,14 @@ MetricGroup table_figures(std::string group_name, const Table& table,
   return group;
 }
 
-// Says what was chosen of the log, and what it lost.
+// Says what was chosen of the log.
 std::vector<std::string> coverage_notes(query::Log& log) {
   const query::LogView view = query::select(log, query::Scope::heaviest_process);
-  // Only a window or a loss needs another scan, which would make a quick gate much slower.
-  const bool has_loss = log.may_have_processes() && log.survey().has_lost_samples;
-  if (view.window == Interval{} && !has_loss)
+  // Only a window needs another scan, which would make a quick gate much slower.
+  if (view.window == Interval{})
     return view.choice_note.empty() ? std::vector<std::string>() : std::vector{view.choice_note};
-  const query::ScanResult scanned = query::scan(view);
   Report about;
-  scanned.annotate(about);
-  if (const u64 lost = scanned.loss().samples; lost != 0)
-    about.notes.push_back(fmt::format("{} lost {}.", log.name(), counted(lost, "sample")));
+  query::scan(view).annotate(about);
   return about.notes;
 }
 

@@ -31,6 +31,6 @@ Outline outline(const model::Report& report, const RenderOptions& options);
 std::string paragraph(const ShownTable& shown, const model::Row& row);
 
 inline constexpr std::string_view partial_notice =
-    "Partial: the log is cut short or damaged, so these figures cover only what could be read.";
+    "Partial: something is missing from the log, so these figures cover only what it holds.";
 
 }  // namespace evtool::output

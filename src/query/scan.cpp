@@ -2,7 +2,21 @@
 
 #include <fmt/format.h>
 
+#include "base/text.hpp"
+
 namespace evtool::query {
+namespace {
+
+std::string describe_loss(const LossTotals& loss) {
+  std::vector<std::string> parts;
+  if (loss.samples != 0) parts.push_back("lost " + counted(loss.samples, "sample"));
+  if (loss.collections != 0) parts.push_back("lost " + counted(loss.collections, "collection"));
+  if (loss.throttles != 0)
+    parts.push_back("was throttled by the kernel " + counted(loss.throttles, "time"));
+  return "the recording " + join(parts, " and ");
+}
+
+}  // namespace
 
 struct Scanner::FactReader {
   void on(const RawEvent& raw, const Sampling& e) {
@@ -14,9 +28,35 @@ struct Scanner::FactReader {
     LossTotals& loss = result.processes[raw.process].loss;
     loss.samples += e.samples;
     loss.collections += e.collections;
+    if (e.samples + e.collections != 0) note_first_loss(raw);
     if (e.event_bytes == 0) return;
-    found.add(raw.offset, fmt::format("{} bytes of the RTS's events were lost while recording",
-                                      e.event_bytes.value));
+    // The recorder writes 1 where it cannot know how much is missing.
+    found.add(raw.offset,
+              e.event_bytes == 1
+                  ? std::string("some of the RTS's events could not be recorded")
+                  : fmt::format("{} bytes of the RTS's events were lost while recording",
+                                e.event_bytes.value));
+  }
+  void on(const RawEvent& raw, const Throttle& e) {
+    result.processes[raw.process].loss.throttles += e.count;
+    note_first_loss(raw);
+  }
+  void on(const RawEvent& raw, const StillRunning& /*e*/) {
+    found.add(
+        raw.offset,
+        "a process was still running when the recording ended; `record --wait-all` waits for it");
+  }
+  void on(const RawEvent& raw, const CpuTime& e) {
+    std::optional<CpuTotals>& cpu = result.processes[raw.process].cpu;
+    if (!cpu) cpu.emplace();
+    cpu->cpu_ns += e.cpu_ns;
+    cpu->unsampled_ns += e.unsampled_ns;
+    cpu->unsampled_ns -= std::min(cpu->unsampled_ns, e.sampled_late_ns.value);
+  }
+  void on(const RawEvent& /*raw*/, const RecordingCost& e) {
+    if (!result.cost) result.cost.emplace();
+    result.cost->recorder_ns += e.recorder_ns;
+    result.cost->handler_ns += e.handler_ns;
   }
   void on(const RawEvent& raw, const Excerpt& /*e*/) {
     std::optional<u64>& from_ns = result.processes[raw.process].excerpt_from_ns;
@@ -39,8 +79,13 @@ struct Scanner::FactReader {
     result.groups[raw.process] = {raw.process + 1, static_cast<u32>(last)};
   }
 
+  void note_first_loss(const RawEvent& raw) {
+    if (!first_loss_offset) first_loss_offset = raw.offset;
+  }
+
   ScanResult& result;
   Diagnostics& found;
+  std::optional<u64>& first_loss_offset;
 };
 
 Scanner::Scanner(const LogView& view) : view_(view), fact_kinds_(kinds_wanted_by<FactReader>()) {
@@ -50,7 +95,7 @@ Scanner::Scanner(const LogView& view) : view_(view), fact_kinds_(kinds_wanted_by
 }
 
 void Scanner::take_fact(const RawEvent& event) {
-  FactReader reader{result_, found_};
+  FactReader reader{result_, found_, first_loss_offset_};
   dispatch(event, reader);
 }
 
@@ -79,6 +124,7 @@ void Scanner::gather_problems(FileScan& file) {
         std::erase(diagnostics.problems, Problem{0, std::string(partial_source_message)});
   }
   result_.is_damaged = !diagnostics.complete();
+  if (first_loss_offset_) found_.add(*first_loss_offset_, describe_loss(result_.loss()));
   result_.add_problems(found_);
 }
 

@@ -71,6 +71,7 @@ class Scanner {
   KindSet fact_kinds_;
   ScanResult result_;
   Diagnostics found_;
+  std::optional<u64> first_loss_offset_;
 };
 
 template <class... Handlers>

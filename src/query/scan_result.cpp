@@ -34,7 +34,25 @@ LossTotals ScanResult::loss() const {
   for (const auto& [number, process] : processes) {
     all.samples += process.loss.samples;
     all.collections += process.loss.collections;
+    all.throttles += process.loss.throttles;
   }
+  return all;
+}
+
+std::optional<CpuTotals> ScanResult::cpu() const {
+  std::optional<CpuTotals> all;
+  for (const auto& [number, process] : processes) {
+    if (!process.cpu) continue;
+    if (!all) all.emplace();
+    all->cpu_ns += process.cpu->cpu_ns;
+    all->unsampled_ns += process.cpu->unsampled_ns;
+  }
+  return all;
+}
+
+u64 ScanResult::count(Kind kind) const {
+  u64 all = 0;
+  for (const auto& [number, process] : processes) all += process.counts.by_kind[kind];
   return all;
 }
 

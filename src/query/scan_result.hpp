@@ -21,6 +21,18 @@ struct ProcessRange {
 struct LossTotals {
   u64 samples = 0;
   u64 collections = 0;
+  u64 throttles = 0;
+};
+
+// From the kernel's CPU clock.
+struct CpuTotals {
+  u64 cpu_ns = 0;
+  u64 unsampled_ns = 0;
+};
+
+struct CostTotals {
+  u64 recorder_ns = 0;
+  u64 handler_ns = 0;
 };
 
 struct SamplingRate {
@@ -34,6 +46,7 @@ struct SamplingRate {
 struct ProcessFacts {
   EventCounts counts;
   LossTotals loss;
+  std::optional<CpuTotals> cpu;
   std::optional<SamplingRate> sampling;
   std::optional<u64> excerpt_from_ns;
   std::optional<u64> excerpt_until_ns;
@@ -46,6 +59,9 @@ struct ScanResult {
   [[nodiscard]] model::Interval extent() const;
   [[nodiscard]] bool is_excerpt() const;
   [[nodiscard]] LossTotals loss() const;
+  // Nothing if the recording does not have it.
+  [[nodiscard]] std::optional<CpuTotals> cpu() const;
+  [[nodiscard]] u64 count(Kind kind) const;
   // The rate of the scan's process, or of the last if there are several.
   [[nodiscard]] std::optional<SamplingRate> sampling() const;
 
@@ -65,6 +81,8 @@ struct ScanResult {
   std::map<u32, ProcessRange> groups;
   // Those groups of which the scan left out a member.
   std::vector<u32> split_groups;
+
+  std::optional<CostTotals> cost;  // Of the recording itself.
 
   Diagnostics diagnostics;
   bool is_damaged = false;  // Events of any process may be missing, as the file itself is faulty.

@@ -23,6 +23,7 @@ std::string ProcessInfo::label() const {
 }
 
 std::optional<std::string> ProcessInfo::ending() const {
+  if (still_ran) return "still running";
   if (!exit || exit->status_known == 0) return std::nullopt;
   return describe_ending(exit->exit_code, exit->signal);
 }
@@ -57,8 +58,9 @@ void Survey::finish(const ScanResult& scanned) {
     processes[number].events = counts.total();
     processes[number].samples =
         counts.by_kind[kind_of<Sample>] + counts.by_kind[kind_of<WeightedSample>];
+    processes[number].has_gc_without_hook =
+        counts.by_kind[kind_of<GcStart>] != 0 && counts.by_kind[kind_of<GcDetails>] == 0;
   }
-  has_lost_samples = scanned.loss().samples != 0;
   groups = scanned.groups;
   for (const auto& [number, members] : groups) processes.erase(number);
 

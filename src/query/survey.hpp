@@ -18,8 +18,10 @@ struct ProcessInfo {
   std::string rts;
   std::vector<std::string> args;
   std::optional<ProcessExit> exit;
+  bool still_ran = false;  // When the recording ended.
   u64 samples = 0;
   u64 events = 0;
+  bool has_gc_without_hook = false;
   u32 capabilities = 0;
   // From 1 among the processes of this pid, which each exec leaves one more of. 0 if it is alone.
   u32 image = 0;
@@ -41,6 +43,9 @@ class Survey {
     processes[raw.process].parent_pid = e.pid;
   }
   void on(const RawEvent& raw, const ProcessExit& e) { processes[raw.process].exit = e; }
+  void on(const RawEvent& raw, const StillRunning& /*e*/) {
+    processes[raw.process].still_ran = true;
+  }
 
   void on(const RawEvent& raw, const CapCreate& /*e*/) { ++processes[raw.process].capabilities; }
   void on(const RawEvent& raw, const Startup& e) {
@@ -57,7 +62,6 @@ class Survey {
   std::optional<u64> start_unix_ns;  // The wall clock at the log's time 0.
   std::optional<u32> format;         // Of a recording.
   std::vector<std::string> command;
-  bool has_lost_samples = false;
 };
 
 }  // namespace evtool::query

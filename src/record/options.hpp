@@ -9,6 +9,9 @@
 
 namespace evtool::record {
 
+// Which of the RTS's own events to record.
+enum class WantedEvents : std::uint8_t { none, all_but_scheduler, all };
+
 struct RecordOptions {
   std::vector<std::string> command;
   std::optional<int> pid;  // Instead of a command.
@@ -18,8 +21,9 @@ struct RecordOptions {
   std::uint64_t frequency = 999;        // For the clock.
   std::optional<std::uint64_t> period;  // For other events.
   bool stacks = true;
-  bool rts_events = true;
+  WantedEvents rts_events = WantedEvents::all;
   bool paused = false;
+  bool wait_for_all = false;  // For the processes that outlive the command, too.
   std::string rts_flags;
   std::vector<std::string> only;
   std::vector<std::string> debug_dirs;
@@ -34,19 +38,30 @@ struct RecordTotals {
   std::uint64_t samples = 0;
   std::uint64_t samples_lost = 0;
   std::uint64_t collections = 0;
+  std::uint64_t collections_lost = 0;
   std::uint64_t rts_events = 0;
+  std::uint64_t scheduler_events = 0;
+  std::uint64_t scheduler_bytes = 0;
   std::uint64_t event_bytes_lost = 0;
   std::uint64_t compiler_passes = 0;
   std::uint64_t processes = 0;
+  std::uint64_t files = 0;  // Those that are still kept.
   std::uint64_t bytes = 0;
+};
+
+// Says what is missing, and how to get it.
+struct Note {
+  std::string text;
+  // It changes what the log's figures mean, so even a quiet recording prints it.
+  bool is_warning = false;
 };
 
 struct RecordResult {
   int exit_code = 0;
   int signal = 0;
   RecordTotals totals;
-  std::vector<std::string> files;
-  std::vector<std::string> notes;  // What is missing, and how to get it.
+  std::string last_file;
+  std::vector<Note> notes;
   std::optional<std::string> failure;
 };
 

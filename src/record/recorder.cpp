@@ -9,7 +9,9 @@
 #include "base/clock.hpp"
 #include "base/escape.hpp"
 #include "base/text.hpp"
+#include "record/closing_notes.hpp"
 #include "record/control/control.hpp"
+#include "record/launch/agent_file.hpp"
 #include "record/launch/child.hpp"
 #include "record/launch/signals.hpp"
 #include "record/launch/static_log.hpp"
@@ -21,7 +23,9 @@
 namespace evtool::record {
 namespace {
 
-constexpr int tick_ms = 25;
+// An agent cannot wake the recorder, as it has no descriptor. So the recorder looks again soon
+// after anything has happened, and then less and less often.
+constexpr int longest_wait_ms = 32;
 // How often the file is brought up to date, which bounds what a killed recorder loses.
 constexpr u64 save_every_ns = second_ns / 4;
 
@@ -37,39 +41,35 @@ class Recorder {
  public:
   explicit Recorder(const RecordOptions& options)
       : options_(options),
+        signals_(!options.pid),
         log_(options),
-        context_{options, log_, {}},
+        context_{options, log_},
         switched_on_(!options.paused) {
     if (!options.pid) child_.emplace(options.command, signals_.original_mask());
-    const pid_t root = child_ ? child_->pid() : options.pid.value_or(0);
-    // Before any socket or perf event is opened, which its helper process would keep alive.
-    if (child_) signals_.forward_to(root);
+    root_ = child_ ? child_->pid() : options.pid.value_or(0);
+    if (child_) {
+      close_inherited_descriptors();
+      // Before any socket or perf event is opened, which its helper process would keep alive.
+      signals_.forward_to(root_);
+    }
     raise_descriptor_limit();
-    processes_.emplace(context_, root, set_up_sampling(context_, root));
+    processes_.emplace(context_, root_, set_up_sampling(context_, root_));
     open_control();
     context_.began_ns = now_ns();
-    if (!child_) return;
-    auto variables = agents_.emplace(options.agent_path).variables(context_.sampling.use_timers);
-    static_log_ = StaticLog::prepare(context_, variables);
-    child_->release(variables);
+    if (child_) launch();
   }
 
   RecordResult run() {
-    while (!is_over()) {
-      std::array<pollfd, 3> waits{{{signals_.descriptor(), POLLIN, 0},
-                                   {agents_ ? agents_->descriptor() : -1, POLLIN, 0},
-                                   {control_ ? control_->descriptor() : -1, POLLIN, 0}}};
-      poll(waits.data(), waits.size(), tick_ms);
-      if (waits[0].revents != 0) asked_to_stop_ = signals_.handle() || asked_to_stop_;
-      guarded([&] {
-        if (waits[1].revents != 0)
-          agents_->serve([&](const agent::Request& request, Fd& passed) {
-            return processes_->handle(request, passed);
-          });
-        if (waits[2].revents != 0)
-          control_->serve([&](std::string_view request) { return handle_control(request); });
-        step();
-      });
+    while (!has_root_ended()) wait_and_work();
+    guarded([&] { end_root(); });
+    if (child_) {
+      reap_child();
+      asked_to_stop_ = false;
+      // Those that end with the command, as the members of a pipeline do, get a moment for that.
+      const u64 deadline_ns = now_ns() + second_ns / 10;
+      while (!asked_to_stop_ && log_.file() != nullptr && !processes_->running().empty() &&
+             (options_.wait_for_all || now_ns() < deadline_ns))
+        wait_and_work();
     }
     guarded([&] { finish(); });
     return log_.result;
@@ -84,12 +84,50 @@ class Recorder {
     }
   }
 
-  bool is_over() {
-    if (!child_)
-      return asked_to_stop_ || log_.file() == nullptr ||
-             target::has_ended(options_.pid.value_or(0));
-    status_ = child_->reap();
-    return status_.has_value();
+  void launch() {
+    context_.address = agents_.emplace(context_.sampling.use_timers).address();
+    context_.agent_path = agent_file_.emplace(options_.agent_path).path();
+    std::map<std::string, std::string> variables{
+        {agent::address_variable, agents_->address_text()}};
+    if (const auto preload = agent_file_->preload_for(find_program(options_.command[0])))
+      variables["LD_PRELOAD"] = *preload;
+    static_log_ = StaticLog::prepare(context_, variables);
+    child_->release(variables);
+  }
+
+  bool has_root_ended() {
+    if (child_) return child_->has_ended();
+    return asked_to_stop_ || log_.file() == nullptr || target::has_ended(root_);
+  }
+
+  void wait_and_work() {
+    std::vector<pollfd> waits{{signals_.descriptor(), POLLIN, 0},
+                              {agents_ ? agents_->descriptor() : -1, POLLIN, 0},
+                              {control_ ? control_->descriptor() : -1, POLLIN, 0}};
+    if (polls_perf_) {
+      for (const int descriptor : processes_->descriptors())
+        waits.push_back({descriptor, POLLIN, 0});
+    }
+    poll(waits.data(), waits.size(), wait_ms_);
+    // perf's descriptors stay ready once they follow no thread, as after a set-user-id exec.
+    if (waits.size() > 3 && (waits.back().revents & POLLHUP) != 0) polls_perf_ = false;
+    wait_ms_ = waits[1].revents != 0 ? 1 : std::min(2 * wait_ms_, longest_wait_ms);
+    if (waits[0].revents != 0) handle_signals();
+    guarded([&] {
+      if (waits[1].revents != 0) {
+        agents_->serve([&](const Peer& peer) { return processes_->admits(peer); },
+                       [&](pid_t pid, const Fd& memory) { processes_->attach(pid, memory); });
+      }
+      if (waits[2].revents != 0)
+        control_->serve([&](std::string_view request) { return handle_control(request); });
+      step();
+    });
+  }
+
+  void handle_signals() {
+    asked_to_stop_ = signals_.handle() || asked_to_stop_;
+    if (!child_ || has_reaped_) return;
+    if (const auto signal = child_->take_stop()) signals_.stop_like_program(*signal);
   }
 
   // Whatever goes wrong here, the program runs on.
@@ -106,10 +144,9 @@ class Recorder {
   void step() {
     const u64 now = now_ns();
     if (now - std::max(saved_ns_, context_.began_ns) < save_every_ns) {
-      processes_->read(RtsStream::Reach::flushed);
+      if (processes_->read(RtsStream::Reach::flushed)) wait_ms_ = 1;
     } else {
       saved_ns_ = now;
-      if (!log_.started()) log_.start(context_.began_ns);
       processes_->tidy();
       state_sampling_once();
       if (LogFile* file = log_.file()) file->flush();
@@ -120,7 +157,7 @@ class Recorder {
       close_file(true);
       if (child_)
         options_.say(fmt::format("the time is up and {} is finished; the program runs on",
-                                 shell_word(log_.result.files.back())));
+                                 shell_word(log_.result.last_file)));
     } else if (options_.rotate_bytes &&
                log_.file()->file().size() - opening_bytes_ >= *options_.rotate_bytes) {
       rotate();
@@ -143,20 +180,28 @@ class Recorder {
     log_.write(now_ns(), 0, sampling_event(context_.sampling));
   }
 
-  void catch_up() {
-    processes_->drain();
+  // `stops_sampling` settles how much CPU time has no samples, as no more of them will come.
+  void catch_up(bool stops_sampling) {
+    processes_->drain(stops_sampling);
     state_sampling_once();
   }
 
   void close_file(bool is_last) {
-    catch_up();
-    log_.close(is_last);
+    catch_up(is_last);
+    const u64 end_ns = now_ns();
+    log_.close(is_last, [&] {
+      const u64 cpu_ns = now_ns(CLOCK_PROCESS_CPUTIME_ID);
+      log_.write(end_ns, 0, RecordingCost{cpu_ns - stated_cpu_ns_, context_.handler_ns});
+      stated_cpu_ns_ = cpu_ns;
+      context_.handler_ns = 0;
+    });
+    processes_->forget_unused_files();
     if (is_last) update_sampling();
   }
 
   // Sampling goes on meanwhile: what arrives waits in the rings for the next file.
   void rotate() {
-    if (!log_.started()) log_.start(context_.began_ns);
+    log_.start_once(context_.began_ns);
     const u64 seam_ns = now_ns();
     // By this, `merge` can tell a file that is missing from a time in which nothing happened.
     if (LogFile* file = log_.file())
@@ -172,11 +217,11 @@ class Recorder {
 
   ControlReply handle_control(std::string_view request) {
     try {
-      catch_up();
+      catch_up(request == "stop");
       if (request == "start" || request == "stop") {
         switched_on_ = request == "start";
         update_sampling();
-        processes_->drain();
+        processes_->drain(false);
       } else if (request == "rotate") {
         rotate();
       } else if (request != "status") {
@@ -187,43 +232,43 @@ class Recorder {
       return {{"error", error.what()}};
     }
     const RecordResult& result = log_.result;
-    return {{"pid", std::to_string(child_ ? child_->pid() : options_.pid.value_or(0))},
+    return {{"pid", std::to_string(root_)},
             {"recorder_pid", std::to_string(getpid())},
             {"switched_on", switched_on_ ? "1" : "0"},
             {"writing", log_.file() != nullptr ? "1" : "0"},
             {"samples", std::to_string(result.totals.samples)},
             {"samples_lost", std::to_string(result.totals.samples_lost)},
             {"output", options_.output},
-            {"finished", result.files.empty() ? "" : result.files.back()}};
+            {"finished", result.last_file}};
+  }
+
+  void end_root() {
+    if (!child_) return;
+    log_.start_once(context_.began_ns);
+    processes_->read(RtsStream::Reach::flushed);
+    RecordedProcess& root = processes_->root();
+    root.read_cpu_clock();
+    if (static_log_ && root.is_wanted()) static_log_->read_into(root, log_);
+    processes_->end_root(reap_child());
+  }
+
+  int reap_child() {
+    if (has_reaped_) return status_;
+    has_reaped_ = true;
+    signals_.stop_forwarding();
+    status_ = child_->reap();
+    log_.result.exit_code = WIFEXITED(status_) ? WEXITSTATUS(status_) : 0;
+    log_.result.signal = WIFSIGNALED(status_) ? WTERMSIG(status_) : 0;
+    return status_;
   }
 
   void finish() {
-    RecordResult& result = log_.result;
-    if (status_) {
-      result.exit_code = WIFEXITED(*status_) ? WEXITSTATUS(*status_) : 0;
-      result.signal = WIFSIGNALED(*status_) ? WTERMSIG(*status_) : 0;
+    if (child_ && log_.file() != nullptr) {
+      processes_->tidy();
+      note_running_processes(log_, processes_->running());
     }
-    if (!log_.started()) log_.start(context_.began_ns);
-    processes_->read(RtsStream::Reach::flushed);
-    if (static_log_ && processes_->root().is_wanted())
-      static_log_->read_into(processes_->root(), log_);
-    if (child_) processes_->end_root(status_);
     close_file(true);
-
-    if (options_.pid) {
-      log_.note(
-          "a running process gives IP samples only; start it under `evtool record` for stacks, GC "
-          "and RTS events");
-    } else if (!processes_->saw_runtime() && !static_log_) {
-      log_.note(
-          "no GHC runtime was seen (the program is not Haskell, or was linked with "
-          "-rtsopts=ignoreAll), so there are IP samples only");
-    } else if (result.totals.processes == 0) {
-      log_.note("no process matched --only");
-    }
-    if (processes_->saw_logging_compiler() && result.totals.compiler_passes == 0) {
-      log_.note("GHC logged no passes; add -ddump-timings to its flags for `evtool timings`");
-    }
+    add_closing_notes(context_, *processes_);
   }
 
   const RecordOptions& options_;
@@ -231,15 +276,21 @@ class Recorder {
   LogSeries log_;
   Context context_;
   std::optional<Child> child_;
+  pid_t root_ = 0;
   std::optional<ProcessTree> processes_;
   std::optional<AgentServer> agents_;
+  std::optional<AgentFile> agent_file_;
   std::optional<ControlServer> control_;
   std::optional<StaticLog> static_log_;
-  std::optional<int> status_;
+  int status_ = 0;
+  int wait_ms_ = 1;
   u64 saved_ns_ = 0;
   u64 opening_bytes_ = 0;
+  u64 stated_cpu_ns_ = 0;
   u32 stated_in_file_ = 0;
   bool switched_on_;
+  bool polls_perf_ = true;
+  bool has_reaped_ = false;
   bool asked_to_stop_ = false;
   bool timed_out_ = false;
 };

@@ -44,6 +44,8 @@ void for_each_flag(OptionsLevel level, std::string_view linked, std::string_view
 
 // A flag that a runtime refuses ends the program before `main`. This one needs no -rtsopts.
 constexpr bool starts_log(std::string_view flag) { return flag.starts_with("-l"); }
+inline constexpr std::string_view log_flag = "-l";
+inline constexpr std::string_view log_without_scheduler_flag = "-l-s";
 inline constexpr std::string_view log_path_flag = "-ol";
 
 }  // namespace evtool::rts

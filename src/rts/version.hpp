@@ -74,6 +74,8 @@ constexpr std::optional<Way> parse_way(std::string_view text) {
 // Strings in a runtime's read-only data, by which a stripped binary is recognised.
 namespace marker {
 using namespace std::string_view_literals;
+// The name of a shared runtime begins so.
+inline constexpr auto shared_library = "libHSrts"sv;
 inline constexpr auto runtime = "GHC RTS"sv;
 // `+RTS --info` prints these labels beside their values.
 inline constexpr auto way_label = "RTS way\0"sv;

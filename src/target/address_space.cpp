@@ -40,6 +40,12 @@ void AddressSpace::read_from_proc() {
   }
 }
 
+std::set<MappedFile*> AddressSpace::files() const {
+  std::set<MappedFile*> files;
+  for (const auto& [start, mapping] : mappings_) files.insert(mapping.file);
+  return files;
+}
+
 FileAddress AddressSpace::locate(std::uint64_t address) const {
   const auto after = mappings_.upper_bound(address);
   if (after == mappings_.begin() || address >= std::prev(after)->second.end)

@@ -1,6 +1,8 @@
 // From a process's run-time addresses to files and their link-time addresses.
 #pragma once
 
+#include <set>
+
 #include "target/mapped_file.hpp"
 
 namespace evtool::target {
@@ -27,6 +29,7 @@ class AddressSpace {
 
   void add(const Region& region);
   void read_from_proc();
+  [[nodiscard]] std::set<MappedFile*> files() const;
   [[nodiscard]] FileAddress locate(std::uint64_t address) const;
 
  private:

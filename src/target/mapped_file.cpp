@@ -1,9 +1,26 @@
 #include "target/mapped_file.hpp"
 
 #include <fmt/format.h>
+#include <linux/magic.h>
 #include <sys/stat.h>
+#include <sys/vfs.h>
 
 namespace evtool::target {
+namespace {
+
+// On overlayfs, some kernels give a mapping the inode number of the layer below. stat then shows
+// that number with the layer's own in its highest bits.
+bool has_inode(const std::string& path, std::uint64_t inode) {
+  constexpr std::uint64_t below_layer_bits = (std::uint64_t{1} << 54) - 1;
+  struct stat status {};
+  struct statfs system {};
+  if (stat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode)) return false;
+  return status.st_ino == inode ||
+         (statfs(path.c_str(), &system) == 0 && system.f_type == OVERLAYFS_SUPER_MAGIC &&
+          (status.st_ino & below_layer_bits) == inode);
+}
+
+}  // namespace
 
 bool MappedFile::was_overwritten() const {
   return elf_ && stamp_of(elf_->descriptor()) != opened_as_;
@@ -15,9 +32,7 @@ const std::shared_ptr<const symbols::ElfFile>& MappedFile::elf() {
   // Another mount namespace, or a deleted executable, is reached through /proc.
   for (const std::string& place :
        {path_, fmt::format("/proc/{}/root{}", user_, path_), fmt::format("/proc/{}/exe", user_)}) {
-    struct stat status {};
-    if (stat(place.c_str(), &status) != 0 || !S_ISREG(status.st_mode) || status.st_ino != inode_)
-      continue;
+    if (!has_inode(place, inode_)) continue;
     try {
       elf_ = std::make_shared<const symbols::ElfFile>(place);
       opened_as_ = stamp_of(elf_->descriptor());
@@ -29,7 +44,7 @@ const std::shared_ptr<const symbols::ElfFile>& MappedFile::elf() {
   return elf_;
 }
 
-const std::optional<symbols::RuntimeInfo>& MappedFile::runtime(std::uint64_t near) {
+const std::optional<symbols::RuntimeInfo>& MappedFile::runtime(std::optional<std::uint64_t> near) {
   if (!probed_ && elf() && !was_overwritten()) runtime_ = symbols::probe_runtime(*elf_, near);
   probed_ = true;
   return runtime_;

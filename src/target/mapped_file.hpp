@@ -22,7 +22,7 @@ class MappedFile {
   [[nodiscard]] const std::string& path() const { return path_; }
   // Null if it is no file, cannot be read, or has been replaced.
   const std::shared_ptr<const symbols::ElfFile>& elf();
-  const std::optional<symbols::RuntimeInfo>& runtime(std::uint64_t near);
+  const std::optional<symbols::RuntimeInfo>& runtime(std::optional<std::uint64_t> near);
   // In place, as cp does. Reading what was mapped could then fault.
   [[nodiscard]] bool was_overwritten() const;
 

@@ -5,10 +5,28 @@
 
 #include <filesystem>
 
+#include "base/clock.hpp"
 #include "base/fd.hpp"
 #include "base/text.hpp"
 
 namespace evtool::target {
+namespace {
+
+// The rest of the line that begins with `label`.
+std::string status_line(pid_t pid, std::string_view name, std::string_view label) {
+  const std::string text = read_proc(pid, name);
+  for (std::string_view line : split(text, '\n')) {
+    if (strip_prefix(line, label)) return std::string(line);
+  }
+  return "";
+}
+
+template <class Int>
+Int last_number(std::string_view line) {
+  return parse_integer<Int>(line.substr(line.find_last_of(" \t") + 1)).value_or(0);
+}
+
+}  // namespace
 
 std::string read_proc(pid_t pid, std::string_view name) {
   try {
@@ -48,9 +66,47 @@ bool has_thread(pid_t pid, pid_t thread) {
   return access(fmt::format("/proc/{}/task/{}", pid, thread).c_str(), F_OK) == 0;
 }
 
+pid_t parent_of(pid_t pid) { return last_number<pid_t>(status_line(pid, "status", "PPid:")); }
+
+bool is_stopped(pid_t pid) { return trim(status_line(pid, "status", "State:")).starts_with('T'); }
+
+// The first thread stays as a zombie while others run on.
 bool has_ended(pid_t pid) {
-  const std::string stat = read_proc(pid, "stat");
-  return stat.empty() || stat.compare(stat.rfind(')'), 3, ") Z") == 0;
+  const std::string state(trim(status_line(pid, "status", "State:")));
+  return state.empty() || (state.starts_with('Z') && threads_of(pid).size() <= 1);
+}
+
+std::optional<std::uint64_t> cpu_time_of(pid_t pid) {
+  clockid_t clock = 0;
+  timespec time{};
+  if (clock_getcpuclockid(pid, &clock) != 0 || clock_gettime(clock, &time) != 0)
+    return std::nullopt;
+  return to_ns(time);
+}
+
+pid_t own_id_of(pid_t pid, pid_t thread) {
+  return last_number<pid_t>(status_line(pid, fmt::format("task/{}/status", thread), "NSpid:"));
+}
+
+std::int64_t clock_offset_of(pid_t pid) {
+  // The file describes the namespace that its children would get, which it may not be in itself.
+  const std::string place = fmt::format("/proc/{}/ns/time", pid);
+  if (!same_file(place, place + "_for_children")) return 0;
+  const std::string line = status_line(pid, "timens_offsets", "monotonic");
+  const std::string_view numbers = trim(line);
+  const auto seconds = parse_integer<std::int64_t>(numbers.substr(0, numbers.find(' ')));
+  return seconds.value_or(0) * static_cast<std::int64_t>(second_ns) +
+         last_number<std::int64_t>(numbers);
+}
+
+std::int64_t clock_lead_of(pid_t pid) {
+  if (same_file(fmt::format("/proc/{}/ns/time", pid), "/proc/self/ns/time")) return 0;
+  return clock_offset_of(pid) - clock_offset_of(getpid());
+}
+
+bool is_memory_file(const std::string& link) {
+  std::error_code gone;
+  return std::filesystem::read_symlink(link, gone).native().starts_with("/memfd:");
 }
 
 }  // namespace evtool::target

@@ -3,6 +3,8 @@
 
 #include <sys/types.h>
 
+#include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -14,7 +16,20 @@ std::string name_of(pid_t pid);
 std::vector<std::string> arguments_of(pid_t pid);
 std::vector<pid_t> threads_of(pid_t pid);
 bool has_thread(pid_t pid, pid_t thread);
+pid_t parent_of(pid_t pid);
+bool is_stopped(pid_t pid);
 // True also for a process that waits to be reaped.
 bool has_ended(pid_t pid);
+
+// The CPU time of all its threads, past and present. A process has it until it is reaped.
+std::optional<std::uint64_t> cpu_time_of(pid_t pid);
+// The id by which a thread knows itself, which differs in another pid namespace. 0 if it has gone.
+pid_t own_id_of(pid_t pid, pid_t thread);
+// How far its time namespace puts CLOCK_MONOTONIC ahead of the kernel's own.
+std::int64_t clock_offset_of(pid_t pid);
+// And ahead of this process's.
+std::int64_t clock_lead_of(pid_t pid);
+// Whether this link of /proc/PID/fd leads to a file made by memfd_create.
+bool is_memory_file(const std::string& link);
 
 }  // namespace evtool::target

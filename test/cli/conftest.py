@@ -9,6 +9,7 @@ AVAILABLE = {
     "modern_ghc": GHC_VERSION >= (9, 4),
     "old_ghc": GHC_VERSION < (9, 4),
     "public_logs": PUBLIC_LOGS.is_dir(),
+    "root": os.geteuid() == 0,
     "unsanitized": not SANITIZED,
     "viewers": NODE_MODULES.is_dir() and all(map(shutil.which, ["chromium", "go", "node"])),
 }

@@ -34,7 +34,7 @@ def run(*command, status=0, **options):
     if "input" not in options:
         options.setdefault("stdin", subprocess.DEVNULL)
     done = subprocess.run(list(map(str, command)), capture_output=True, timeout=600, **options)
-    assert done.returncode == status, f"{command}: {done.returncode}\n{done.stdout}\n{done.stderr}"
+    assert status in (None, done.returncode), f"{command}: {done.returncode}\n{done.stdout}\n{done.stderr}"
     return done
 
 
@@ -148,6 +148,10 @@ def haskell(name, *flags, extra=(), eventlog=True):
 
 def known(*flags):
     return haskell("Known", *flags, extra=["spin.c"])
+
+
+def steps(*flags):
+    return haskell("Steps", *flags, extra=["steps.c"])
 
 
 def native(name, source, *flags):

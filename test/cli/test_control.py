@@ -129,6 +129,7 @@ def test_eventlog_socket_commands(action, expected):
     with socket.socket(socket.AF_UNIX) as listener:
         listener.bind("program")
         listener.listen()
-        evtool("ctl", action, "--socket", "unix:program")
+        warnings = evtool("ctl", action, "--socket", "unix:program").stderr
+        assert "ends a log" in warnings and "has not taken the connection" in warnings
         with listener.accept()[0] as connection:
             assert connection.recv(100) == b"\xf0\x9e\x97\x8c\x00" + expected

@@ -1,13 +1,29 @@
 """Unusual things that a program may do, and recording must not disturb."""
 import os
 import signal
+import subprocess
 from pathlib import Path
 
 import pytest
 
-from support import EVTOOL, haskell, messages, named, record, report, run, running
+from support import (
+    AGENT,
+    EVTOOL,
+    PROGRAMS,
+    cached,
+    haskell,
+    messages,
+    named,
+    native,
+    record,
+    report,
+    run,
+    running,
+    steps,
+)
 
 LOG = "out.eventlog"
+MUSL = ["musl-gcc", "other_libc.c", "-o", "musl"]
 
 
 def host():
@@ -51,3 +67,80 @@ def test_a_command_that_cleans_the_folder(log):
     Path("out").mkdir()
     record("sh", "-c", 'rm -r ./*; "$0" burn 1', haskell("Probe"), log=log)
     assert messages(log, "--strict") == ["burning"]
+
+
+@pytest.mark.parametrize("way", [(), ("-threaded",)], ids=["single", "threaded"])
+@pytest.mark.parametrize(
+    "arguments, output",
+    [
+        (["coroutine 2048"], "0"),
+        (["small-thread 16384 9000"], "0"),
+        (["signal-stack 2048", "signal-stack 16384 1"], "1 1"),
+        (["sleeps"], "0"),
+        (["masked-waits"], "0"),
+        (["pending-signals"], "0"),
+        (["pending-signals 1", "spin 30"], "111"),
+        (["deferred-signal"], "1"),
+        (["inherited-mask"], "10"),
+        (["reset-signals", "pending-signals"], "0 0"),
+        (["stolen-descriptors"], "0"),
+        (["forbid-sockets", "short-threads 3 100", "fork spin_10 say_child"], "0 0 child Just (Exited ExitSuccess)"),
+    ],
+    ids=lambda value: value[-1] if isinstance(value, list) else "",
+)
+def test_stacks_signals_and_descriptors_are_as_they_are_alone(way, arguments, output):
+    """Signal 26 is the timer of some runtimes, which would itself interrupt the waits and overflow the stacks."""
+    command = [steps(*way), "ignore 26", *arguments]
+    alone, recorded = run(*command), record(*command, flags=["-F", "4999"])
+    assert " ".join(alone.stdout.split()) == output and recorded.stdout == alone.stdout
+    assert report("profile", LOG)["samples"] > 0
+
+
+def test_a_program_that_is_executed_inherits_the_mask():
+    command = [steps("-threaded"), "block", "exec grep SigBlk /proc/self/status"]
+    assert record(*command).stdout == run(*command).stdout
+
+
+def test_a_program_linked_against_musl_runs_and_so_does_what_it_starts():
+    program = cached("musl", [PROGRAMS / "other_libc.c"], "musl", lambda folder: run(*MUSL, cwd=folder))
+    for wrapper in [[], [native("no_perf", "no_perf.c")]]:
+        done = run(*wrapper, EVTOOL, "record", "-q", "-o", LOG, program, steps(), "spin 100")
+        assert done.stdout == "started\n" and "rror" not in done.stderr
+        assert report("profile", LOG)["complete_stacks"] > 5
+
+
+def test_the_agent_asks_for_no_version_of_libc_and_for_nothing_that_musl_lacks():
+    def symbols(*arguments):
+        return [line.split()[-2:] for line in run("nm", "-D", *arguments).stdout.splitlines()]
+
+    needed = {name for kind, name in symbols("--undefined-only", AGENT) if kind == "U"}
+    musl = next(Path("/lib").glob("ld-musl-*.so.1"))
+    assert "dlsym" in needed and needed <= {name for _, name in symbols("--defined-only", musl)}
+    assert "GLIBC" not in run("readelf", "--version-info", AGENT).stdout
+
+
+@pytest.mark.parametrize(
+    "wrapper",
+    [[], ["env"], ["python3", "-c", "import os, sys; os.waitpid(os.posix_spawn(sys.argv[1], ['p'], os.environ), 0)"]],
+    ids=["command", "exec", "spawn"],
+)
+def test_a_32_bit_program_is_not_given_the_agent(wrapper):
+    """It is static, and writes out the names and values of its environment."""
+    Path("p.s").write_text(
+        """.globl _start
+        _start: mov 12(%esp), %ecx; mov %ecx, %edx
+        lea 12(%esp), %esi
+        next: lodsl; test %eax, %eax; jz write; mov %eax, %edi; jmp next
+        write: xor %eax, %eax; push %ecx; mov $-1, %ecx; repne scasb; pop %ecx
+        mov %edi, %edx; sub %ecx, %edx; mov $1, %ebx; mov $4, %eax; int $0x80
+        xor %ebx, %ebx; mov $1, %eax; int $0x80
+        """
+    )
+    run("cc", "-m32", "-nostdlib", "-static", "p.s", "-o", "p")
+    if subprocess.run("./p; [ $? != 126 ]", shell=True, capture_output=True).returncode != 0:
+        # This kernel runs no 32-bit program. The attempt still shows what it would have been given.
+        done = run("strace", "-fve", "execve", "-s999", EVTOOL, "record", *wrapper, "./p", status=None)
+        environment = "".join(line for line in done.stderr.splitlines() if 'execve("./p"' in line)
+    else:
+        environment = record(*wrapper, "./p").stdout
+    assert "EVTOOL_RECORDER" in environment and "libevtool-agent" not in environment

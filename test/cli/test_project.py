@@ -23,10 +23,11 @@ def test_layers_point_one_way():
         assert all(name.startswith("evtool/") for name in re.findall(r'#include "(.*)"', header.read_text()))
 
 
-def test_the_agent_needs_only_libc_and_exports_only_what_it_interposes():
-    assert re.findall(r"NEEDED.*\[(.*)\]", run("readelf", "-d", AGENT).stdout) == ["libc.so.6"]
-    exported = run("nm", "-D", "--defined-only", "-j", AGENT).stdout.split()
-    assert exported == ["__asan_default_options", "free", "getenv", "malloc", "pthread_create", "realloc", "sigaction"]
+def test_the_agent_needs_only_libc_and_exports_only_what_the_architecture_page_explains():
+    assert re.findall(r"NEEDED.*\[(.*)\]", run("readelf", "-d", AGENT).stdout) == ["libdl.so.2"]
+    page = (ROOT / "docs/architecture.md").read_text().split("### The libc functions")[1].split("\n## ")[0]
+    explained = re.findall(r"`(\w+)`", "".join(re.findall(r"^\|[^|]*", page, re.M)))
+    assert sorted(run("nm", "-D", "--defined-only", "-j", AGENT).stdout.split()) == sorted(explained)
 
 
 @pytest.mark.unsanitized

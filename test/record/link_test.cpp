@@ -1,4 +1,7 @@
 // The recorder's end of the shared memory, with the test in the agent's place.
+#include <fcntl.h>
+#include <unistd.h>
+
 #include <cstring>
 
 #include "catch.hpp"
@@ -9,6 +12,13 @@ namespace evtool::record {
 namespace {
 
 using Texts = std::vector<std::string>;
+
+Fd channel_memory(unsigned seals = F_SEAL_SHRINK) {
+  Fd memory(memfd_create("test", MFD_ALLOW_SEALING));
+  REQUIRE(ftruncate(memory.get(), sizeof(agent::Channel) + rts::event_buffer_size) == 0);
+  fcntl(memory.get(), F_ADD_SEALS, seals);
+  return memory;
+}
 
 void push_words(agent::Channel& shared, std::vector<u64> words, bool finished = true) {
   words.insert(words.begin(), finished ? u64{1} << 32 | (words.size() + 1) : 0);
@@ -71,7 +81,8 @@ class FakeLogger : public RtsStream::Listener {
   void on_rts_event(const RawEvent& event) override { received_.emplace_back(event.payload); }
   std::size_t take_rts_events(const EventLayout&, std::string_view, u16) override { return 0; }
 
-  ChannelReader reader_;
+  RobustList watchers_;
+  ChannelReader reader_{channel_memory(), watchers_};
   Texts posted_;
   Texts received_;
   std::string block_;
@@ -80,7 +91,8 @@ class FakeLogger : public RtsStream::Listener {
 }  // namespace
 
 TEST_CASE("records are read in order across the ring's end, up to an unfinished one") {
-  ChannelReader reader;
+  RobustList watchers;
+  ChannelReader reader(channel_memory(), watchers);
   agent::Channel& shared = reader.channel();
   shared.records_read = shared.records_reserved = agent::record_ring_words - 2;
   push_words(shared, {1, 2, 3});
@@ -94,7 +106,8 @@ TEST_CASE("records are read in order across the ring's end, up to an unfinished 
 }
 
 TEST_CASE("sizes that the program has overwritten are not believed") {
-  ChannelReader reader;
+  RobustList watchers;
+  ChannelReader reader(channel_memory(), watchers);
   agent::Channel& shared = reader.channel();
   shared.records[0] = ~u64{0};
   shared.records_reserved = shared.events_written = ~u64{0};
@@ -103,6 +116,11 @@ TEST_CASE("sizes that the program has overwritten are not believed") {
   CHECK(read_words(reader).empty());
   reader.read_blocks([](const agent::BlockRecord&, std::string_view) { FAIL("a block was read"); });
   CHECK(sizeof shared + reader.buffers_used() * rts::event_buffer_size == reader.size());
+}
+
+TEST_CASE("memory that the program could shrink is refused") {
+  RobustList watchers;
+  CHECK_THROWS_AS(ChannelReader(channel_memory(0), watchers), Error);
 }
 
 TEST_CASE("an event arrives once, whether it is read before its flush or after") {

@@ -25,10 +25,10 @@ void run_worker(ProcessTree& tree) {
   tree.apply({What::fork, 2, child, shell});
   take_sample(tree, child);
   run_program(tree, child, "worker");
-  tree.apply({What::new_thread, 2, child, child});
-  tree.apply({What::thread_exit, 2, child});
+  tree.apply({What::new_thread, 2, child, child + 1});
+  tree.apply({What::thread_exit, 2, child, child + 1});
   take_sample(tree, child);
-  tree.apply({What::thread_exit, 3, child});
+  tree.apply({What::thread_exit, 3, child, child});
   take_sample(tree, child);  // A late sample of a process that has gone belongs to nobody.
   tree.end_root(0);
 }
@@ -63,6 +63,16 @@ TEST_CASE("--only leaves the other programs out") {
   CHECK(recording.count<Sample>("log") == 1);
 }
 
+TEST_CASE("a throttle is written for its process") {
+  TestRecording recording;
+  ProcessTree tree(recording.context, shell, std::nullopt);
+  run_program(tree, shell, "sh");
+  tree.apply({What::throttle, 2, shell});
+  recording.log.close(true);
+  CHECK(recording.count<Throttle>("log") == 1);
+  CHECK(recording.log.result.notes.at(0).is_warning);
+}
+
 TEST_CASE("a later file repeats the definitions, and the labels of unfinished threads") {
   TestRecording recording;
   RecordedProcess process(recording.context, {shell, 1, "prog"});
@@ -78,6 +88,8 @@ TEST_CASE("a later file repeats the definitions, and the labels of unfinished th
   post(ThreadLabel{2, std::string_view("old")});
   post(ThreadLabel{2, std::string_view("runs on")});
   post(StopThread{1, stop::finished, 0});
+  post(StopThread{3, stop::finished, 0});
+  post(ThreadLabel{3, std::string_view("labelled late")});
   recording.log.close(false);
   recording.log.open_next(10);
   process.log().announce();

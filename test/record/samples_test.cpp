@@ -1,5 +1,9 @@
+#include <fstream>
+
 #include "base/clock.hpp"
 #include "catch.hpp"
+#include "record/process/cpu_account.hpp"
+#include "record/process/period_counter.hpp"
 #include "record/process/sample_classifier.hpp"
 #include "record/process/sample_writer.hpp"
 #include "record/test_recording.hpp"
@@ -46,14 +50,57 @@ TEST_CASE("a sample that no collection explains is held for a limited time") {
   CHECK(out.seen == Activities{Activity::unknown});
 }
 
-TEST_CASE("periods of a thread's CPU clock without a sample are the kernel's") {
+TEST_CASE("a gap in a thread's CPU clock is the kernel's only as far as the kernel says so") {
+  const auto kernel_samples = [](u64 kernel_ns) {
+    ActivityList out;
+    PeriodCounter counter(out, 1000, 4000, true);
+    counter.add(sample_at(1000, Activity::haskell), {}, {1000, 0}, 0);
+    counter.add(sample_at(2000, Activity::haskell), {}, {2000, 0}, 0);
+    counter.add(sample_at(6000, Activity::haskell), {}, {6000, kernel_ns}, 0);
+    counter.end_thread(0, 8000, {8000, kernel_ns});
+    return std::count(out.seen.begin(), out.seen.end(), Activity::kernel);
+  };
+  CHECK(kernel_samples(0) == 0);
+  CHECK(kernel_samples(2500) == 2);
+  CHECK(kernel_samples(8000) == 5);
+}
+
+TEST_CASE("timers' samples become whole periods, and what is left over is kept") {
   ActivityList out;
-  SampleClassifier classifier(out);
-  for (const u64 cpu_ns : {1000U, 2000U, 6000U}) {
-    classifier.add_kernel_time(sample_at(cpu_ns, Activity::haskell), cpu_ns, 1000);
-    classifier.add(sample_at(cpu_ns, Activity::haskell), {});
+  PeriodCounter counter(out, 10'000, 4000, true);
+  for (u32 thread = 1; thread <= 25; ++thread)
+    counter.add({.os_thread = thread}, {}, {900, 0}, 4000);
+  CHECK(out.seen.size() == 10);
+}
+
+TEST_CASE("CPU time is called unsampled only once its samples can no longer come") {
+  CpuAccount account;
+  account.open({100, 0});
+  CHECK(account.update({600, 300}, 250).unsampled_ns == 0);
+  CHECK(account.update({1100, 300}, 250).unsampled_ns == 450);
+  CHECK(account.update({1100, 400}, 0).unsampled_ns == 150);
+  CHECK(account.update({1100, 900}, 0).sampled_late_ns == 500);
+  CHECK(account.unsampled_ns() == 100);
+  account.close();
+  CHECK(account.update({5000, 400}, 0).cpu_ns == 0);
+  account.open({6000, 400});
+  CHECK(account.update({6100, 500}, 0).unsampled_ns == 0);
+  CHECK(account.cpu_ns() == 1100);
+}
+
+TEST_CASE("a hardware event is opened for both kinds of core of a hybrid processor") {
+  const TemporaryFolder devices;
+  const SampledEvent cycles = sampled_events()[1];
+  CHECK(for_each_kind_of_core(cycles, devices.path).size() == 1);
+  for (const auto& [name, type] : {std::pair{"/cpu_core", 4}, {"/cpu_atom", 10}}) {
+    std::filesystem::create_directory(devices.path + name);
+    std::ofstream(devices.path + name + "/type") << type << '\n';
   }
-  CHECK(std::count(out.seen.begin(), out.seen.end(), Activity::kernel) == 3);
+  const auto kinds = for_each_kind_of_core(cycles, devices.path);
+  REQUIRE(kinds.size() == 2);
+  CHECK(kinds[0].config == (u64{4} << 32 | cycles.config));
+  CHECK(kinds[1].config == (u64{10} << 32 | cycles.config));
+  CHECK(for_each_kind_of_core(sampled_events()[0], devices.path).size() == 1);
 }
 
 TEST_CASE("a sample keeps its weight, and each file defines its stack anew") {

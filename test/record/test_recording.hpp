@@ -21,7 +21,7 @@ struct TemporaryFolder {
 };
 
 struct TestRecording {
-  TestRecording() { log.start(0); }
+  TestRecording() { log.start_once(0); }
 
   [[nodiscard]] std::string path(const std::string& name) const { return folder.path + "/" + name; }
 

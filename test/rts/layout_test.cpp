@@ -26,3 +26,9 @@ TEST_CASE("a way is read from the runtime's name for it") {
   for (const char* other : {"", "rts", "rts_", "rts_eval", "rts_v_", "thr"})
     CHECK_FALSE(rts::parse_way(other));
 }
+
+TEST_CASE("an IPE key is an address only in the versions where that is known") {
+  CHECK(rts::code_of_ipe_key({rts::Version{9, 6}, rts::Way{}}, 0x1000) == 0x1010);
+  CHECK(rts::code_of_ipe_key({rts::Version{9, 6}, rts::Way{.profiled = true}}, 0x1000) == 0x1020);
+  CHECK_FALSE(rts::code_of_ipe_key({rts::Version{9, 16}, rts::Way{}}, 0x1000));
+}

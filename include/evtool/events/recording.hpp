@@ -286,8 +286,44 @@ struct GcDetails {
   }
 };
 
-using RecordingEvents = TypeList<Recording, Process, ProcessExit, Sampling, Loss, Excerpt, Binary,
-                                 Frame, Stack, StringDef, Symbol, Sample, GcDetails, WeightedSample,
-                                 ExcerptEnd, RecordingGap, ProcessGroup>;
+// What the block's process used since its last such event, by the kernel's CPU clock, and how much
+// more of its CPU time has no samples. `sampled_late_ns` takes back some of that, for a long
+// system call that got its samples only when it was over.
+struct CpuTime {
+  static constexpr EventInfo info{1023, "cpu_time"};
+  Varint cpu_ns;
+  Varint unsampled_ns;
+  Varint sampled_late_ns;
+  static constexpr void fields(auto& e, auto&& f) {
+    f("cpu_ns", e.cpu_ns);
+    f("unsampled_ns", e.unsampled_ns);
+    f("sampled_late_ns", e.sampled_late_ns);
+  }
+};
+// The kernel suspended sampling of the block's process this many times, for firing too fast.
+struct Throttle {
+  static constexpr EventInfo info{1024, "throttle"};
+  Varint count;
+  static constexpr void fields(auto& e, auto&& f) { f("count", e.count); }
+};
+// The block's process ran on after the recording had ended.
+struct StillRunning : NoFields {
+  static constexpr EventInfo info{1025, "still_running"};
+};
+// The CPU time that this file cost: in the recorder, and in the program for taking samples.
+struct RecordingCost {
+  static constexpr EventInfo info{1026, "recording_cost"};
+  Varint recorder_ns;
+  Varint handler_ns;
+  static constexpr void fields(auto& e, auto&& f) {
+    f("recorder_ns", e.recorder_ns);
+    f("handler_ns", e.handler_ns);
+  }
+};
+
+using RecordingEvents =
+    TypeList<Recording, Process, ProcessExit, Sampling, Loss, Excerpt, Binary, Frame, Stack,
+             StringDef, Symbol, Sample, GcDetails, WeightedSample, ExcerptEnd, RecordingGap,
+             ProcessGroup, CpuTime, Throttle, StillRunning, RecordingCost>;
 
 }  // namespace evtool

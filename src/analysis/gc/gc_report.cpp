@@ -258,11 +258,6 @@ void add_notes(Report& report, const GcCollector& run, const GcSummary& gc) {
         fmt::format("Intervals use {} markers and leave out {}; narrow the window.",
                     human_count(GcCollector::most_markers), human_count(run.markers_left_out)));
   }
-  if (run.scanned.loss().collections != 0) {
-    report.complete = !run.from_hook();
-    report.notes.push_back(
-        fmt::format("The hook lost {}.", counted(run.scanned.loss().collections, "record")));
-  }
   report.notes.emplace_back(run.from_hook() ? "Source: the GC hook."
                                             : "Source: the RTS's own events.");
 }

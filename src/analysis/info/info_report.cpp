@@ -66,7 +66,6 @@ Table process_table(const query::Survey& survey) {
   Table table{"processes",
               "Processes",
               {{"pid", "pid"},
-
                {"parent_pid", "parent", Unit::none, data_only},
                {"name", "name"},
                {"rts", "runtime"},
@@ -153,6 +152,8 @@ Report info_report(query::Log& log, bool validates) {
   const Diagnostics& diagnostics = scanned.diagnostics;
   const query::LossTotals loss = scanned.loss();
 
+  const query::CostTotals cost = scanned.cost.value_or(query::CostTotals{});
+
   const u64 events = counts.total();
   std::string rts;
   for (const auto& [number, process] : survey.processes) {
@@ -185,6 +186,14 @@ Report info_report(query::Log& log, bool validates) {
       {"lost_bytes", diagnostics.bytes_lost != 0 ? "Bytes lost" : "", Unit::bytes,
        diagnostics.bytes_lost},
       {"problem_count", "", Unit::count, diagnostics.problem_count},
+      {"collections_lost", loss.collections != 0 ? "Collections lost" : "", Unit::count,
+       known_if(recorded, loss.collections)},
+      {"throttles", loss.throttles != 0 ? "Throttled" : "", Unit::count,
+       known_if(recorded, loss.throttles)},
+      {"recorder_cpu_ns", "Recorder's CPU", Unit::ns,
+       known_if(scanned.cost.has_value(), cost.recorder_ns)},
+      {"handler_cpu_ns", "Taking samples", Unit::ns,
+       known_if(scanned.cost.has_value(), cost.handler_ns)},
   };
   Table problems{"problems", "Problems", {{"offset", "offset"}, {"message", ""}}, 20};
   problems.form = TableForm::prose;

@@ -5,6 +5,7 @@
 #include "analysis/profile/annotate.hpp"
 #include "analysis/profile/views.hpp"
 #include "base/text.hpp"
+#include "eventlog/unsampled.hpp"
 
 namespace evtool::analysis {
 
@@ -50,6 +51,40 @@ void add_total_amount(std::vector<Metric>& metrics, const Profile& profile) {
   if (!key.empty() && key != "cpu_ns")
     metrics.push_back(
         {key, measure.unit == Unit::bytes ? "Allocated" : "Wall time", measure.unit, amount});
+}
+
+// The recorder finds missing time with a delay, so it cannot be placed in a window.
+void add_unsampled_time(Report& report, const LoadedProfile& loaded) {
+  const query::ScanResult& scanned = loaded.scanned;
+  const u64 period_ns = loaded.profile.measure.period_ns();
+  const bool is_windowed = scanned.window != Interval{};
+  const bool is_clock = scanned.sampling() && scanned.sampling()->is_clock();
+  const auto cpu = is_clock && !is_windowed ? scanned.cpu() : std::nullopt;
+  const query::CpuTotals totals = cpu.value_or(query::CpuTotals{});
+  report.metrics.push_back({"unsampled_cpu_ns", cpu ? "Unsampled" : "", Unit::ns,
+                            known_if(cpu.has_value(), totals.unsampled_ns),
+                            is_windowed ? "it is known only for a whole log"
+                                        : "the log has no readings of the CPU clock"});
+  // In an excerpt, what was found may have been missed before it began.
+  const u64 certain_ns =
+      totals.unsampled_ns -
+      std::min(totals.unsampled_ns, scanned.is_excerpt() ? unsampled_delay_ns : 0);
+  if (!is_much_unsampled(totals.cpu_ns, certain_ns, period_ns)) return;
+  report.complete = false;
+  report.notes.push_back(
+      fmt::format("{} of the process's CPU time has no samples, and the shares leave it out. That "
+                  "is usually time in the "
+                  "kernel, or in threads that kept the sample signal blocked.",
+                  percent(ratio(totals.unsampled_ns, totals.cpu_ns))));
+  Table table{"cpu_time",
+              "CPU time by the kernel's clock",
+              {{"share", "share", Unit::fraction, adds_up | with_bar},
+               {"cpu_ns", "time", Unit::ns, adds_up},
+               {"name", ""}}};
+  const u64 sampled_ns = totals.cpu_ns - std::min(totals.cpu_ns, totals.unsampled_ns);
+  table.rows = {{ratio(sampled_ns, totals.cpu_ns), sampled_ns, "sampled"},
+                {ratio(totals.unsampled_ns, totals.cpu_ns), totals.unsampled_ns, "[unsampled]"}};
+  report.tables.push_back(std::move(table));
 }
 
 void add_notes(Report& report, const LoadedProfile& loaded, u64 samples) {
@@ -152,6 +187,7 @@ Report profile_report(const LoadedProfile& loaded, const ProfileViews& views) {
         "More with --tree, --modules, --lines, --callers FUNC, --callees FUNC or --annotate FUNC.");
   }
   report.tables.push_back(std::move(functions));
+  add_unsampled_time(report, loaded);
   return report;
 }
 

@@ -3,6 +3,7 @@
 #include "analysis/profile/other_samples.hpp"
 #include "analysis/profile/recorded_samples.hpp"
 #include "query/scan.hpp"
+#include "query/survey.hpp"
 
 namespace evtool::analysis {
 
@@ -23,12 +24,24 @@ void keep_by_stack(Profile& profile, const Pattern& pattern, bool keep_matching)
   }
 }
 
+CollectionTimes collections_without_hook(const query::LogView& view) {
+  if (!view.log.may_have_processes()) return {};
+  bool is_needed = false;
+  for (const auto& [number, process] : view.log.survey().processes) {
+    if (!view.has_process(number) || process.samples == 0) continue;
+    // One process's collections say nothing of another's samples.
+    if (is_needed || !process.has_gc_without_hook) return {};
+    is_needed = true;
+  }
+  return is_needed ? CollectionTimes(view) : CollectionTimes();
+}
+
 }  // namespace
 
 LoadedProfile read_profile(query::Log& log, const ProfileOptions& options) {
   const query::LogView view = query::select(log, query::Scope::heaviest_process);
   const SampleFilter filter(view, options);
-  RecordedSamples recorded(filter, options);
+  RecordedSamples recorded(filter, options, collections_without_hook(view));
   CostCentreSamples cost_centres(filter, options);
   StackProfilerSamples stack_profiler(filter, options);
   WortmannSamples wortmann(filter);

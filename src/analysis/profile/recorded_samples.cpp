@@ -156,8 +156,12 @@ class RecordedSamples::Builder {
 };
 
 void RecordedSamples::add(Tally<Key>& tally, const RawEvent& raw, const Sample& e, u64 amount) {
-  const bool unwanted = e.activity == activity::gc && options_.with_gc == false;
-  tally.add({e.activity, e.stack_state, e.stack, e.frame},
+  const bool may_be_gc = e.activity == activity::unknown || e.activity == activity::scheduler ||
+                         e.activity == activity::kernel;
+  const u8 doing =
+      may_be_gc && collections_.contains(raw.time_ns) ? activity::gc : e.activity.value;
+  const bool unwanted = doing == activity::gc && options_.with_gc == false;
+  tally.add({doing, e.stack_state, e.stack, e.frame},
             unwanted ? std::nullopt : filter_.admit(raw.time_ns, e.thread), {1, amount});
 }
 

@@ -1,6 +1,7 @@
 // The samples of `evtool record`.
 #pragma once
 
+#include "analysis/profile/collection_times.hpp"
 #include "analysis/profile/read_profile.hpp"
 #include "analysis/profile/sample_filter.hpp"
 #include "eventlog/frame_table.hpp"
@@ -9,8 +10,9 @@ namespace evtool::analysis {
 
 class RecordedSamples : public FrameTable {
  public:
-  RecordedSamples(const SampleFilter& filter, const ProfileOptions& options)
-      : filter_(filter), options_(options) {}
+  RecordedSamples(const SampleFilter& filter, const ProfileOptions& options,
+                  CollectionTimes collections)
+      : filter_(filter), options_(options), collections_(std::move(collections)) {}
 
   using FrameTable::on;
   void on(const RawEvent& raw, const Sample& e);
@@ -37,6 +39,7 @@ class RecordedSamples : public FrameTable {
 
   const SampleFilter& filter_;
   const ProfileOptions& options_;
+  CollectionTimes collections_;
   Tally<Key> plain_;
   std::map<u8, Tally<Key>> weighted_;                      // By measure code.
   std::vector<std::pair<const Tally<Key>*, u64>> filled_;  // Each with its scale.

@@ -64,7 +64,11 @@ int run_ctl(const Arguments& arguments) {
       throw UsageError(
           action +
           " goes to a program that uses eventlog-socket; give --socket unix:PATH or tcp:HOST:PORT");
-    record::send_program_command(arguments.text("--socket"), command);
+    say("warning: eventlog-socket sends its log to whoever connects, so this ends a log that the "
+        "program is writing to a file");
+    if (!record::send_program_command(arguments.text("--socket"), command))
+      say("warning: the program has not taken the connection, so the command waits until its "
+          "present reader has gone");
     return done;
   }
   std::string socket = choose_recording(arguments);

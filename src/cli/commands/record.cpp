@@ -40,7 +40,7 @@ std::optional<u64> amount(const Arguments& arguments, const std::string& name, U
 }
 
 RecordOptions options_of(const Arguments& arguments) {
-  for (const char* other : {"COMMAND", "--rts", "--only"})
+  for (const char* other : {"COMMAND", "--rts", "--only", "--wait-all"})
     arguments.forbid_together("--pid", other);
   arguments.forbid_together("--frequency", "--period");
   RecordOptions options;
@@ -62,8 +62,13 @@ RecordOptions options_of(const Arguments& arguments) {
   options.period = arguments.integer("--period", 1, INT64_MAX);
   if (options.period && options.event == "cpu-clock")
     throw UsageError("--period is for the events of -e; the clock takes -F");
+  if (arguments.has("--frequency") && options.event != "cpu-clock")
+    throw UsageError("-F is for the clock; the events of -e take --period");
   options.stacks = !arguments.has("--no-stacks");
-  options.rts_events = !arguments.has("--no-events");
+  if (arguments.has("--no-scheduler-events"))
+    options.rts_events = record::WantedEvents::all_but_scheduler;
+  if (arguments.has("--no-events")) options.rts_events = record::WantedEvents::none;
+  options.wait_for_all = arguments.has("--wait-all");
   options.paused = arguments.has("--paused");
   options.rts_flags = join(arguments.list("--rts"), " ");
   if (options.rts_flags.size() > 2048) throw UsageError("--rts takes at most 2048 bytes of flags");
@@ -79,9 +84,8 @@ RecordOptions options_of(const Arguments& arguments) {
 
 void summarise(const RecordResult& result) {
   const record::RecordTotals& totals = result.totals;
-  for (const std::string& note : result.notes) say(note);
   if (result.signal != 0) say("the program was " + describe_ending(0, result.signal));
-  if (result.files.empty()) return;
+  if (result.last_file.empty()) return;
   std::vector<std::string> parts{counted(totals.samples, "sample")};
   if (totals.samples_lost != 0)
     parts[0] += fmt::format(" ({} more were lost)", human_count(totals.samples_lost));
@@ -90,10 +94,10 @@ void summarise(const RecordResult& result) {
   if (totals.event_bytes_lost != 0)
     parts.back() += fmt::format(" ({} more were lost)", human_bytes(totals.event_bytes_lost));
   if (totals.processes > 1) parts.push_back(counted(totals.processes, "process"));
-  const std::string& last = result.files.back();
+  const std::string& last = result.last_file;
   const std::string log = shell_word(last.starts_with('-') ? "./" + last : last);
   const std::string earlier =
-      result.files.size() > 1 ? " and " + counted(result.files.size() - 1, "earlier file") : "";
+      totals.files > 1 ? " and " + counted(totals.files - 1, "earlier file") : "";
   say(fmt::format("wrote {}{} ({}): {}", log, earlier, human_bytes(totals.bytes),
                   join(parts, ", ")));
   say(fmt::format("next: evtool {} {}",
@@ -111,7 +115,11 @@ int run_record(const Arguments& arguments) {
     say(error.what());
     return error.status;
   }
-  if (!arguments.has("--quiet")) summarise(result);
+  const bool is_quiet = arguments.has("--quiet");
+  for (const record::Note& note : result.notes) {
+    if (note.is_warning || !is_quiet) say(note.text);
+  }
+  if (!is_quiet) summarise(result);
   if (result.failure) say("the recording failed: " + *result.failure);
   const int status = result.signal != 0 ? 128 + result.signal : result.exit_code;
   return result.failure && status == 0 ? recorder_failed : status;
@@ -136,17 +144,20 @@ Command record_command() {
        Option{"--period", "N", "With -e, take a sample every N events"}.short_name('c'),
        {"--no-stacks", "", "Take only the instruction pointer"},
        {"--no-events", "", "Leave the RTS's eventlog to the program"},
+       {"--no-scheduler-events", "",
+        "Leave out the runs and stops of threads, which can flood the log"},
        Option{"--rts", "FLAGS", "Add these RTS flags, such as -hT; no -rtsopts is needed"}.many(),
        Option{"--only", "NAME,...", "Instrument only the programs of these names"}.many(),
        Option{"--debug-dir", "DIR", "Look for separate debug files here too"}.many(),
        Option{"--pid", "PID", "Sample a running process instead, until it ends or Ctrl-C"}
            .short_name('p'),
+       {"--wait-all", "", "Wait also for the processes that outlive the command"},
        {"--paused", "", "Start with sampling off; see `evtool ctl`"},
        {"--duration", "TIME", "Finish the log after this long. The program runs on"},
        {"--rotate-size", "SIZE", "Begin a new file each time one has grown by this much"},
        {"--keep", "N", "Keep only the newest N files of this recording"},
        {"--socket", "PATH", "Listen for `evtool ctl` here"},
-       Option{"--quiet", "", "Print no summary"}.short_name('q'),
+       Option{"--quiet", "", "Print only what changes the meaning of the log"}.short_name('q'),
        Option{"COMMAND", "", "The program and its arguments"}.many()},
       run_record,
       true};

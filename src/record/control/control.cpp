@@ -59,6 +59,7 @@ ControlServer::~ControlServer() { unlink(path_.c_str()); }
 
 void ControlServer::serve(const std::function<ControlReply(std::string_view)>& handle) {
   while (const auto peer = accept_peer(listener_)) {
+    if (peer->user != geteuid()) continue;
     const std::string request = read_until(peer->socket, '\n');
     if (request.empty()) continue;
     std::string bytes;

@@ -23,7 +23,7 @@ std::span<const ProgramCommand> program_commands() {
   return commands;
 }
 
-void send_program_command(const std::string& address, const ProgramCommand& command) {
+bool send_program_command(const std::string& address, const ProgramCommand& command) {
   constexpr char protocol_version = 0;
   const Fd socket = connect_address(is_socket_address(address) ? address : "unix:" + address);
   std::string message = "\xf0\x9e\x97\x8c";
@@ -35,10 +35,13 @@ void send_program_command(const std::string& address, const ProgramCommand& comm
   // connection, perhaps before it has read the command.
   std::array<char, 4096> ignored{};
   pollfd readable{socket.get(), POLLIN, 0};
+  bool was_served = false;
   for (const std::uint64_t until_ns = now_ns() + second_ns / 5; now_ns() < until_ns;) {
-    if (poll(&readable, 1, 20) > 0 && read(socket.get(), ignored.data(), ignored.size()) <= 0)
-      break;
+    if (poll(&readable, 1, 20) <= 0) continue;
+    was_served = true;
+    if (read(socket.get(), ignored.data(), ignored.size()) <= 0) break;
   }
+  return was_served;
 }
 
 }  // namespace evtool::record

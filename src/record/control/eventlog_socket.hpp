@@ -17,6 +17,7 @@ struct ProgramCommand {
 std::span<const ProgramCommand> program_commands();
 
 // `address` is `unix:PATH`, `tcp:HOST:PORT` or a bare path.
-void send_program_command(const std::string& address, const ProgramCommand& command);
+// Returns whether the program took the connection. It serves only one at a time.
+bool send_program_command(const std::string& address, const ProgramCommand& command);
 
 }  // namespace evtool::record

@@ -99,7 +99,7 @@ void LogFile::flush() {
   writer_.flush();
 }
 
-void LogFile::finish(const std::vector<std::string>& debug_dirs) {
+void LogFile::name_frames(const std::vector<std::string>& debug_dirs) {
   flush();
   u64 samples = 0;
   for (const BinaryFrames& binary : binaries_) samples += binary.samples;
@@ -115,7 +115,6 @@ void LogFile::finish(const std::vector<std::string>& debug_dirs) {
                            names.write(binary.ids.at(binary.addresses[i]), name);
                          });
   }
-  writer_.finish();
 }
 
 }  // namespace evtool::record

@@ -31,7 +31,8 @@ class LogFile {
   void add_sample(u64 time_ns, Place place, const WeightedSample& weighted);
 
   void flush();
-  void finish(const std::vector<std::string>& debug_dirs);
+  // Call it once, after the last sample.
+  void name_frames(const std::vector<std::string>& debug_dirs);
 
  private:
   struct PendingSample {

@@ -1,6 +1,8 @@
 #include "record/files/log_series.hpp"
 
+#include <fcntl.h>
 #include <fmt/format.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -11,9 +13,25 @@
 #include "base/text.hpp"
 
 namespace evtool::record {
+namespace {
+
+// Keeps two recordings from choosing one name at the same moment. Someone else may hold the lock
+// for good, as `flock . evtool record` does, so the wait is short.
+Fd lock_folder_of(const std::string& path) {
+  const std::string folder = path.substr(0, path.size() - base_name(path).size()) + ".";
+  Fd lock(open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  for (int tries = 0;
+       tries < 200 && flock(lock.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK; ++tries)
+    usleep(1000);
+  return lock;
+}
+
+}  // namespace
 
 LogSeries::LogSeries(const RecordOptions& options)
-    : options_(options), earlier_output_(target::stamp_of(options.output)) {
+    : options_(options),
+      earlier_output_(target::stamp_of(options.output)),
+      earlier_alternative_(target::stamp_of(with_infix("evtool"))) {
   struct stat status {};
   if (options.output == "-" || options.output == "/dev/stdout" ||
       (stat(options.output.c_str(), &status) == 0 && !S_ISREG(status.st_mode) &&
@@ -23,7 +41,8 @@ LogSeries::LogSeries(const RecordOptions& options)
   file_ = std::make_unique<LogFile>(options.output);
 }
 
-void LogSeries::start(u64 origin_ns) {
+void LogSeries::start_once(u64 origin_ns) {
+  if (origin_ns_) return;
   origin_ns_ = origin_ns;
   write_opening();
 }
@@ -37,6 +56,7 @@ void LogSeries::write_opening() {
     room -= word.size() + 1;
     recording.command.emplace_back(std::string_view(word));
   }
+  if (!file_) return;
   file_->writer().write(file_->start_ns(), {}, recording);
   if (file_number_ > 1) file_->writer().write(file_->start_ns(), {}, Excerpt{});
 }
@@ -55,31 +75,60 @@ std::string LogSeries::numbered_name() {
   return name;
 }
 
-void LogSeries::close(bool is_last) {
+std::string LogSeries::choose_name(bool is_last) {
+  if (!is_last || has_used_name_) return numbered_name();
+  has_used_name_ = true;
+  const auto is_free = [](const std::string& name, const target::FileStamp& earlier) {
+    const target::FileStamp now = target::stamp_of(name);
+    return !now || now == earlier;
+  };
+  if (is_free(options_.output, earlier_output_)) return options_.output;
+  std::string name = with_infix("evtool");
+  if (!is_free(name, earlier_alternative_)) name = numbered_name();
+  warn_of_log(
+      fmt::format("the program or another recording wrote {} meanwhile, so this recording is {}",
+                  shell_word(options_.output), shell_word(name)));
+  return name;
+}
+
+void LogSeries::close(bool is_last, const std::function<void()>& write_last) {
   if (!file_) return;
-  file_->finish(options_.debug_dirs);
-  std::string name = options_.output;
-  const auto now_there = target::stamp_of(name);
-  if (!is_last || std::ranges::count(result.files, name) != 0) {
-    name = numbered_name();
-  } else if (now_there && now_there != earlier_output_) {
-    name = with_infix("evtool");
-    note(fmt::format("the program wrote {} itself, so the recording is {}",
-                     shell_word(options_.output), shell_word(name)));
-  }
-  if (name == options_.output) {
+  file_->name_frames(options_.debug_dirs);
+  write_last();
+  file_->writer().finish();
+  const Fd lock = lock_folder_of(options_.output);
+  result.last_file = choose_name(is_last);
+  if (result.last_file == options_.output) {
     file_->file().commit();
   } else {
-    file_->file().commit_as(name);
+    file_->file().commit_as(result.last_file);
   }
   result.totals.bytes += file_->file().size();
-  result.files.push_back(name);
+  ++result.totals.files;
   file_.reset();
+  release_ended();
+  if (!options_.keep_files) return;
+  kept_files_.push_back(result.last_file);
   // The file that follows a rotation counts too.
-  while (options_.keep_files && result.files.size() + (is_last ? 0 : 1) > *options_.keep_files) {
-    if (target::stamp_of(result.files.front())) unlink(result.files.front().c_str());
-    result.files.erase(result.files.begin());
+  for (; kept_files_.size() + (is_last ? 0 : 1) > *options_.keep_files; kept_files_.pop_front()) {
+    if (target::stamp_of(kept_files_.front())) unlink(kept_files_.front().c_str());
+    --result.totals.files;
   }
+}
+
+void LogSeries::write_loss(u64 monotonic_ns, u64 samples) {
+  write(monotonic_ns, 0, Loss{samples, 0, 0});
+  result.totals.samples_lost += samples;
+}
+
+void LogSeries::release_numbers(u32 process) {
+  ended_processes_.push_back(process);
+  if (!file_ || numbers.is_short_of_numbers()) release_ended();
+}
+
+void LogSeries::release_ended() {
+  for (const u32 process : ended_processes_) numbers.release(process);
+  ended_processes_.clear();
 }
 
 void LogSeries::open_next(u64 monotonic_ns) {
@@ -96,8 +145,16 @@ void LogSeries::abandon(const std::string& reason) {
   file_.reset();
 }
 
-void LogSeries::note(const std::string& text) {
-  if (std::ranges::count(result.notes, text) == 0) result.notes.push_back(text);
+void LogSeries::add_note(const Note& note) {
+  constexpr std::size_t most_of_a_kind = 20;
+  std::size_t of_its_kind = 0;
+  for (const Note& known : result.notes) {
+    if (known.text == note.text) return;
+    of_its_kind += known.is_warning == note.is_warning ? 1 : 0;
+  }
+  if (of_its_kind < most_of_a_kind) result.notes.push_back(note);
+  if (of_its_kind == most_of_a_kind)
+    result.notes.push_back({"further notes are left out", note.is_warning});
 }
 
 }  // namespace evtool::record

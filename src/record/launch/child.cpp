@@ -1,5 +1,6 @@
 #include "record/launch/child.hpp"
 
+#include <fcntl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -7,6 +8,7 @@
 #include <array>
 #include <cerrno>
 #include <cstring>
+#include <filesystem>
 
 #include "base/text.hpp"
 
@@ -82,9 +84,40 @@ void Child::release(const std::map<std::string, std::string>& variables) {
                     error == ENOENT || error == ENOTDIR ? 127 : 126);
 }
 
-std::optional<int> Child::reap() {
-  if (int status = 0; !status_ && waitpid(pid_, &status, WNOHANG) == pid_) status_ = status;
-  return status_;
+bool Child::has_ended() const {
+  siginfo_t info{};
+  return waitid(P_PID, static_cast<id_t>(pid_), &info, WEXITED | WNOHANG | WNOWAIT) != 0 ||
+         info.si_pid != 0;
+}
+
+std::optional<int> Child::take_stop() {
+  siginfo_t info{};
+  waitid(P_PID, static_cast<id_t>(pid_), &info, WSTOPPED | WNOHANG);
+  if (info.si_pid == 0) return std::nullopt;
+  return info.si_status;
+}
+
+int Child::reap() {
+  int status = 0;
+  TEMP_FAILURE_RETRY(waitpid(pid_, &status, 0));
+  return status;
+}
+
+void close_inherited_descriptors() {
+  std::vector<int> open_ones;
+  std::error_code no_proc;
+  for (const auto& entry : std::filesystem::directory_iterator("/proc/self/fd", no_proc))
+    open_ones.push_back(parse_integer<int>(base_name(entry.path().native())).value_or(-1));
+  const Fd null(open("/dev/null", O_RDWR | O_CLOEXEC));
+  for (const int fd : open_ones) {
+    // All of our own are closed on exec.
+    if (fd == STDERR_FILENO || fcntl(fd, F_GETFD) != 0) continue;
+    if (fd < STDERR_FILENO && null) {
+      dup2(null.get(), fd);
+    } else {
+      close(fd);
+    }
+  }
 }
 
 }  // namespace evtool::record

@@ -21,6 +21,10 @@ class LaunchError : public Error {
 // Where execvp would find `program`, or empty.
 std::string find_program(const std::string& program);
 
+// Closes this process's copies of the descriptors that the command inherited, but for stderr. The
+// other end of a pipe then sees it close when the command closes it.
+void close_inherited_descriptors();
+
 class Child {
  public:
   // `mask` is the signal mask that the command is to start with.
@@ -29,14 +33,17 @@ class Child {
   [[nodiscard]] pid_t pid() const { return pid_; }
   // Lets it run, with these variables set. If it is never released, it exits without running.
   void release(const std::map<std::string, std::string>& variables);
-  // Its wait status, once it has ended.
-  std::optional<int> reap();
+  // It is not reaped yet, so its CPU clock can still be read.
+  [[nodiscard]] bool has_ended() const;
+  // The signal that has stopped it, once for each stop.
+  std::optional<int> take_stop();
+  // Waits for its end, and returns its status.
+  int reap();
 
  private:
   std::string name_;
   pid_t pid_ = 0;
   Fd socket_;
-  std::optional<int> status_;
 };
 
 }  // namespace evtool::record

@@ -9,8 +9,16 @@ namespace evtool::record {
 using rts::OptionsLevel;
 using rts::starts_log;
 
+bool runs_interpreter(const std::vector<std::string>& arguments) {
+  return !arguments.empty() && names_program("ghc", base_name(arguments[0])) &&
+         std::any_of(arguments.begin(), arguments.end(), [](const std::string& word) {
+           return word == "-e" || word == "--interactive";
+         });
+}
+
 LogPlan plan_log(const symbols::RuntimeInfo& runtime, const FlagSources& sources,
-                 std::string_view extra_flags, bool wants_events) {
+                 std::string_view extra_flags, WantedEvents wanted) {
+  const bool wants_events = wanted != WantedEvents::none;
   LogPlan plan;
   rts::for_each_flag(sources.level, sources.linked, sources.environment, sources.arguments,
                      [&](std::string_view flag) {
@@ -34,8 +42,10 @@ LogPlan plan_log(const symbols::RuntimeInfo& runtime, const FlagSources& sources
   plan.needs_all_flags =
       sources.level == OptionsLevel::safe_only && !std::ranges::all_of(added, starts_log);
   // A user's own -l keeps its trace classes, so that their log is what it would have been.
-  if (plan.capture && !plan.user_wants_log && std::ranges::none_of(added, starts_log))
-    added.emplace_back("-l");
+  if (plan.capture && !plan.user_wants_log && std::ranges::none_of(added, starts_log)) {
+    plan.omits_scheduler = wanted == WantedEvents::all_but_scheduler;
+    added.push_back(plan.omits_scheduler ? rts::log_without_scheduler_flag : rts::log_flag);
+  }
   plan.added_flags = join(added, " ");
   return plan;
 }

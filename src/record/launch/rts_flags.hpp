@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "record/options.hpp"
 #include "rts/options.hpp"
 #include "symbols/haskell/runtime_probe.hpp"
 
@@ -22,11 +23,15 @@ struct LogPlan {
   bool user_wants_log = false;
   std::string users_log_path;  // From -ol.
   std::string added_flags;
+  bool omits_scheduler = false;
   bool needs_all_flags = false;
   std::string why_not;  // If there is no capture: the reason, and the remedy.
 };
 
 LogPlan plan_log(const symbols::RuntimeInfo& runtime, const FlagSources& sources,
-                 std::string_view extra_flags, bool wants_events = true);
+                 std::string_view extra_flags, WantedEvents wanted = WantedEvents::all);
+
+// Whether this command line is that of ghci, runghc or `ghc -e`.
+bool runs_interpreter(const std::vector<std::string>& arguments);
 
 }  // namespace evtool::record

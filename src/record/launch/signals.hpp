@@ -2,34 +2,37 @@
 // the log is finished, and each is passed to the program unless it got its own.
 #pragma once
 
-#include <csignal>
+#include <sys/signalfd.h>
 
-#include "base/fd.hpp"
+#include <csignal>
+#include <optional>
+
+#include "record/launch/group_helper.hpp"
 
 namespace evtool::record {
 
 class Signals {
  public:
-  Signals();
-  Signals(const Signals&) = delete;
-  Signals& operator=(const Signals&) = delete;
-  ~Signals();
+  // Without a program of its own, the recorder takes part in job control as any process does.
+  explicit Signals(bool has_program);
 
   [[nodiscard]] const sigset_t& original_mask() const { return original_mask_; }
   [[nodiscard]] int descriptor() const { return fd_.get(); }
 
   void forward_to(pid_t program);
-  // Handles all that are pending. Returns whether one asks to stop.
+  void stop_forwarding() { program_ = 0; }
+  // Handles all that are pending. Returns whether one of them would have ended a process.
   bool handle();
+  // Stops the recorder as the program was stopped, so that the shell sees the job stop.
+  void stop_like_program(int signal);
 
  private:
-  bool reached_whole_group(int signal);
+  void forward(const signalfd_siginfo& info);
 
   sigset_t original_mask_{};
   Fd fd_;
   pid_t program_ = 0;
-  pid_t probe_ = 0;
-  Fd probe_socket_;
+  std::optional<GroupHelper> helper_;
 };
 
 }  // namespace evtool::record

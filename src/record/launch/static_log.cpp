@@ -37,6 +37,7 @@ std::optional<StaticLog> StaticLog::prepare(Context& context,
   const std::vector<std::string>& command = context.options.command;
   const auto runtime = static_runtime(find_program(command[0]));
   if (!runtime) return std::nullopt;
+  context.saw_runtime = true;
   const std::string name(base_name(command[0]));
   context.log.note(
       fmt::format("no stacks or GC hook for {}: it is fully static; link it against the shared "
@@ -92,9 +93,11 @@ void StaticLog::read_into(RecordedProcess& process, LogSeries& log) const {
   RtsEventWriter& events = process.rts_events();
   events.on_rts_header(framer->layout().header(), origin_unix_ns - boot_unix_ns());
   framer->for_each([&](const RawEvent& event) { events.on_rts_event(event); });
-  if (!framer->diagnostics().complete())
-    log.note(fmt::format("some events of {} are lost, as it is fully static and died or forked",
+  if (!framer->diagnostics().complete()) {
+    process.log().write_unknown_loss(now_ns());
+    log.warn(fmt::format("some events of {} are lost, as it is fully static and died or forked",
                          process.identity().name()));
+  }
 }
 
 }  // namespace evtool::record

@@ -1,70 +1,62 @@
 #include "record/link/agent_server.hpp"
 
-#include <fcntl.h>
 #include <fmt/format.h>
+#include <sys/random.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
+#include <bit>
 #include <cstring>
-#include <random>
-
-#include "base/socket.hpp"
 
 namespace evtool::record {
+
 namespace {
 
-void send_reply(const Fd& socket, agent::Reply reply, const Fd& passed) {
-  iovec data{&reply, sizeof reply};
-  alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof(int))> control{};
-  msghdr message{};
-  message.msg_iov = &data;
-  message.msg_iovlen = 1;
-  if (passed) {
-    const int fd = passed.get();
-    const cmsghdr header{CMSG_LEN(sizeof fd), SOL_SOCKET, SCM_RIGHTS};
-    std::memcpy(control.data(), &header, sizeof header);
-    std::memcpy(control.data() + CMSG_LEN(0), &fd, sizeof fd);
-    message.msg_control = control.data();
-    message.msg_controllen = control.size();
-  }
-  sendmsg(socket.get(), &message, MSG_NOSIGNAL);
+agent::Address new_address(bool use_timers) {
+  agent::Address address{};
+  if (getrandom(&address, sizeof address, 0) != sizeof address) throw_errno("cannot make a key");
+  struct stat network {};
+  stat("/proc/self/ns/net", &network);
+  address.network = network.st_ino;
+  address.uses_timers = use_timers ? 1 : 0;
+  return address;
+}
+
+Fd receive_descriptor(const Fd& socket) {
+  char byte = 0;
+  iovec data{&byte, sizeof byte};
+  int fd = -1;
+  // It has room for one descriptor, so the kernel closes any more.
+  alignas(cmsghdr) std::array<char, CMSG_LEN(sizeof fd)> control{};
+  msghdr message{nullptr, 0, &data, 1, control.data(), control.size(), 0};
+  if (TEMP_FAILURE_RETRY(recvmsg(socket.get(), &message, MSG_CMSG_CLOEXEC)) <= 0) return {};
+  const cmsghdr* passed = CMSG_FIRSTHDR(&message);
+  if (passed != nullptr && passed->cmsg_type == SCM_RIGHTS)
+    std::memcpy(&fd, CMSG_DATA(passed), sizeof fd);
+  return Fd(fd);
 }
 
 }  // namespace
 
-AgentServer::AgentServer(const std::string& agent_path)
-    : name_(fmt::format("evtool-{}-{:08x}", getpid(), std::random_device()())),
-      listener_(listen_unix('\0' + name_)),
-      library_(open(agent_path.c_str(), O_RDONLY | O_CLOEXEC)),
-      preload_path_(agent_path) {
-  if (!library_) throw_errno("cannot open evtool's agent " + agent_path);
-  // The loader splits LD_PRELOAD at these, and has no quoting.
-  if (agent_path.find_first_of(" :$") != std::string::npos)
-    preload_path_ = fmt::format("/proc/{}/fd/{}", getpid(), library_.get());
+AgentServer::AgentServer(bool use_timers)
+    : address_(new_address(use_timers)),
+      listener_(
+          listen_unix(fmt::format("{}{}{:016x}", '\0', agent::socket_prefix, address_.socket))) {}
+
+std::string AgentServer::address_text() const {
+  using Numbers = std::array<std::uint64_t, sizeof address_ / sizeof(std::uint64_t)>;
+  std::string text;
+  for (const std::uint64_t number : std::bit_cast<Numbers>(address_))
+    text += fmt::format("{:016x}", number);
+  return text;
 }
 
-std::map<std::string, std::string> AgentServer::variables(bool use_timers) const {
-  const char* users = std::getenv("LD_PRELOAD");
-  std::map<std::string, std::string> variables{
-      {agent::socket_variable, name_},
-      {"LD_PRELOAD",
-       users != nullptr && *users != '\0' ? preload_path_ + ":" + users : preload_path_}};
-  if (use_timers) variables[agent::timers_variable] = "1";
-  return variables;
-}
-
-void AgentServer::serve(const std::function<agent::Reply(const agent::Request&, Fd&)>& handle) {
+void AgentServer::serve(const std::function<bool(const Peer&)>& is_allowed,
+                        const std::function<void(pid_t, const Fd&)>& attach) {
   while (const auto peer = accept_peer(listener_)) {
-    agent::Request request;
-    // A connection with no request is only meant to wake us.
-    if (TEMP_FAILURE_RETRY(recv(peer->socket.get(), &request, sizeof request, MSG_WAITALL)) !=
-        sizeof request)
-      continue;
-    // In another pid namespace its thread ids would mean nothing here.
-    const bool usable = request.version == agent::protocol_version && request.pid == peer->pid;
-    Fd passed;
-    const agent::Reply reply = usable ? handle(request, passed) : agent::Reply{};
-    send_reply(peer->socket, reply, passed);
+    if (!is_allowed(*peer)) continue;
+    if (const Fd memory = receive_descriptor(peer->socket)) attach(peer->pid, memory);
   }
 }
 

@@ -1,29 +1,29 @@
-// Where the agents of a tree call in, and the environment that loads them.
+// Where the agents of a tree hand over their channels.
 #pragma once
 
 #include <functional>
-#include <map>
 
 #include "agent/protocol.hpp"
-#include "base/fd.hpp"
+#include "base/socket.hpp"
 
 namespace evtool::record {
 
 class AgentServer {
  public:
-  explicit AgentServer(const std::string& agent_path);
+  explicit AgentServer(bool use_timers);
 
   [[nodiscard]] int descriptor() const { return listener_.get(); }
-  [[nodiscard]] std::map<std::string, std::string> variables(bool use_timers) const;
+  [[nodiscard]] const agent::Address& address() const { return address_; }
+  // The value of `agent::address_variable`.
+  [[nodiscard]] std::string address_text() const;
 
-  // `handle` may fill in a descriptor to pass along with its reply.
-  void serve(const std::function<agent::Reply(const agent::Request&, Fd&)>& handle);
+  // Nothing is read from a caller that `is_allowed` refuses, so a stranger cannot keep us waiting.
+  void serve(const std::function<bool(const Peer&)>& is_allowed,
+             const std::function<void(pid_t, const Fd& memory)>& attach);
 
  private:
-  std::string name_;
+  agent::Address address_;
   Fd listener_;
-  Fd library_;
-  std::string preload_path_;
 };
 
 }  // namespace evtool::record

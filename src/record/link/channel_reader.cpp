@@ -1,26 +1,62 @@
 #include "record/link/channel_reader.hpp"
 
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <cstring>
 
 namespace evtool::record {
-namespace {
 
-using namespace agent;
+using agent::BlockRecord;
+using agent::Channel;
+using agent::event_ring_size;
+using agent::record_ring_words;
+using agent::RecordKind;
 
-// Memory is spent only on the pages that are used. Buffers past these are ordinary memory.
-std::size_t buffers_wanted() {
-  return std::min(most_buffers, 16 + 2 * static_cast<std::size_t>(sysconf(_SC_NPROCESSORS_CONF)));
+ChannelReader::ChannelReader(const Fd& memory, RobustList& watchers, std::int64_t clock_offset_ns)
+    : watchers_(watchers), clock_offset_ns_(clock_offset_ns) {
+  // If the program could shrink the file, reading it would raise SIGBUS here.
+  const int seals = fcntl(memory.get(), F_GET_SEALS);
+  struct stat status {};
+  if (seals < 0 || (seals & F_SEAL_SHRINK) == 0 || fstat(memory.get(), &status) != 0 ||
+      static_cast<std::size_t>(status.st_size) < sizeof(Channel))
+    throw Error("its agent sent no usable memory");
+  size_ = std::min(static_cast<std::size_t>(status.st_size),
+                   sizeof(Channel) + agent::most_buffers * rts::event_buffer_size);
+  const auto page = static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
+  constexpr int access = PROT_READ | PROT_WRITE;
+  void* start = mmap(nullptr, page + size_, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (start != MAP_FAILED) memory_ = {static_cast<char*>(start), Unmap{page + size_}};
+  if (!memory_ || mprotect(start, page, access) != 0 ||
+      mmap(memory_.get() + page, size_, access, MAP_SHARED | MAP_FIXED, memory.get(), 0) ==
+          MAP_FAILED)
+    throw_errno("cannot share memory with it");
+  channel_ = reinterpret_cast<Channel*>(memory_.get() + page);
+  static_assert(offsetof(Channel, recorder_thread) == 0);
+  channel_->recorder_thread = static_cast<std::uint32_t>(gettid());
+  watchers_.add(link());
 }
 
-}  // namespace
+ChannelReader::~ChannelReader() {
+  if (closes_) channel_->closed = true;
+  syscall(SYS_futex, &channel_->replies, FUTEX_WAKE, 1);
+  watchers_.remove(link());
+}
 
-ChannelReader::ChannelReader() : fd_(memfd_create("evtool", MFD_CLOEXEC)) {
-  const std::size_t size = sizeof(Channel) + buffers_wanted() * rts::event_buffer_size;
-  if (fd_ && ftruncate(fd_.get(), static_cast<off_t>(size)) == 0) memory_ = map_shared(fd_, size);
-  if (!memory_) throw_errno("cannot share memory with the program");
+std::optional<agent::Request> ChannelReader::request() const {
+  if (channel_->requests == channel_->replies || channel_->closed) return std::nullopt;
+  agent::Request request = channel_->request;
+  request.origin_ns = own_time(request.origin_ns);
+  return request;
+}
+
+void ChannelReader::answer(const agent::Reply& reply) {
+  channel_->reply = reply;
+  channel_->replies = channel_->requests.load();
+  syscall(SYS_futex, &channel_->replies, FUTEX_WAKE, 1);
 }
 
 std::size_t ChannelReader::buffers_used() const {

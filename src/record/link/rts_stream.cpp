@@ -12,7 +12,7 @@ void RtsStream::read(ChannelReader& reader, Reach reach, Listener& listener) {
   for (std::size_t i = 0; i < generations.size(); ++i)
     generations[i] = reader.channel().generations[i];
   reader.read_blocks([&](const agent::BlockRecord& block, std::string_view bytes) {
-    read_block(block, bytes, reader.channel().origin_ns, listener);
+    read_block(block, bytes, reader.own_time(reader.channel().origin_ns), listener);
   });
   for (std::size_t i = 0; i < generations.size() && layout_; ++i) {
     if (generations[i] % 2 == 0 && generations[i] > progress_[i].generation)

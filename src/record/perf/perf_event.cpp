@@ -1,12 +1,13 @@
 #include "record/perf/perf_event.hpp"
 
-#include <fcntl.h>
 #include <sys/ioctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include <array>
 #include <ctime>
+
+#include "base/text.hpp"
 
 namespace evtool::record {
 
@@ -48,21 +49,18 @@ void switch_perf_event(const Fd& event, bool on) {
   ioctl(event.get(), on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
 }
 
-Fd open_signalling_event(const SampledEvent& event, pid_t thread, int signal) {
-  perf_event_attr attributes = sampling_attributes(event);
-  attributes.remove_on_exec = 1;
-  Fd fd = open_perf_event(attributes, thread, -1);
-  if (!fd) {
-    attributes.remove_on_exec = 0;  // Before Linux 5.13.
-    fd = open_perf_event(attributes, thread, -1);
+std::vector<SampledEvent> for_each_kind_of_core(const SampledEvent& event,
+                                                const std::string& devices) {
+  constexpr int kind_shift = 32;  // PERF_PMU_TYPE_SHIFT, which older headers lack.
+  std::vector<SampledEvent> events;
+  for (const char* kind : {"/cpu_core/type", "/cpu_atom/type"}) {
+    const std::string path = devices + kind;
+    if (event.type != PERF_TYPE_HARDWARE || access(path.c_str(), R_OK) != 0) continue;
+    if (const auto type = parse_integer<std::uint64_t>(trim(read_file(path, 64))))
+      events.emplace_back(event).config |= *type << kind_shift;
   }
-  // Naming the signal makes it carry POLL_IN, by which the agent knows it for ours.
-  const f_owner_ex owner{F_OWNER_TID, thread};
-  if (!fd || fcntl(fd.get(), F_SETOWN_EX, &owner) != 0 || fcntl(fd.get(), F_SETSIG, signal) != 0 ||
-      fcntl(fd.get(), F_SETFL, O_ASYNC) != 0) {
-    return {};
-  }
-  return fd;
+  if (events.empty()) events.push_back(event);
+  return events;
 }
 
 }  // namespace evtool::record

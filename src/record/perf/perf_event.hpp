@@ -5,6 +5,7 @@
 #include <sys/types.h>
 
 #include <span>
+#include <vector>
 
 #include "base/fd.hpp"
 
@@ -28,7 +29,9 @@ perf_event_attr sampling_attributes(const SampledEvent& event);
 Fd open_perf_event(const perf_event_attr& attributes, pid_t thread, int cpu);
 void switch_perf_event(const Fd& event, bool on);
 
-// An event that interrupts `thread` with `signal` at each sample.
-Fd open_signalling_event(const SampledEvent& event, pid_t thread, int signal);
+// The event once for each kind of core. A hybrid processor has separate counters for its two kinds,
+// and a plain hardware event would count on the faster kind only.
+std::vector<SampledEvent> for_each_kind_of_core(
+    const SampledEvent& event, const std::string& devices = "/sys/bus/event_source/devices");
 
 }  // namespace evtool::record

@@ -1,8 +1,10 @@
 #include "record/perf/sampling_setup.hpp"
 
 #include <fmt/format.h>
+#include <sys/utsname.h>
 
 #include <algorithm>
+#include <cstring>
 
 #include "base/clock.hpp"
 #include "base/text.hpp"
@@ -19,6 +21,14 @@ u64 tick_ns() {
   return std::max<u64>(to_ns(resolution), 1);
 }
 
+// From this version a CPU timer's signal is raised on the way back to user mode. Before it, and on
+// other processors, the signal could interrupt a system call.
+bool timers_spare_system_calls() {
+  utsname system{};
+  uname(&system);
+  return std::string_view(system.machine) == "x86_64" && strverscmp(system.release, "5.10") >= 0;
+}
+
 }  // namespace
 
 std::optional<TreeWatch> set_up_sampling(Context& context, pid_t root) {
@@ -30,13 +40,14 @@ std::optional<TreeWatch> set_up_sampling(Context& context, pid_t root) {
   plan.event.period =
       plan.event.is_clock() ? clock.period : options.period.value_or(plan.event.period);
   plan.on = !options.paused;
+  plan.interim_tick_ns = timers_spare_system_calls() ? tick_ns() : 0;
   const auto threads = options.pid ? target::threads_of(root) : std::vector{root};
   for (;;) {
     try {
       return TreeWatch(plan.event, threads, !options.pid, plan.on);
     } catch (const Error& error) {
       if (!plan.event.is_clock()) {
-        context.log.note(
+        context.log.warn(
             fmt::format("this machine cannot count {} ({}), so the samples are of CPU time",
                         plan.event.name, error.what()));
         plan.event = clock;
@@ -50,7 +61,7 @@ std::optional<TreeWatch> set_up_sampling(Context& context, pid_t root) {
       }
       plan.use_timers = true;
       plan.event.period = std::max(clock.period, tick_ns());
-      context.log.note(
+      context.log.warn(
           fmt::format("perf_event is not available ({}), so CPU timers sampled at {:.0f} Hz",
                       error.what(), ratio(second_ns, plan.event.period)));
       return std::nullopt;

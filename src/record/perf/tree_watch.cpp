@@ -4,25 +4,17 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <atomic>
 #include <cerrno>
 #include <cstring>
+
+#include "agent/protocol.hpp"
+#include "base/text.hpp"
+#include "target/proc.hpp"
 
 namespace evtool::record {
 namespace {
 
-using std::uint32_t;
 using std::uint64_t;
-
-std::size_t page_size() { return static_cast<std::size_t>(sysconf(_SC_PAGESIZE)); }
-
-template <class T>
-T field(std::string_view body, std::size_t offset) {
-  T value{};
-  if (offset <= body.size() && body.size() - offset >= sizeof value)
-    std::memcpy(&value, body.data() + offset, sizeof value);
-  return value;
-}
 
 std::string text_field(std::string_view body, std::size_t offset) {
   body.remove_prefix(std::min(offset, body.size()));
@@ -33,131 +25,153 @@ std::string text_field(std::string_view body, std::size_t offset) {
 
 TreeWatch::TreeWatch(const SampledEvent& event, const std::vector<pid_t>& threads, bool from_exec,
                      bool sampling)
-    : sampling_(sampling) {
-  // The kernel shares an inherited event's buffer only among events of one CPU.
+    : clock_offset_ns_(target::clock_offset_of(getpid())), sampling_(sampling) {
   const auto cpus = static_cast<int>(sysconf(_SC_NPROCESSORS_CONF));
+  const std::vector<SampledEvent> kinds = for_each_kind_of_core(event);
   for (;; ring_pages_ /= 2) {
     try {
-      for (int cpu = 0; cpu < cpus; ++cpu) open_cpu(event, threads, cpu, from_exec);
+      for (int cpu = 0; cpu < cpus; ++cpu) {
+        for (const pid_t thread : threads) open_thread(kinds, thread, cpu, from_exec);
+      }
       break;
     } catch (const std::bad_alloc&) {
       if (ring_pages_ == 1)
         throw Error("the limit on locked memory leaves no room for its buffers");
-      rings_.clear();
-      trackers_.clear();
-      samplers_.clear();
+      trackers_ = {};
+      samplers_ = {};
     }
   }
-  if (rings_.empty()) throw Error("the process has gone");
+  if (trackers_.events.empty()) throw Error("the process has gone");
 }
 
-void TreeWatch::open_cpu(const SampledEvent& event, const std::vector<pid_t>& threads, int cpu,
-                         bool from_exec) {
-  perf_event_attr sampler = sampling_attributes(event);
-  sampler.inherit = 1;
-  sampler.enable_on_exec = from_exec && sampling_;
-  perf_event_attr tracker = sampler;
-  tracker.type = PERF_TYPE_SOFTWARE;
-  tracker.config = PERF_COUNT_SW_DUMMY;
-  tracker.enable_on_exec = from_exec;
-  tracker.mmap = tracker.mmap2 = tracker.comm = tracker.comm_exec = tracker.task =
-      tracker.sample_id_all = 1;
-  int ring = -1;
-  for (const pid_t thread : threads) {
-    Fd tracking = open_perf_event(tracker, thread, cpu);
-    if (!tracking && (errno == ENODEV || errno == ESRCH))
-      continue;  // An offline CPU, or a thread that ended.
-    if (!tracking) throw Error(std::strerror(errno));
+void TreeWatch::EventSet::add(Fd event, int cpu, std::size_t pages) {
+  if (const auto ring = rings.find(cpu); ring == rings.end()) {
+    rings.try_emplace(cpu, event.get(), PerfRing(event, pages));
+  } else if (ioctl(event.get(), PERF_EVENT_IOC_SET_OUTPUT, ring->second.first) != 0) {
+    throw Error(std::strerror(errno));
+  }
+  events.push_back(std::move(event));
+}
+
+void TreeWatch::open_thread(const std::vector<SampledEvent>& kinds, pid_t thread, int cpu,
+                            bool from_exec) {
+  const auto inherited = [&](const SampledEvent& event, bool on) {
+    perf_event_attr attributes = sampling_attributes(event);
+    attributes.inherit = attributes.sample_id_all = 1;
+    attributes.enable_on_exec = from_exec && on;
+    attributes.disabled = from_exec || !on;
+    return attributes;
+  };
+  perf_event_attr tracker = inherited({"", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY, 1}, true);
+  tracker.mmap = tracker.mmap2 = tracker.comm = tracker.comm_exec = tracker.task = 1;
+  tracker.watermark = 1;
+  tracker.wakeup_watermark = 1;
+  Fd tracking = open_perf_event(tracker, thread, cpu);
+  // The CPU is offline, or the thread has ended.
+  if (!tracking && (errno == ENODEV || errno == ESRCH)) return;
+  if (!tracking) throw Error(std::strerror(errno));
+  trackers_.add(std::move(tracking), cpu, ring_pages_);
+
+  // A CPU is of one kind, and refuses the event of the other.
+  for (const SampledEvent& kind : kinds) {
+    perf_event_attr sampler = inherited(kind, sampling_);
     // System time counts too, where the user may see it.
-    sampler.exclude_kernel = event.is_clock() ? 0 : 1;
+    sampler.exclude_kernel = kind.is_clock() ? 0 : 1;
     Fd sampling = open_perf_event(sampler, thread, cpu);
     sampler.exclude_kernel = 1;
     if (!sampling) sampling = open_perf_event(sampler, thread, cpu);
-    if (!sampling && errno == ESRCH) continue;
-    if (!sampling) throw Error(std::strerror(errno));
-    if (ring < 0) {
-      ring = tracking.get();
-      if (!rings_.emplace_back(map_shared(tracking, (1 + ring_pages_) * page_size())))
-        throw std::bad_alloc();
-    } else {
-      ioctl(tracking.get(), PERF_EVENT_IOC_SET_OUTPUT, ring);
-    }
-    if (ioctl(sampling.get(), PERF_EVENT_IOC_SET_OUTPUT, ring) != 0)
-      throw Error(std::strerror(errno));
-    if (!from_exec) {
-      switch_perf_event(tracking, true);
-      switch_perf_event(sampling, sampling_);
-    }
-    trackers_.push_back(std::move(tracking));
-    samplers_.push_back(std::move(sampling));
+    if (!sampling) continue;
+    samplers_.add(std::move(sampling), cpu, std::max<std::size_t>(ring_pages_ / 2, 1));
+    return;
   }
+  if (errno != ESRCH) throw Error(std::strerror(errno));
+}
+
+std::vector<int> TreeWatch::descriptors() const {
+  std::vector<int> owners;
+  owners.reserve(trackers_.rings.size());
+  for (const auto& [cpu, ring] : trackers_.rings) owners.push_back(ring.first);
+  return owners;
 }
 
 void TreeWatch::set_sampling(bool on) {
-  if (std::exchange(sampling_, on) == on) return;
-  for (const Fd& sampler : samplers_) switch_perf_event(sampler, on);
+  if (sampling_ == on) return;
+  sampling_ = on;
+  for (const Fd& sampler : samplers_.events) switch_perf_event(sampler, on);
 }
 
 void TreeWatch::collect() {
-  for (const SharedMemory& ring : rings_) read_ring(ring.get(), ring_pages_ * page_size());
-}
-
-void TreeWatch::read_ring(char* ring, std::size_t size) {
-  auto* control = reinterpret_cast<perf_event_mmap_page*>(ring);
-  const uint64_t head = std::atomic_ref(control->data_head).load(std::memory_order_acquire);
-  const std::string_view data(ring + page_size(), size);
-  std::string bytes(data.substr(control->data_tail % size, head - control->data_tail));
-  bytes += data.substr(0, head - control->data_tail - bytes.size());
-  std::atomic_ref(control->data_tail).store(head, std::memory_order_release);
-  for (std::string_view rest = bytes; rest.size() >= sizeof(perf_event_header);) {
-    const auto header = field<perf_event_header>(rest, 0);
-    if (header.size < sizeof header || header.size > rest.size()) break;
-    parse(header, rest.substr(sizeof header, header.size - sizeof header));
-    rest.remove_prefix(header.size);
+  for (EventSet* set : {&trackers_, &samplers_}) {
+    for (auto& [cpu, ring] : set->rings) {
+      ring.second.read([&](const perf_event_header& header, std::string_view body) {
+        parse(header, body, *set);
+      });
+    }
   }
 }
 
-// The layouts are those of perf_event_open(2). Records other than samples end with their time.
-void TreeWatch::parse(const perf_event_header& header, std::string_view body) {
+// The layouts are those of perf_event_open(2). Each ends with its time.
+void TreeWatch::parse(const perf_event_header& header, std::string_view body, EventSet& source) {
   using What = TreeRecord::What;
-  const auto pid = field<pid_t>(body, 0);
-  const auto time_ns = field<uint64_t>(body, body.size() - sizeof(uint64_t));
+  const auto pid = perf_field<pid_t>(body, 0);
+  const auto time_ns = perf_field<uint64_t>(body, body.size() - sizeof(uint64_t)) +
+                       static_cast<uint64_t>(clock_offset_ns_);
   switch (header.type) {
     case PERF_RECORD_SAMPLE: {
       const bool user = (header.misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_USER;
-      pending_.push_back({user ? What::sample : What::kernel_sample, time_ns, field<pid_t>(body, 8),
-                          field<pid_t>(body, 12), user ? field<uint64_t>(body, 0) : 0});
+      pending_.push_back({user ? What::sample : What::kernel_sample, time_ns,
+                          perf_field<pid_t>(body, 8), perf_field<pid_t>(body, 12),
+                          user ? perf_field<uint64_t>(body, 0) : 0});
       break;
     }
     case PERF_RECORD_MMAP2: {
-      const auto start = field<uint64_t>(body, 8);
-      pending_.push_back({What::map,
-                          time_ns,
-                          pid,
-                          0,
-                          0,
-                          {start, start + field<uint64_t>(body, 16), field<uint64_t>(body, 24),
-                           field<uint64_t>(body, 40), text_field(body, 64)}});
+      const auto start = perf_field<uint64_t>(body, 8);
+      pending_.push_back(
+          {What::map,
+           time_ns,
+           pid,
+           0,
+           0,
+           {start, start + perf_field<uint64_t>(body, 16), perf_field<uint64_t>(body, 24),
+            perf_field<uint64_t>(body, 40), text_field(body, 64)}});
       break;
     }
-    case PERF_RECORD_COMM:
-      if ((header.misc & PERF_RECORD_MISC_COMM_EXEC) != 0)
-        pending_.push_back({What::exec, time_ns, pid, 0, 0, {.path = text_field(body, 8)}});
+    case PERF_RECORD_COMM: {
+      const std::string name = text_field(body, 8);
+      std::string_view number = name;
+      if ((header.misc & PERF_RECORD_MISC_COMM_EXEC) != 0) {
+        pending_.push_back({What::exec, time_ns, pid, 0, 0, {.path = name}});
+      } else if (strip_prefix(number, agent::attaching_name_prefix)) {
+        pending_.push_back({What::attach, time_ns, pid, parse_integer<int>(number).value_or(-1)});
+      }
       break;
+    }
     case PERF_RECORD_FORK: {
-      const auto parent = field<pid_t>(body, 4);
-      pending_.push_back({pid == parent ? What::new_thread : What::fork, time_ns, pid, parent});
+      const auto parent = perf_field<pid_t>(body, 4);
+      if (pid == parent) {
+        pending_.push_back({What::new_thread, time_ns, pid, perf_field<pid_t>(body, 8)});
+      } else {
+        pending_.push_back({What::fork, time_ns, pid, parent});
+      }
       break;
     }
     case PERF_RECORD_EXIT:
-      pending_.push_back({What::thread_exit, time_ns, pid});
+      pending_.push_back({What::thread_exit, time_ns, pid, perf_field<pid_t>(body, 8)});
+      break;
+    case PERF_RECORD_THROTTLE:
+      pending_.push_back({What::throttle, time_ns, perf_field<pid_t>(body, 24)});
       break;
     case PERF_RECORD_LOST:
-      lost_ += field<uint64_t>(body, 8);
+      source.lost += perf_field<uint64_t>(body, 8);
       break;
     default:
       break;
   }
+}
+
+bool TreeWatch::has_pending(TreeRecord::What what) const {
+  return std::any_of(pending_.begin(), pending_.end(),
+                     [&](const TreeRecord& record) { return record.what == what; });
 }
 
 std::vector<TreeRecord> TreeWatch::take_until(uint64_t time_ns) {

@@ -4,8 +4,8 @@
 
 #include <vector>
 
-#include "base/shared_memory.hpp"
 #include "record/perf/perf_event.hpp"
+#include "record/perf/perf_ring.hpp"
 #include "target/address_space.hpp"
 
 namespace evtool::record {
@@ -18,12 +18,14 @@ struct TreeRecord {
     exec,
     fork,
     new_thread,
-    thread_exit
+    thread_exit,
+    attach,    // An agent offers its channel.
+    throttle,  // The kernel suspended sampling for firing too fast.
   };
   What what = What::sample;
   std::uint64_t time_ns = 0;
   pid_t pid = 0;
-  pid_t other = 0;  // A sample's thread, or a fork's parent.
+  pid_t other = 0;  // A thread, a fork's parent, or an attaching agent's descriptor.
   std::uint64_t ip = 0;
   target::Region region = {};  // Its path also carries an exec's name.
 };
@@ -34,25 +36,36 @@ class TreeWatch {
   TreeWatch(const SampledEvent& event, const std::vector<pid_t>& threads, bool from_exec,
             bool sampling);
 
+  // They become readable when there is any record but a sample.
+  [[nodiscard]] std::vector<int> descriptors() const;
   void set_sampling(bool on);
   // Empties the kernel's buffers.
   void collect();
+  [[nodiscard]] bool has_pending(TreeRecord::What what) const;
   // The collected records up to `time_ns`, in time order.
   std::vector<TreeRecord> take_until(std::uint64_t time_ns);
-  std::uint64_t take_lost() { return std::exchange(lost_, 0); }
+  // How many records the kernel has dropped since the last call.
+  std::uint64_t take_lost_samples() { return std::exchange(samplers_.lost, 0); }
+  std::uint64_t take_lost_changes() { return std::exchange(trackers_.lost, 0); }
 
  private:
-  void open_cpu(const SampledEvent& event, const std::vector<pid_t>& threads, int cpu,
-                bool from_exec);
-  void read_ring(char* ring, std::size_t size);
-  void parse(const perf_event_header& header, std::string_view body);
+  // The kernel shares an inherited event's ring only among the events of one CPU.
+  struct EventSet {
+    void add(Fd event, int cpu, std::size_t pages);
 
-  std::vector<SharedMemory> rings_;
-  std::vector<Fd> trackers_;
-  std::vector<Fd> samplers_;
+    std::vector<Fd> events;
+    std::map<int, std::pair<int, PerfRing>> rings;  // By CPU, with the event that owns each.
+    std::uint64_t lost = 0;
+  };
+
+  void open_thread(const std::vector<SampledEvent>& kinds, pid_t thread, int cpu, bool from_exec);
+  void parse(const perf_event_header& header, std::string_view body, EventSet& source);
+
+  EventSet trackers_;
+  EventSet samplers_;
   std::vector<TreeRecord> pending_;
   std::size_t ring_pages_ = 64;
-  std::uint64_t lost_ = 0;
+  std::int64_t clock_offset_ns_;  // perf stamps records with the clock of no time namespace.
   bool sampling_;
 };
 

@@ -21,112 +21,146 @@ std::optional<Record> leading(std::span<const u64> words) {
   return record;
 }
 
+bool uses_perf_clock(const SamplingPlan& plan) { return plan.event.is_clock() && !plan.use_timers; }
+
+// At higher rates a period is not much longer than a sample takes, and the kernel's time is mostly
+// spent on our own signals.
+bool finds_kernel_time(const SamplingPlan& plan) {
+  constexpr u64 shortest_period_ns = second_ns / 10'000;
+  return uses_perf_clock(plan) && plan.event.period >= shortest_period_ns;
+}
+
 }  // namespace
 
-AgentLink::AgentLink(Context& context, ProcessLog& log, SampleClassifier& samples,
-                     RtsEventWriter& events)
-    : context_(context),
+AgentLink::AgentLink(std::unique_ptr<ChannelReader> reader, Context& context, ProcessLog& log,
+                     OsThreads& threads, SampleClassifier& samples, RtsEventWriter& events)
+    : reader_(std::move(reader)),
+      context_(context),
       log_(log),
+      threads_(threads),
       samples_(samples),
       events_(events),
+      periods_(samples, context.sampling.event.period, context.sampling.interim_tick_ns,
+               finds_kernel_time(context.sampling)),
+      thread_events_(context.sampling.event, agent::sample_signal),
       takes_samples_(context.sampling.use_timers || context.options.stacks),
       attached_ns_(now_ns()) {
   apply_sampling();
 }
 
-agent::Reply AgentLink::sampling_reply() const {
+void AgentLink::answer(const agent::Request& request) {
+  const SamplingPlan& plan = context_.sampling;
   agent::Reply reply;
-  reply.shared_size = reader_.size();
+  reply.key = context_.address.recorder_key;
   reply.sample = takes_samples_;
-  reply.timer_period_ns = context_.sampling.use_timers ? context_.sampling.event.period : 0;
+  reply.timers_are_interim = uses_perf_clock(plan) && plan.interim_tick_ns != 0;
+  if (reply.timers_are_interim) reply.timer_period_ns = plan.interim_tick_ns;
+  if (plan.use_timers) reply.timer_period_ns = plan.event.period;
+  if (finds_kernel_time(plan)) reply.long_gap_ns = plan.event.period * 3 / 2;
   reply.walk_stacks = context_.options.stacks && log_.identity().runtime;
   reply.runtime = log_.identity().parsed_runtime();
-  return reply;
+  if (request.runtime_address != 0 && log_.identity().runtime) plan_runtime(request, reply);
+  reader_->answer(reply);
 }
 
-agent::Reply AgentLink::runtime_reply(const agent::Request& request) {
+void AgentLink::plan_runtime(const agent::Request& request, agent::Reply& reply) {
   const Identity& process = log_.identity();
   const symbols::RuntimeInfo& runtime = *process.runtime;
+  const FlagSources sources{request.level, text_of(request.linked_flags),
+                            text_of(request.environment_flags), target::arguments_of(process.pid)};
+  // The interpreter stops and runs its thread again for each call into compiled code.
+  const bool would_flood =
+      context_.options.rts_events == WantedEvents::all && runs_interpreter(sources.arguments);
   const LogPlan plan =
-      plan_log(runtime,
-               {request.level, text_of(request.linked_flags), text_of(request.environment_flags),
-                target::arguments_of(process.pid)},
-               context_.options.rts_flags, context_.options.rts_events);
+      plan_log(runtime, sources, context_.options.rts_flags,
+               would_flood ? WantedEvents::all_but_scheduler : context_.options.rts_events);
+  if (would_flood && plan.omits_scheduler) {
+    context_.log.warn(
+        fmt::format("the scheduler's events of {} are left out, as its interpreter posts millions; "
+                    "--rts -l keeps them",
+                    process.name()));
+  }
   if (!plan.why_not.empty())
     context_.log.note(fmt::format("no RTS events from {}: {}", process.name(), plan.why_not));
-  if (rts::find_layout(runtime.parsed()) == nullptr) {
+  if (rts::find_layout(reply.runtime) == nullptr) {
     const rts::Version oldest = rts::all_layouts.front().oldest;
     const rts::Version newest = rts::all_layouts.back().newest;
-    context_.log.note(
-        fmt::format("no GC hook in {}: the layout of its records is known only for GHC {}.{} to "
-                    "{}.{}, and this is {}",
-                    process.name(), oldest.major, oldest.minor, newest.major, newest.minor,
-                    runtime.version.empty() ? "an unknown version" : runtime.version));
+    context_.log.note(fmt::format(
+        "no GC hook in {}: the layout of its records is known only for GHC {}.{} to {}.{}, and "
+        "this is {}. "
+        "Its IPE events name no code, and it has stacks only where a known layout passes its check",
+        process.name(), oldest.major, oldest.minor, newest.major, newest.minor,
+        runtime.version.empty() ? "an unknown version" : runtime.version));
   }
-  agent::Reply reply = sampling_reply();
   reply.capture_log = plan.capture;
   reply.keep_own_log = plan.user_wants_log;
   reply.allow_all_flags = plan.needs_all_flags;
   plan.added_flags.copy(reply.added_flags.data(), reply.added_flags.size() - 1);
-  return reply;
 }
 
 void AgentLink::apply_sampling() {
-  const bool on = context_.sampling.on;
-  reader_.channel().sampling = on;
-  for (const auto& [thread, event] : thread_events_) switch_perf_event(event, on);
-  samples_.forget_cpu_times();
+  reader_->channel().sampling = context_.sampling.on;
+  thread_events_.set_sampling(context_.sampling.on);
+  periods_.forget_clocks();
 }
 
-void AgentLink::read(RtsStream::Reach reach) {
-  reader_.read_records(
+bool AgentLink::read(RtsStream::Reach reach) {
+  agent::Channel& shared = reader_->channel();
+  const bool is_flushing = shared.events_written - shared.events_read > agent::event_ring_size / 8;
+  reader_->read_records(
       [&](agent::RecordKind kind, std::span<const u64> words) { on_record(kind, words); });
-  stream_.read(reader_, reach, events_);
-  report_loss();
+  stream_.read(*reader_, reach, events_);
+  report_loss(reach);
+  if (reach == RtsStream::Reach::final) reader_->leave_open();
+  context_.handler_ns += shared.handler_ns.exchange(0);
+  return is_flushing;
 }
 
 void AgentLink::on_record(agent::RecordKind kind, std::span<const u64> words) {
-  const auto thread = static_cast<u32>(leading<u64>(words).value_or(0));
-  switch (kind) {
-    case agent::RecordKind::sample:
-      if (const auto sample = leading<agent::SampleRecord>(words))
-        on_sample(*sample, words.subspan(sizeof *sample / sizeof(u64)));
-      break;
-    case agent::RecordKind::collection:
-      if (const auto collection = leading<agent::CollectionRecord>(words))
-        on_collection(*collection);
-      break;
-    case agent::RecordKind::thread_started:
-      on_thread_started(thread);
-      break;
-    case agent::RecordKind::thread_ended:
-      thread_events_.erase(thread);
-      samples_.forget_thread(thread);
-      break;
+  if (kind == agent::RecordKind::sample) {
+    if (const auto sample = leading<agent::SampleRecord>(words))
+      on_sample(*sample, words.subspan(sizeof *sample / sizeof(u64)));
+  } else if (kind == agent::RecordKind::collection) {
+    if (const auto collection = leading<agent::CollectionRecord>(words)) on_collection(*collection);
+  } else if (const auto thread = leading<agent::ThreadRecord>(words)) {
+    on_thread(kind, *thread);
   }
 }
 
 void AgentLink::on_sample(const agent::SampleRecord& record, std::span<const u64> stack) {
-  const RawSample sample{record.time_ns,        record.ip,         record.os_thread,
-                         record.haskell_thread, record.capability, record.activity,
-                         record.stack_state};
-  const SamplingPlan& plan = context_.sampling;
-  if (plan.event.is_clock() && !plan.use_timers)
-    samples_.add_kernel_time(sample, record.thread_cpu_ns, plan.event.period);
-  samples_.add(sample, stack.first(std::min(stack.size(), rts::CallStack::most_frames)));
+  periods_.add({reader_->own_time(record.time_ns), record.ip, record.os_thread,
+                record.haskell_thread, record.capability, record.activity, record.stack_state},
+               stack.first(std::min(stack.size(), rts::CallStack::most_frames)), record.clock,
+               record.timer_ns);
 }
 
-void AgentLink::on_thread_started(u32 thread) {
-  const auto id = static_cast<pid_t>(thread);
-  if (!target::has_thread(log_.identity().pid, id)) return;
-  if (Fd event = open_signalling_event(context_.sampling.event, id, agent::sample_signal)) {
-    switch_perf_event(event, context_.sampling.on);
-    thread_events_[thread] = std::move(event);
-  } else if (errno != ESRCH && errno != ENOENT) {
-    const char* reason = std::strerror(errno);
-    context_.log.note(
-        fmt::format("a thread of {} is not sampled: {}", log_.identity().name(), reason));
+void AgentLink::on_thread(agent::RecordKind kind, const agent::ThreadRecord& record) {
+  using agent::RecordKind;
+  const auto own_id = static_cast<u32>(record.os_thread);
+  const u64 time_ns = reader_->own_time(record.time_ns);
+  const bool is_on = context_.sampling.on;
+  if (kind == RecordKind::thread_entered && is_on) periods_.begin_thread(own_id, record.clock);
+  if (kind == RecordKind::thread_left && is_on) periods_.end_thread(own_id, time_ns, record.clock);
+  if (context_.sampling.use_timers) return;
+  const pid_t thread = threads_.find(static_cast<pid_t>(own_id));
+  if (kind == RecordKind::thread_left) {
+    thread_events_.close(own_id);
+    threads_.set_unknown(thread, time_ns);
+  } else if (thread != 0 && kind == RecordKind::thread_wants_event) {
+    open_event(own_id, thread);
+  } else if (thread != 0) {
+    threads_.set_known(thread, time_ns);
   }
+}
+
+void AgentLink::open_event(u32 own_id, pid_t thread) {
+  if (!target::has_thread(log_.identity().pid, thread) ||
+      thread_events_.open(own_id, thread, context_.sampling.on) || errno == ESRCH ||
+      errno == ENOENT)
+    return;
+  const char* reason = std::strerror(errno);
+  context_.log.warn(
+      fmt::format("a thread of {} got no perf event: {}", log_.identity().name(), reason));
 }
 
 void AgentLink::on_collection(const agent::CollectionRecord& record) {
@@ -135,25 +169,37 @@ void AgentLink::on_collection(const agent::CollectionRecord& record) {
   if (layout == nullptr) return;
   GcDetails details;
   rts::read_gc_details(record.details, *layout, runtime.is_threaded(), details);
-  if (const u64 ended_ns = reader_.channel().log_ended_ns;
+  if (const u64 ended_ns = reader_->channel().log_ended_ns;
       ended_ns != 0 && record.time_ns > ended_ns) {
-    context_.log.note(fmt::format("{} ended the RTS's log itself, so its later events are missing",
+    context_.log.warn(fmt::format("{} ended the RTS's log itself, so its later events are missing",
                                   log_.identity().name()));
+    misses_events_ = true;
   }
-  samples_.add_collection(record.time_ns - std::min(record.time_ns, details.elapsed_ns),
-                          record.time_ns);
+  const u64 end_ns = reader_->own_time(record.time_ns);
+  samples_.add_collection(end_ns - std::min(end_ns, details.elapsed_ns), end_ns);
   if (context_.log.file() == nullptr) return;
-  log_.write(record.time_ns, details);
+  log_.write(end_ns, details);
   ++context_.log.result.totals.collections;
 }
 
-void AgentLink::report_loss() {
-  agent::Channel& shared = reader_.channel();
+void AgentLink::report_loss(RtsStream::Reach reach) {
+  agent::Channel& shared = reader_->channel();
+  if (const u64 throttles = thread_events_.take_throttles())
+    log_.write_throttles(now_ns(), throttles);
   const Loss loss{
       shared.lost_samples.exchange(0), shared.lost_collections.exchange(0),
       shared.lost_event_bytes.exchange(0) + stream_.take_lost_bytes() + events_.take_lost_bytes()};
+  // A program with a malloc of its own gets no shared buffer at all.
+  const bool has_private_buffers = shared.has_private_buffers || shared.buffers_used == 0;
+  if (reach == RtsStream::Reach::final && has_private_buffers && shared.logging) {
+    context_.log.warn(fmt::format(
+        "{} died with event buffers that could not be shared, so its last events are missing",
+        log_.identity().name()));
+    misses_events_ = true;
+  }
+  if (reach == RtsStream::Reach::final && misses_events_) log_.write_unknown_loss(now_ns());
   if (loss.samples + loss.collections + loss.event_bytes == 0) return;
-  samples_.forget_cpu_times();
+  periods_.forget_clocks();
   log_.write_loss(now_ns(), loss);
 }
 

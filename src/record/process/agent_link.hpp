@@ -1,8 +1,11 @@
-// The recorder's side of one process's agent. It passes on what the agent sends, and keeps the perf
-// events that signal the process's threads.
+// The recorder's side of one process's agent. It answers the agent's requests, passes on what the
+// agent sends, and keeps the perf events that signal the process's threads.
 #pragma once
 
 #include "record/context.hpp"
+#include "record/perf/thread_events.hpp"
+#include "record/process/os_threads.hpp"
+#include "record/process/period_counter.hpp"
 #include "record/process/rts_event_writer.hpp"
 #include "record/process/sample_classifier.hpp"
 
@@ -10,36 +13,41 @@ namespace evtool::record {
 
 class AgentLink {
  public:
-  // All must outlive this. Throws Error if no memory can be shared.
-  AgentLink(Context& context, ProcessLog& log, SampleClassifier& samples, RtsEventWriter& events);
+  // All must outlive this.
+  AgentLink(std::unique_ptr<ChannelReader> reader, Context& context, ProcessLog& log,
+            OsThreads& threads, SampleClassifier& samples, RtsEventWriter& events);
 
+  [[nodiscard]] const ChannelReader& reader() const { return *reader_; }
   [[nodiscard]] bool takes_samples() const { return takes_samples_; }
   [[nodiscard]] u64 attached_ns() const { return attached_ns_; }
-  Fd take_memory() { return reader_.take_descriptor(); }
 
-  // The replies to the agent's two requests. The second needs the process's runtime to be known.
-  [[nodiscard]] agent::Reply sampling_reply() const;
-  agent::Reply runtime_reply(const agent::Request& request);
-
+  // If the request is from a runtime, the process's identity must have that runtime by now.
+  void answer(const agent::Request& request);
   void apply_sampling();
-  void read(RtsStream::Reach reach);
+  // Returns whether the agent is likely to need the recorder again soon.
+  bool read(RtsStream::Reach reach);
 
  private:
+  void plan_runtime(const agent::Request& request, agent::Reply& reply);
   void on_record(agent::RecordKind kind, std::span<const u64> words);
   void on_sample(const agent::SampleRecord& record, std::span<const u64> stack);
   void on_collection(const agent::CollectionRecord& record);
-  void on_thread_started(u32 thread);
-  void report_loss();
+  void on_thread(agent::RecordKind kind, const agent::ThreadRecord& record);
+  void open_event(u32 own_id, pid_t thread);
+  void report_loss(RtsStream::Reach reach);
 
+  std::unique_ptr<ChannelReader> reader_;
   Context& context_;
   ProcessLog& log_;
+  OsThreads& threads_;
   SampleClassifier& samples_;
   RtsEventWriter& events_;
-  ChannelReader reader_;
   RtsStream stream_;
-  std::map<u32, Fd> thread_events_;
+  PeriodCounter periods_;
+  ThreadEvents thread_events_;
   bool takes_samples_;
   u64 attached_ns_;
+  bool misses_events_ = false;
 };
 
 }  // namespace evtool::record

@@ -31,6 +31,10 @@ struct Identity {
            });
   }
 
+  [[nodiscard]] Identity forked_as(pid_t child) const {
+    return {child, pid, short_name, executable, runtime};
+  }
+
   [[nodiscard]] rts::Runtime parsed_runtime() const {
     return runtime ? runtime->parsed() : rts::Runtime{};
   }

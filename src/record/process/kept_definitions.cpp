@@ -26,10 +26,17 @@ void KeptDefinitions::observe(const RawEvent& event) {
       of_process_.append(stored(event));
       break;
     case Lifetime::thread:
+      if (finished_.contains(defined_thread(event))) break;
+      // The oldest threads are the likeliest to live on, so the newest label makes room.
+      if (of_threads_.size() == most_labels && !of_threads_.contains(defined_thread(event)))
+        of_threads_.erase(std::prev(of_threads_.end()));
       of_threads_[defined_thread(event)] = stored(event);
       break;
     case Lifetime::none:
-      if (const auto thread = finished_thread(event)) of_threads_.erase(*thread);
+      if (const auto thread = finished_thread(event)) {
+        of_threads_.erase(*thread);
+        finished_.insert(*thread);
+      }
       break;
   }
 }

@@ -27,7 +27,13 @@ void ProcessLog::announce_again() {
 void ProcessLog::write_loss(u64 monotonic_ns, const Loss& loss) {
   write(monotonic_ns, loss);
   series_.result.totals.samples_lost += loss.samples;
+  series_.result.totals.collections_lost += loss.collections;
   series_.result.totals.event_bytes_lost += loss.event_bytes;
+}
+
+void ProcessLog::write_throttles(u64 monotonic_ns, u64 count) {
+  write(monotonic_ns, Throttle{count});
+  series_.warn("the kernel throttled sampling, so some time has no samples; sample less often");
 }
 
 void ProcessLog::write_exit(u64 monotonic_ns, std::optional<int> status) {
@@ -35,6 +41,7 @@ void ProcessLog::write_exit(u64 monotonic_ns, std::optional<int> status) {
   write(monotonic_ns, ProcessExit{static_cast<u32>(identity_.pid), status.has_value(),
                                   static_cast<u8>(WIFEXITED(how) ? WEXITSTATUS(how) : 0),
                                   static_cast<u8>(WIFSIGNALED(how) ? WTERMSIG(how) : 0)});
+  series_.release_numbers(number_);
 }
 
 }  // namespace evtool::record

@@ -32,6 +32,9 @@ class ProcessLog {
     series_.write(monotonic_ns, announce(), event);
   }
   void write_loss(u64 monotonic_ns, const Loss& loss);
+  // Says that events are missing, where their number is not known.
+  void write_unknown_loss(u64 monotonic_ns) { write(monotonic_ns, Loss{0, 0, 1}); }
+  void write_throttles(u64 monotonic_ns, u64 count);
   // `status` is as from wait, if it is known.
   void write_exit(u64 monotonic_ns, std::optional<int> status);
 

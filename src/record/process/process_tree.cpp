@@ -1,12 +1,12 @@
 #include "record/process/process_tree.hpp"
 
+#include <fcntl.h>
 #include <fmt/format.h>
 #include <unistd.h>
 
-#include <limits>
-
 #include "base/clock.hpp"
-#include "base/text.hpp"
+#include "record/launch/rts_flags.hpp"
+#include "target/proc.hpp"
 
 namespace evtool::record {
 
@@ -19,33 +19,38 @@ ProcessTree::ProcessTree(Context& context, pid_t root, std::optional<TreeWatch> 
   if (context.options.pid) processes_[root]->read_from_proc();
 }
 
-RecordedProcess& ProcessTree::root() { return *processes_.at(root_); }
+RecordedProcess* ProcessTree::find(pid_t pid) {
+  const auto found = processes_.find(pid);
+  return found != processes_.end() ? found->second.get() : nullptr;
+}
 
 RecordedProcess& ProcessTree::replace(pid_t pid, std::unique_ptr<RecordedProcess> process,
                                       u64 time_ns) {
   std::unique_ptr<RecordedProcess>& slot = processes_[pid];
   if (slot && slot->has_begun()) {
-    if (!context_.log.started()) context_.log.start(context_.began_ns);
+    context_.log.start_once(context_.began_ns);
     slot->end(time_ns, std::nullopt);
   }
-  return *(slot = std::move(process));
+  slot = std::move(process);
+  return *slot;
 }
 
 void ProcessTree::end(pid_t pid, u64 time_ns) {
   if (pid == root_) return;  // It is ended with its status.
+  processes_.at(pid)->read_cpu_clock();
   processes_.at(pid)->end(time_ns, std::nullopt);
   processes_.erase(pid);
 }
 
 void ProcessTree::apply(const TreeRecord& record) {
   using What = TreeRecord::What;
-  const auto found = processes_.find(record.what == What::fork ? record.other : record.pid);
-  RecordedProcess* process = found != processes_.end() ? found->second.get() : nullptr;
+  RecordedProcess* process = find(record.what == What::fork ? record.other : record.pid);
   if (record.what == What::exec) {
     const pid_t parent = process != nullptr ? process->identity().parent : 0;
     replace(record.pid,
-            std::make_unique<RecordedProcess>(context_,
-                                              Identity{record.pid, parent, record.region.path}),
+            std::make_unique<RecordedProcess>(
+                context_, Identity{record.pid, parent, record.region.path},
+                process != nullptr ? process->least_cpu_ns() : std::nullopt),
             record.time_ns);
     return;
   }
@@ -67,10 +72,21 @@ void ProcessTree::apply(const TreeRecord& record) {
       replace(record.pid, std::make_unique<RecordedProcess>(*process, record.pid), record.time_ns);
       break;
     case What::new_thread:
-      ++process->threads;
+      process->threads().add(record.other, record.time_ns);
       break;
     case What::thread_exit:
-      if (--process->threads == 0) end(record.pid, record.time_ns);
+      process->threads().remove(record.other);
+      if (!has_missed_changes_ && process->threads().count() == 0) end(record.pid, record.time_ns);
+      break;
+    case What::attach: {
+      const std::string path = fmt::format("/proc/{}/fd/{}", record.pid, record.other);
+      // The name is the program's to choose, and opening a device or a pipe could have effects.
+      if (!target::is_memory_file(path)) break;
+      if (const Fd memory{open(path.c_str(), O_RDWR | O_CLOEXEC)}) attach_now(record.pid, memory);
+      break;
+    }
+    case What::throttle:
+      if (process->is_wanted()) process->log().write_throttles(record.time_ns, 1);
       break;
     case What::exec:
       break;
@@ -78,91 +94,141 @@ void ProcessTree::apply(const TreeRecord& record) {
 }
 
 // A record of one CPU may depend on one of another, so none is used before all have been read.
-void ProcessTree::catch_up() {
-  if (!watch_) return;
+bool ProcessTree::catch_up() {
+  if (!watch_) return false;
   const u64 complete_ns = now_ns();
   watch_->collect();
-  if (!context_.log.started()) return;
-  for (const TreeRecord& record : watch_->take_until(complete_ns)) apply(record);
-  if (const u64 lost = watch_->take_lost()) {
-    context_.log.write(complete_ns, 0, Loss{lost, 0, 0});
-    context_.log.result.totals.samples_lost += lost;
+  if (watch_->has_pending(TreeRecord::What::attach)) context_.log.start_once(context_.began_ns);
+  if (const u64 lost = watch_->take_lost_changes()) {
+    has_missed_changes_ = true;
+    context_.log.start_once(context_.began_ns);
+    context_.log.warn("evtool fell behind and missed the start of some processes or libraries");
+    context_.log.write_loss(complete_ns, lost);
   }
-  update_kernel_sampling();
+  if (!context_.log.started()) return false;
+  bool is_starting = false;
+  for (const TreeRecord& record : watch_->take_until(complete_ns)) {
+    is_starting = is_starting || record.what == TreeRecord::What::attach ||
+                  record.what == TreeRecord::What::new_thread;
+    apply(record);
+  }
+  if (const u64 lost = watch_->take_lost_samples()) context_.log.write_loss(complete_ns, lost);
+  return is_starting || watch_->has_pending(TreeRecord::What::attach);
 }
 
 // A lone process that samples itself need not pay for a second timer.
-void ProcessTree::update_kernel_sampling() {
-  if (watch_)
-    watch_->set_sampling(context_.sampling.on && (has_forked_ || !root().samples_itself()));
+void ProcessTree::update_perf_sampling() {
+  if (!watch_) return;
+  const RecordedProcess* root = find(root_);
+  watch_->set_sampling(context_.sampling.on &&
+                       (has_forked_ || root == nullptr || root->needs_perf_samples(now_ns())));
 }
 
-agent::Reply ProcessTree::handle(const agent::Request& request, Fd& passed) {
-  using agent::RequestKind;
+bool ProcessTree::admits(const Peer& peer) {
+  if (peer.pid == root_) return true;
+  context_.log.start_once(context_.began_ns);
+  catch_up();
+  for (pid_t pid = peer.pid; pid > 1; pid = target::parent_of(pid)) {
+    if (processes_.contains(pid)) return true;
+  }
+  // An orphan has no line to the command. Where perf cannot vouch for it, its key must.
+  return (!watch_ || has_missed_changes_) && peer.user == geteuid();
+}
+
+void ProcessTree::attach(pid_t pid, const Fd& memory) {
   // With the first runtime's time 0 as the log's, a lone program's events pass through unchanged.
-  if (!context_.log.started() && (request.origin_ns != 0 || request.pid != root_)) {
-    context_.log.start(request.pid == root_ ? request.origin_ns : context_.began_ns);
+  agent::Request request;
+  if (!context_.log.started() &&
+      read_at(memory.get(), {reinterpret_cast<char*>(&request), sizeof request},
+              offsetof(agent::Channel, request), "an agent's request") == sizeof request &&
+      request.origin_ns != 0) {
+    context_.log.start_once(request.origin_ns - static_cast<u64>(target::clock_lead_of(pid)));
   }
   catch_up();
-  const auto found = processes_.find(request.pid);
-  RecordedProcess* process = found != processes_.end() ? found->second.get() : nullptr;
-  if (request.kind == RequestKind::describe_runtime) {
-    if (process == nullptr) return {};
-    saw_runtime_ = true;
-    const agent::Reply reply = process->describe_runtime(request);
-    saw_logging_compiler_ = saw_logging_compiler_ ||
-                            (reply.capture_log && names_program("ghc", process->identity().name()));
-    return reply;
-  }
-  saw_runtime_ = saw_runtime_ || request.origin_ns != 0;
-  if (process == nullptr || process->has_agent() || !watch_) {
-    const auto parent = processes_.find(request.parent);
-    const bool is_copy =
-        request.kind == RequestKind::attach_after_fork && parent != processes_.end();
-    process = &replace(request.pid,
-                       is_copy ? std::make_unique<RecordedProcess>(*parent->second, request.pid)
-                               : std::make_unique<RecordedProcess>(
-                                     context_, Identity{request.pid, request.parent}),
-                       now_ns());
-    if (watch_) process->threads = std::numeric_limits<int>::max() / 2;  // Their number is unknown.
-  }
+  attach_now(pid, memory);
+}
+
+void ProcessTree::attach_now(pid_t pid, const Fd& memory) {
+  std::unique_ptr<ChannelReader> reader;
   try {
-    return process->attach(passed);
+    reader = std::make_unique<ChannelReader>(memory, channels_, target::clock_lead_of(pid));
   } catch (const Error& error) {
     context_.log.note(fmt::format("no stacks, GC hook or RTS events for {}: {}",
-                                  process->identity().name(), error.what()));
-    return {};
+                                  target::name_of(pid), error.what()));
+    return;
   }
+  const auto request = reader->request();
+  if (!request || request->version != agent::protocol_version ||
+      request->key != context_.address.agent_key)
+    return;
+  context_.saw_runtime = context_.saw_runtime || request->runtime_address != 0;
+  RecordedProcess* process = find(pid);
+  if (process == nullptr || process->has_agent() || !watch_) {
+    const pid_t parent_pid = target::parent_of(pid);
+    const RecordedProcess* parent = request->is_fork ? find(parent_pid) : nullptr;
+    process = &replace(pid,
+                       parent != nullptr
+                           ? std::make_unique<RecordedProcess>(*parent, pid)
+                           : std::make_unique<RecordedProcess>(context_, Identity{pid, parent_pid}),
+                       now_ns());
+  }
+  process->attach(std::move(reader));
+  answer(*process);
+}
+
+void ProcessTree::answer(RecordedProcess& process) {
+  const auto request = process.request();
+  if (!request) return;
+  if (request->runtime_address != 0) {
+    context_.saw_runtime = true;
+    context_.log.start_once(request->origin_ns);
+  }
+  process.answer(*request);
+  const auto& runtime = process.identity().runtime;
+  saw_logging_compiler_ =
+      saw_logging_compiler_ ||
+      (runtime && runtime->can_log && context_.options.rts_events != WantedEvents::none &&
+       names_program("ghc", process.identity().name()) &&
+       !runs_interpreter(target::arguments_of(process.identity().pid)));
 }
 
 void ProcessTree::apply_sampling() {
   for (const auto& [pid, process] : processes_) process->apply_sampling();
-  update_kernel_sampling();
+  update_perf_sampling();
 }
 
-void ProcessTree::read(RtsStream::Reach reach) {
+bool ProcessTree::read(RtsStream::Reach reach) {
+  bool is_busy = catch_up();
+  for (const auto& [pid, process] : processes_) {
+    answer(*process);
+    if (context_.log.started()) is_busy = process->read(reach) || is_busy;
+  }
+  if (context_.log.started()) update_perf_sampling();
+  return is_busy;
+}
+
+void ProcessTree::tidy(bool closes_accounts) {
+  context_.log.start_once(context_.began_ns);
+  // An exec that has happened must be known before its process's clock is read.
   catch_up();
-  if (!context_.log.started()) return;
-  for (const auto& [pid, process] : processes_) process->read(reach);
-}
-
-void ProcessTree::tidy() {
   std::vector<pid_t> gone;
   for (const auto& [pid, process] : processes_) {
+    process->read_cpu_clock();
     if (kill(pid, 0) != 0 && errno == ESRCH) gone.push_back(pid);
   }
   // Perf has by now told of those that it knew.
   read(RtsStream::Reach::buffered);
-  if (!context_.log.started()) return;
   for (const pid_t pid : gone) {
     if (processes_.contains(pid)) end(pid, now_ns());
   }
-  for (const auto& [pid, process] : processes_) process->samples().release_stale(now_ns());
+  for (const auto& [pid, process] : processes_) {
+    process->samples().release_stale(now_ns());
+    process->compare_cpu_time(now_ns(), closes_accounts);
+  }
 }
 
-void ProcessTree::drain() {
-  if (!context_.log.started()) context_.log.start(context_.began_ns);
-  tidy();
+void ProcessTree::drain(bool closes_accounts) {
+  tidy(closes_accounts);
   for (const auto& [pid, process] : processes_) process->samples().release_all();
   announce_all();
 }
@@ -175,6 +241,28 @@ void ProcessTree::announce_all() {
   }
 }
 
-void ProcessTree::end_root(std::optional<int> status) { root().end(now_ns(), status); }
+void ProcessTree::forget_unused_files() {
+  std::set<const target::MappedFile*> used;
+  for (const auto& [pid, process] : processes_) {
+    for (const target::MappedFile* file : process->space().files()) used.insert(file);
+  }
+  for (auto& [key, contents] : context_.files)
+    contents.remove_if([&](const target::MappedFile& file) { return !used.contains(&file); });
+  std::erase_if(context_.files, [](const auto& entry) { return entry.second.empty(); });
+}
+
+void ProcessTree::end_root(std::optional<int> status) {
+  root().end(now_ns(), status);
+  processes_.erase(root_);
+  root_ = 0;
+}
+
+std::vector<RecordedProcess*> ProcessTree::running() {
+  std::vector<RecordedProcess*> found;
+  for (const auto& [pid, process] : processes_) {
+    if (process->is_wanted() && !target::has_ended(pid)) found.push_back(process.get());
+  }
+  return found;
+}
 
 }  // namespace evtool::record

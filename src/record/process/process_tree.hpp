@@ -1,6 +1,7 @@
 // The live processes of a recording, kept up to date from perf's records and the agents' requests.
 #pragma once
 
+#include "base/socket.hpp"
 #include "record/perf/tree_watch.hpp"
 #include "record/process/recorded_process.hpp"
 
@@ -11,35 +12,51 @@ class ProcessTree {
   // `watch` is empty where perf_event is refused.
   ProcessTree(Context& context, pid_t root, std::optional<TreeWatch> watch);
 
-  RecordedProcess& root();
-  [[nodiscard]] bool saw_runtime() const { return saw_runtime_; }
+  // Only until `end_root`.
+  RecordedProcess& root() { return *processes_.at(root_); }
   [[nodiscard]] bool saw_logging_compiler() const { return saw_logging_compiler_; }
+  // They become readable when a process of the tree starts, ends or wants an answer.
+  [[nodiscard]] std::vector<int> descriptors() const {
+    return watch_ ? watch_->descriptors() : std::vector<int>{};
+  }
 
-  agent::Reply handle(const agent::Request& request, Fd& passed);
+  // Whether a caller may be one of the recording's own processes.
+  bool admits(const Peer& peer);
+  void attach(pid_t pid, const Fd& memory);
   void apply(const TreeRecord& record);
   void apply_sampling();
 
-  // Moves what has arrived into the log. Before the log has a time 0, it only gathers.
-  void read(RtsStream::Reach reach);
-  // Also ends the processes that have gone unannounced.
-  void tidy();
+  // Moves what has arrived into the log. Before the log has a time 0, it only gathers. Returns
+  // whether more is likely to come soon.
+  bool read(RtsStream::Reach reach);
+  // Also ends the processes that have gone unannounced, and compares CPU times.
+  void tidy(bool closes_accounts = false);
   // Leaves nothing waiting that belongs in the open file.
-  void drain();
+  void drain(bool closes_accounts);
   void announce_all();
+  // Closes the binaries that no live process has mapped. Call it between two files.
+  void forget_unused_files();
+  // `status` is as from wait, if it is known.
   void end_root(std::optional<int> status);
+  // The wanted processes that have not ended.
+  std::vector<RecordedProcess*> running();
 
  private:
-  void catch_up();
+  bool catch_up();
+  void attach_now(pid_t pid, const Fd& memory);
+  void answer(RecordedProcess& process);
+  RecordedProcess* find(pid_t pid);
   RecordedProcess& replace(pid_t pid, std::unique_ptr<RecordedProcess> process, u64 time_ns);
   void end(pid_t pid, u64 time_ns);
-  void update_kernel_sampling();
+  void update_perf_sampling();
 
   Context& context_;
   pid_t root_;
   std::optional<TreeWatch> watch_;
+  RobustList channels_;
   std::map<pid_t, std::unique_ptr<RecordedProcess>> processes_;
   bool has_forked_ = false;
-  bool saw_runtime_ = false;
+  bool has_missed_changes_ = false;  // perf dropped records of forks, execs or exits.
   bool saw_logging_compiler_ = false;
 };
 

@@ -35,11 +35,10 @@ std::size_t RtsEventWriter::take_rts_events(const EventLayout& layout, std::stri
   if (series.file() == nullptr || series.shift_from(origin_ns_) != 0 || !log_.is_announced() ||
       !file_has_own_sizes_ || series.numbers.cap(log_.number(), cap) != cap)
     return 0;
-  const UnchangedEvents run = unchanged_events(layout, bytes, log_.number(), series.numbers);
-  series.file()->writer().copy(run.events, {cap, log_.number()});
-  series.result.totals.rts_events += run.count;
-  series.result.totals.compiler_passes += run.compiler_passes;
-  return run.events.bytes.size();
+  const EncodedEvents run =
+      unchanged_events(layout, bytes, log_.number(), series.numbers, series.result.totals);
+  series.file()->writer().copy(run, {cap, log_.number()});
+  return run.bytes.size();
 }
 
 void RtsEventWriter::on_rts_event(const RawEvent& event) {
@@ -48,9 +47,7 @@ void RtsEventWriter::on_rts_event(const RawEvent& event) {
   if (log_.series().file() != nullptr) {
     log_.announce();
     write(event);
-    RecordTotals& totals = log_.series().result.totals;
-    ++totals.rts_events;
-    if (starts_compiler_pass(event)) ++totals.compiler_passes;
+    count_rts_event(event, log_.series().result.totals);
   }
   definitions_.observe(event);
   if (event.kind == kind_of<Ipe>) keep_provenance(event);

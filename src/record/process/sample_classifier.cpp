@@ -9,6 +9,7 @@ namespace evtool::record {
 using rts::Activity;
 
 void SampleClassifier::add(const RawSample& sample, std::span<const u64> stack) {
+  ++count_;
   if (sample.activity == Activity::scheduler || sample.activity == Activity::unknown ||
       sample.activity == Activity::kernel) {
     held_.push_back(sample);
@@ -17,23 +18,6 @@ void SampleClassifier::add(const RawSample& sample, std::span<const u64> stack) 
   // Running Haskell code shows that no collection is under way.
   if (sample.activity == Activity::haskell) release_until(sample.time_ns);
   next_.add(sample, stack);
-}
-
-// Signals come only from user mode, as one raised in a system call would interrupt it. The
-// periods that a thread's CPU clock shows but no signal did were spent in the kernel.
-void SampleClassifier::add_kernel_time(const RawSample& sample, u64 thread_cpu_ns, u64 period_ns) {
-  constexpr u64 longest_gap_ns = 600 * second_ns;
-  const auto [entry, is_first] = accounted_ns_.try_emplace(sample.os_thread, thread_cpu_ns);
-  if (is_first) return;
-  u64& accounted_ns = entry.value();
-  accounted_ns = std::min(accounted_ns + period_ns, thread_cpu_ns + period_ns);
-  if (thread_cpu_ns > accounted_ns + longest_gap_ns) accounted_ns = thread_cpu_ns;
-  for (; accounted_ns + period_ns <= thread_cpu_ns; accounted_ns += period_ns) {
-    const u64 ago_ns = std::min(thread_cpu_ns - accounted_ns - period_ns / 2, sample.time_ns);
-    held_.push_back({.time_ns = sample.time_ns - ago_ns,
-                     .os_thread = sample.os_thread,
-                     .activity = Activity::kernel});
-  }
 }
 
 void SampleClassifier::add_collection(u64 start_ns, u64 end_ns) {

@@ -1,11 +1,9 @@
-// Finds which of a process's samples fell inside a collection, and adds samples for its time in
-// the kernel. The hook tells of a collection only at its end, so a sample that may belong to one is
-// held until that is known.
+// Finds which of a process's samples fell inside a collection. The hook tells of a collection only
+// at its end, so a sample that may belong to one is held until that is known.
 #pragma once
 
 #include <deque>
 
-#include "base/interner.hpp"
 #include "record/process/sample_sink.hpp"
 
 namespace evtool::record {
@@ -16,16 +14,13 @@ class SampleClassifier final : public SampleSink {
   explicit SampleClassifier(SampleSink& next) : next_(next) {}
 
   void add(const RawSample& sample, std::span<const u64> stack) override;
-  // Call it before `add`, with the thread's CPU clock at that sample, if a period without a sample
-  // is known to have been spent in the kernel.
-  void add_kernel_time(const RawSample& sample, u64 thread_cpu_ns, u64 period_ns);
   void add_collection(u64 start_ns, u64 end_ns);
 
   // Gives up waiting for a collection that would explain the older samples.
   void release_stale(u64 now_ns);
   void release_all() { release_until(~u64{0}); }
-  void forget_thread(u32 thread) { accounted_ns_.erase(thread); }
-  void forget_cpu_times() { accounted_ns_.clear(); }
+  // Of all that were added, held or not.
+  [[nodiscard]] u64 count() const { return count_; }
 
  private:
   void release_until(u64 time_ns);
@@ -33,7 +28,7 @@ class SampleClassifier final : public SampleSink {
   SampleSink& next_;
   std::deque<RawSample> held_;
   std::pair<u64, u64> last_collection_;
-  IntMap<u64> accounted_ns_;  // By thread: how much of its CPU clock its samples stand for.
+  u64 count_ = 0;
 };
 
 }  // namespace evtool::record

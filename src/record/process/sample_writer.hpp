@@ -11,7 +11,7 @@ class SampleWriter final : public SampleSink {
   // Both must outlive this.
   SampleWriter(ProcessLog& log, target::AddressSpace& space) : log_(log), space_(space) {}
 
-  void add(const RawSample& sample, std::span<const u64> stack) override;
+  void add(const RawSample& raw, std::span<const u64> stack) override;
   // Call it when the process's mappings have changed.
   void forget_addresses();
 

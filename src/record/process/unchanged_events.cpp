@@ -53,21 +53,20 @@ class KeptNumbers {
 
 }  // namespace
 
-UnchangedEvents unchanged_events(const EventLayout& layout, std::string_view bytes, u32 process,
-                                 Renumberer& numbers) {
+EncodedEvents unchanged_events(const EventLayout& layout, std::string_view bytes, u32 process,
+                               Renumberer& numbers, RecordTotals& totals) {
   bytes = bytes.substr(0, largest_payload);
   KeptNumbers kept(numbers, process);
-  UnchangedEvents run{{.first_ns = ~u64{0}}};
+  EncodedEvents run{.first_ns = ~u64{0}};
   RawEvent event;
   std::size_t at = 0;
   for (std::size_t size = 0;
        (size = layout.frame(bytes.substr(at), event)) != 0 && kept.allow(event); at += size) {
-    run.events.first_ns = std::min(run.events.first_ns, event.time_ns);
-    run.events.last_ns = std::max(run.events.last_ns, event.time_ns);
-    ++run.count;
-    run.compiler_passes += starts_compiler_pass(event) ? 1 : 0;
+    run.first_ns = std::min(run.first_ns, event.time_ns);
+    run.last_ns = std::max(run.last_ns, event.time_ns);
+    count_rts_event(event, totals);
   }
-  run.events.bytes = bytes.substr(0, at);
+  run.bytes = bytes.substr(0, at);
   return run;
 }
 

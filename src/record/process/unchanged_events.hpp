@@ -4,21 +4,25 @@
 
 #include "eventlog/layout.hpp"
 #include "eventlog/renumberer.hpp"
+#include "record/options.hpp"
 
 namespace evtool::record {
 
-inline bool starts_compiler_pass(const RawEvent& event) {
-  return event.kind == kind_of<UserMsg> && event.payload.starts_with("GHC:started");
+// Adds one of the RTS's events to the totals.
+inline void count_rts_event(const RawEvent& event, RecordTotals& totals) {
+  ++totals.rts_events;
+  if (event.kind == kind_of<RunThread> || event.kind == kind_of<StopThread> ||
+      event.kind == kind_of<ThreadWakeup> || event.kind == kind_of<CreateThread>) {
+    ++totals.scheduler_events;
+    totals.scheduler_bytes += event_prefix + event.payload.size();
+  } else if (event.kind == kind_of<UserMsg> && event.payload.starts_with("GHC:started")) {
+    ++totals.compiler_passes;
+  }
 }
 
-struct UnchangedEvents {
-  EncodedEvents events;
-  u64 count = 0;
-  u64 compiler_passes = 0;
-};
-
 // The leading events of `bytes` that keep their numbers, and that no later event depends on.
-UnchangedEvents unchanged_events(const EventLayout& layout, std::string_view bytes, u32 process,
-                                 Renumberer& numbers);
+// They are added to `totals`.
+EncodedEvents unchanged_events(const EventLayout& layout, std::string_view bytes, u32 process,
+                               Renumberer& numbers, RecordTotals& totals);
 
 }  // namespace evtool::record

@@ -47,7 +47,7 @@ class StackWalker {
     const bool in_haskell = is_haskell_depth(registers.machine_sp) ||
                             is_haskell_depth(registers.machine_sp + word_size);
     const Word call_slot = in_haskell ? 0 : find_call_from_haskell(registers.machine_sp);
-    const Word address = find_capability(registers, call_slot);
+    const Word address = find_capability(registers, call_slot, in_haskell || call_slot != 0);
     const Capability capability =
         address != 0 ? read_capability(memory_, layouts_.front(), address) : Capability{};
     out_.capability = capability.number;
@@ -96,10 +96,11 @@ class StackWalker {
   }
 
   // C code may have reused r13, after saving it near the return address into Haskell.
-  Word find_capability(const Registers& registers, Word call_slot) {
+  Word find_capability(const Registers& registers, Word call_slot, bool has_entered_haskell) {
     const RuntimeLayout& layout = layouts_.front();
     const auto adopt = [&](Word capability) {
-      if (!holds_capability(memory_, layout, capability, os_thread_.self, os_thread_.is_main))
+      if (!holds_capability(memory_, layout, capability, os_thread_.self,
+                            os_thread_.is_main || has_entered_haskell))
         return false;
       os_thread_.last_capability = capability;
       return true;

@@ -35,7 +35,7 @@ export function summarySection(reports) {
       const title = element("h3", {}, outlineOf(report).title);
       return element("a", { href: `#${report.name}` }, title, sentence(report.verdict));
     });
-  const partial = "Partial: a log is cut short or damaged, so this covers only what could be read.";
+  const partial = "Partial: something is missing from a log, so this covers only what it holds.";
   return section(
     "summary",
     "Summary",

@@ -2,17 +2,14 @@
 //
 // It stays idle until a GHC runtime reads GHCRTS. At that point the runtime's configuration is set
 // but not yet used, so the agent can ask the recorder what to do and add its hooks and flags.
-#include <pthread.h>
 #include <sys/auxv.h>
 
-#include <cerrno>
-#include <cstdio>
 #include <cstring>
 
 #include "agent/event_capture.hpp"
 #include "agent/link.hpp"
 #include "agent/own_memory.hpp"
-#include "agent/sampler.hpp"
+#include "agent/threads.hpp"
 
 namespace evtool::agent {
 namespace {
@@ -23,8 +20,13 @@ std::size_t details_size = 0;
 void (*programs_gc_hook)(const void*) = nullptr;
 std::array<char, 2 * longest_flags + 1> combined_flags;
 
+// These are large, and a thread that starts a runtime or forks may have little stack.
+constinit Request request;
+constinit Reply reply;
+
 void on_gc_done(const void* details) {
-  if (channel() != nullptr && !channel()->closed) {
+  if (is_recorded()) {
+    notice_thread();
     CollectionRecord record{read_clock(CLOCK_MONOTONIC), {}};
     std::memcpy(record.details.data(), details, details_size);
     if (!push_record(RecordKind::collection, &record, sizeof record)) ++channel()->lost_collections;
@@ -33,31 +35,31 @@ void on_gc_done(const void* details) {
 }
 
 void after_fork_in_child() {
-  const int saved_errno = errno;
-  const bool was_recorded = channel() != nullptr && !channel()->closed;
+  const SavedErrno saved;
+  const bool was_recorded = is_recorded();
   forget_sampling();
   leave_parents_channel();
-  Request request{.kind = RequestKind::attach_after_fork};
-  Reply plan;
-  if (was_recorded && ask(request, plan)) start_sampling(plan);
+  request.is_fork = true;
+  request.runtime_address = 0;
+  request.origin_ns = 0;
+  if (was_recorded && ask(request, reply)) start_sampling(reply);
   restart_capture();
   if (runtime_seen) expect_ticker();
-  errno = saved_errno;
 }
 
-bool attach(uint64_t origin_ns) {
-  if (channel() != nullptr) return true;
-  Request request{.origin_ns = origin_ns};
-  Reply plan;
-  if (!ask(request, plan)) return false;
-  pthread_atfork(nullptr, nullptr, after_fork_in_child);
-  start_sampling(plan);
+bool ask_at_start() {
+  const bool is_first = channel() == nullptr;
+  request.is_fork = false;
+  if (!ask(request, reply)) return false;
+  if (is_first) call_in_forked_child(after_fork_in_child);
   return true;
 }
 
 bool copy_flags(const char* text, Flags& flags) {
-  return std::snprintf(flags.data(), flags.size(), "%s", text != nullptr ? text : "") <
-         static_cast<int>(flags.size());
+  const std::size_t size = text != nullptr ? std::strlen(text) : 0;
+  if (size >= flags.size()) return false;
+  *std::copy_n(text, size, flags.data()) = '\0';
+  return true;
 }
 
 // Returns the flags that the RTS is to see.
@@ -70,38 +72,32 @@ char* hook_runtime(uint64_t caller, char* users_flags) {
   }
   expect_ticker();
   const uint64_t* origin = find_time_origin(caller, loaded_ns);
-  const uint64_t origin_ns = origin != nullptr ? *origin : read_clock(CLOCK_MONOTONIC);
-  Request request{.kind = RequestKind::describe_runtime,
-                  .runtime_address = caller,
-                  .origin_ns = origin_ns,
-                  .level = config->rts_opts_enabled};
-  if (!copy_flags(config->rts_opts, request.linked_flags) ||
-      !copy_flags(users_flags, request.environment_flags)) {
-    request.level = rts::OptionsLevel::unknown;
-  }
-  if (!attach(origin_ns)) return users_flags;
-  channel()->origin_ns = origin_ns;
-  Reply plan;
-  if (!ask(request, plan)) return users_flags;
+  request.runtime_address = caller;
+  request.origin_ns = origin != nullptr ? *origin : read_clock(CLOCK_MONOTONIC);
+  const bool flags_fit = copy_flags(config->rts_opts, request.linked_flags) &&
+                         copy_flags(users_flags, request.environment_flags);
+  request.level = flags_fit ? config->rts_opts_enabled : rts::OptionsLevel::unknown;
+  if (!ask_at_start()) return users_flags;
+  channel()->origin_ns = request.origin_ns;
 
-  if (const rts::RuntimeLayout* layout = rts::find_layout(plan.runtime)) {
+  if (const rts::RuntimeLayout* layout = rts::find_layout(reply.runtime)) {
     details_size = layout->gc_details.size;
     programs_gc_hook = config->gcDoneHook;
     config->gcDoneHook = on_gc_done;
   }
-  if (plan.capture_log) capture_events(*config, plan.keep_own_log, origin);
-  if (plan.allow_all_flags) config->rts_opts_enabled = rts::OptionsLevel::all;
-  start_sampling(plan);
-  if (plan.added_flags[0] == '\0') return users_flags;
-  plan.added_flags.back() = '\0';
-  std::snprintf(combined_flags.data(), combined_flags.size(), "%s %s",
-                request.environment_flags.data(), plan.added_flags.data());
+  if (reply.capture_log) capture_events(*config, reply.keep_own_log, origin);
+  if (reply.allow_all_flags) config->rts_opts_enabled = rts::OptionsLevel::all;
+  start_sampling(reply);
+  if (reply.added_flags[0] == '\0') return users_flags;
+  reply.added_flags.back() = '\0';
+  char* end = stpcpy(combined_flags.data(), request.environment_flags.data());
+  stpcpy(stpcpy(end, " "), reply.added_flags.data());
   return combined_flags.data();
 }
 
 // Hides the flags that the recorder put in front for a static ancestor.
 char* without_static_flags(char* flags) {
-  const char* ours = next().getenv(static_flags_variable);
+  const char* ours = libc().getenv(static_flags_variable);
   if (flags == nullptr || ours == nullptr || std::strncmp(flags, ours, std::strlen(ours)) != 0)
     return flags;
   flags += std::strlen(ours);
@@ -109,12 +105,12 @@ char* without_static_flags(char* flags) {
 }
 
 __attribute__((constructor)) void on_load() {
-  const int saved_errno = errno;
+  const SavedErrno saved;
   loaded_ns = read_clock(CLOCK_MONOTONIC);
-  const bool wanted = getauxval(AT_SECURE) == 0 && find_recorder(next().getenv(socket_variable));
-  runtime_seen = !wanted;
-  if (wanted && next().getenv(timers_variable) != nullptr) attach(0);
-  errno = saved_errno;
+  const Address* recorder =
+      getauxval(AT_SECURE) == 0 ? find_recorder(libc().getenv(address_variable)) : nullptr;
+  runtime_seen = recorder == nullptr;
+  if (recorder != nullptr && recorder->uses_timers != 0 && ask_at_start()) start_sampling(reply);
 }
 
 }  // namespace
@@ -125,14 +121,18 @@ using namespace evtool::agent;
 
 // NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): libc's is a reserved name.
 EVTOOL_EXPORT char* getenv(const char* name) noexcept {
-  char* value = next().getenv(name);
+  char* value = libc().getenv(name);
   if (std::strcmp(name, rts::flags_variable) != 0) return value;
   value = without_static_flags(value);
   if (loaded_ns == 0 || runtime_seen.exchange(true)) return value;
-  const int saved_errno = errno;
-  value = hook_runtime(reinterpret_cast<uint64_t>(__builtin_return_address(0)), value);
-  errno = saved_errno;
-  return value;
+  const SavedErrno saved;
+  return hook_runtime(reinterpret_cast<uint64_t>(__builtin_return_address(0)), value);
+}
+
+// NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name)
+EVTOOL_EXPORT int dlclose(void* library) noexcept {
+  note_unloading();
+  return libc().dlclose(library);
 }
 
 // A program built with AddressSanitizer refuses to start behind any preloaded library otherwise.

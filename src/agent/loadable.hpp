@@ -1,0 +1,59 @@
+// Whether a program can load the agent. If it cannot, its loader complains on stderr, so the agent
+// must be left out of its LD_PRELOAD. The recorder and the agent both ask this, without allocating.
+#pragma once
+
+#include <elf.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <climits>
+#include <cstring>
+
+namespace evtool::agent {
+
+// Opens the program that exec would run. A null `folders` means that it is not searched for.
+inline int open_program(const char* name, const char* folders) {
+  constexpr int flags = O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY;
+  if (folders == nullptr || std::strchr(name, '/') != nullptr)
+    return access(name, X_OK) == 0 ? open(name, flags) : -1;
+  std::array<char, PATH_MAX> path;
+  const std::size_t name_size = std::strlen(name) + 1;
+  for (const char* folder = folders;; ++folder) {
+    const std::size_t size = std::strcspn(folder, ":");
+    if (size + 1 + name_size <= path.size()) {
+      std::memcpy(path.data(), folder, size);
+      path[size] = '/';
+      std::memcpy(path.data() + size + (size != 0 ? 1 : 0), name, name_size);
+      if (access(path.data(), X_OK) == 0) return open(path.data(), flags);
+    }
+    folder += size;
+    if (*folder == '\0') return -1;
+  }
+}
+
+// True for a 32-bit program, and for one that runs under an emulator.
+inline bool is_for_another_processor(int program) {
+#if defined(__x86_64__)
+  constexpr int own_machine = EM_X86_64;
+#elif defined(__aarch64__)
+  constexpr int own_machine = EM_AARCH64;
+#else
+  constexpr int own_machine = EM_NONE;
+#endif
+  Elf64_Ehdr header{};
+  return own_machine != EM_NONE && pread(program, &header, sizeof header, 0) == sizeof header &&
+         std::memcmp(header.e_ident, ELFMAG, SELFMAG) == 0 &&
+         (header.e_ident[EI_CLASS] != ELFCLASS64 || header.e_machine != own_machine);
+}
+
+inline bool is_for_another_processor(const char* name, const char* folders) {
+  const int program = open_program(name, folders);
+  if (program < 0) return false;
+  const bool is_other = is_for_another_processor(program);
+  close(program);
+  return is_other;
+}
+
+}  // namespace evtool::agent

@@ -1,0 +1,88 @@
+#include "record/closing_notes.hpp"
+
+#include <fmt/format.h>
+#include <sys/stat.h>
+
+#include "base/clock.hpp"
+#include "base/units.hpp"
+#include "record/launch/child.hpp"
+
+namespace evtool::record {
+
+namespace {
+
+bool is_set_id(const std::string& program) {
+  struct stat status {};
+  return stat(find_program(program).c_str(), &status) == 0 &&
+         (status.st_mode & (S_ISUID | S_ISGID)) != 0;
+}
+
+void note_loss(LogSeries& log) {
+  const RecordTotals& totals = log.result.totals;
+  std::vector<std::string> parts;
+  if (totals.samples_lost != 0) parts.push_back(counted(totals.samples_lost, "sample"));
+  if (totals.collections_lost != 0) parts.push_back(counted(totals.collections_lost, "collection"));
+  if (totals.event_bytes_lost != 0)
+    parts.push_back(human_bytes(totals.event_bytes_lost) + " of RTS events");
+  if (!parts.empty())
+    log.warn_of_log(fmt::format("the log is partial: evtool fell behind, and {} were lost",
+                                join(parts, " and ")));
+}
+
+void note_scheduler_flood(Context& context) {
+  constexpr u64 least_bytes = 16 << 20;
+  constexpr u64 least_bytes_a_second = 1 << 20;
+  const RecordTotals& totals = context.log.result.totals;
+  const u64 seconds = (now_ns() - context.began_ns) / second_ns;
+  if (totals.scheduler_bytes < std::max(least_bytes, seconds * least_bytes_a_second)) return;
+  context.log.note(
+      fmt::format("the scheduler's {} events took {} of the log. Posting them slows the program, "
+                  "and evtool used {} of CPU "
+                  "time, mostly to copy them; --no-scheduler-events leaves them out",
+                  human_count(totals.scheduler_events), human_bytes(totals.scheduler_bytes),
+                  human_time(now_ns(CLOCK_PROCESS_CPUTIME_ID))));
+}
+
+}  // namespace
+
+void add_closing_notes(Context& context, const ProcessTree& processes) {
+  LogSeries& log = context.log;
+  if (context.options.pid) {
+    log.note(
+        "a running process gives IP samples only; start it under `evtool record` for stacks, GC "
+        "and RTS events");
+  } else if (!context.options.only.empty() && log.result.totals.processes == 0) {
+    log.note("no process matched --only");
+  } else if (!context.saw_runtime && is_set_id(context.options.command[0])) {
+    log.note("the command is set-user-id or set-group-id, so the system lets nothing record it");
+  } else if (!context.saw_runtime) {
+    log.note(
+        context.sampling.use_timers
+            ? "no GHC runtime was seen (the program is not Haskell, did not load evtool's agent, "
+              "or was "
+              "linked with -rtsopts=ignoreAll), so there are IP samples at most"
+            : "no GHC runtime was seen (the program is not Haskell), so there are IP samples only");
+  }
+  if (processes.saw_logging_compiler() && log.result.totals.compiler_passes == 0)
+    log.note("GHC logged no passes; add -ddump-timings to its flags for `evtool timings`");
+  note_scheduler_flood(context);
+  note_loss(log);
+}
+
+void note_running_processes(LogSeries& log, const std::vector<RecordedProcess*>& running) {
+  constexpr std::size_t most_named = 5;
+  std::vector<std::string> names;
+  for (RecordedProcess* process : running) {
+    if (names.size() < most_named)
+      names.push_back(fmt::format("{} ({})", process->identity().name(), process->identity().pid));
+    process->leave_running(now_ns());
+  }
+  if (names.empty()) return;
+  if (running.size() > most_named)
+    names.push_back(fmt::format("{} more", running.size() - most_named));
+  log.warn_of_log(fmt::format(
+      "the log is partial, as the command left these running: {}; --wait-all waits for them",
+      join(names, ", ")));
+}
+
+}  // namespace evtool::record

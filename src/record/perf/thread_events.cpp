@@ -1,0 +1,81 @@
+#include "record/perf/thread_events.hpp"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "base/clock.hpp"
+#include "base/text.hpp"
+
+namespace evtool::record {
+
+namespace {
+
+Fd open_signalling_event(const SampledEvent& event, pid_t thread, int signal) {
+  perf_event_attr attributes = sampling_attributes(event);
+  attributes.sample_type = 0;
+  attributes.remove_on_exec = 1;
+  Fd fd = open_perf_event(attributes, thread, -1);
+  if (!fd) {
+    attributes.remove_on_exec = 0;  // Before Linux 5.13.
+    fd = open_perf_event(attributes, thread, -1);
+  }
+  // Naming the signal makes it carry POLL_IN, by which the agent knows it for ours.
+  const f_owner_ex owner{F_OWNER_TID, thread};
+  if (!fd || fcntl(fd.get(), F_SETOWN_EX, &owner) != 0 || fcntl(fd.get(), F_SETSIG, signal) != 0 ||
+      fcntl(fd.get(), F_SETFL, O_ASYNC) != 0) {
+    return {};
+  }
+  return fd;
+}
+
+// The kernel lowers its limit by itself when interrupts are slow, so this leaves a wide margin.
+bool may_be_throttled(const SampledEvent& event) {
+  const char* limit = "/proc/sys/kernel/perf_event_max_sample_rate";
+  if (!event.is_clock() || access(limit, R_OK) != 0) return true;
+  return 4 * (second_ns / event.period) > parse_integer<std::uint64_t>(trim(read_file(limit, 64)));
+}
+
+}  // namespace
+
+ThreadEvents::ThreadEvents(const SampledEvent& event, int signal)
+    : kinds_(for_each_kind_of_core(event)),
+      signal_(signal),
+      may_be_throttled_(may_be_throttled(event)) {}
+
+bool ThreadEvents::open(std::uint32_t key, pid_t thread, bool on) {
+  close(key);
+  for (const SampledEvent& kind : kinds_) {
+    Event event{open_signalling_event(kind, thread, signal_), std::nullopt};
+    if (!event.fd) return false;
+    try {
+      // Only a ring tells of throttling, but one for each thread takes locked memory.
+      if (may_be_throttled_) event.ring.emplace(event.fd, 4);
+    } catch (const std::bad_alloc&) {
+      may_be_throttled_ = false;
+    }
+    switch_perf_event(event.fd, on);
+    events_.emplace(key, std::move(event));
+  }
+  return true;
+}
+
+void ThreadEvents::close(std::uint32_t key) {
+  if (events_.contains(key)) throttles_ = take_throttles();
+  events_.erase(key);
+}
+
+void ThreadEvents::set_sampling(bool on) {
+  for (const auto& [key, event] : events_) switch_perf_event(event.fd, on);
+}
+
+std::uint64_t ThreadEvents::take_throttles() {
+  for (auto& [key, event] : events_) {
+    if (!event.ring) continue;
+    event.ring->read([&](const perf_event_header& header, std::string_view /*body*/) {
+      throttles_ += header.type == PERF_RECORD_THROTTLE ? 1 : 0;
+    });
+  }
+  return std::exchange(throttles_, 0);
+}
+
+}  // namespace evtool::record

@@ -1,0 +1,34 @@
+#include "record/process/missing_agent.hpp"
+
+#include <fmt/format.h>
+
+namespace evtool::record {
+
+void note_missing_agent(Context& context, const Identity& process,
+                        const target::AddressSpace& space) {
+  if (context.options.pid) return;
+  bool is_haskell = false;
+  bool is_static = false;
+  bool loaded_agent = false;
+  for (target::MappedFile* file : space.files()) {
+    const std::string_view name = base_name(file->path());
+    loaded_agent = loaded_agent || name == base_name(context.agent_path);
+    is_haskell = is_haskell || name.starts_with(rts::marker::shared_library);
+    if (file->path() == process.executable && file->runtime(std::nullopt)) {
+      is_haskell = true;
+      is_static = file->elf()->is_static();
+    }
+  }
+  if (!is_haskell) return;
+  context.saw_runtime = true;
+  const char* cause =
+      is_static ? "it is fully static; link it against the shared libc to get them"
+      : loaded_agent
+          ? "it was linked with -rtsopts=ignoreAll, or could not reach evtool from its sandbox"
+          : "it did not load evtool's agent, as LD_PRELOAD was cleared or the agent's file was "
+            "hidden from it";
+  context.log.note(
+      fmt::format("no stacks, GC hook or RTS events for {}: {}", process.name(), cause));
+}
+
+}  // namespace evtool::record

@@ -1,0 +1,47 @@
+// Turns an agent's samples into samples of one period each, and adds samples for time in the
+// kernel.
+//
+// A signal is raised only in user mode, as it would interrupt a system call. So time in the kernel
+// shows as a gap in a thread's CPU clock between two samples. Gaps have other causes too, so they
+// are taken for the kernel's only as far as the kernel's own count for the thread allows.
+#pragma once
+
+#include "agent/protocol.hpp"
+#include "base/interner.hpp"
+#include "record/process/sample_sink.hpp"
+
+namespace evtool::record {
+
+class PeriodCounter {
+ public:
+  // `next` must outlive this. `tick_ns` is the period of the timers that new threads have.
+  PeriodCounter(SampleSink& next, u64 period_ns, u64 tick_ns, bool finds_kernel_time)
+      : next_(next),
+        period_ns_(period_ns),
+        tick_ns_(tick_ns),
+        finds_kernel_time_(finds_kernel_time) {}
+
+  // `timer_ns` is the time that a timer's sample stands for, and 0 for a perf event's.
+  void add(const RawSample& sample, std::span<const u64> stack, agent::ThreadClock clock,
+           u64 timer_ns);
+  void begin_thread(u32 thread, agent::ThreadClock clock);
+  void end_thread(u32 thread, u64 time_ns, agent::ThreadClock clock);
+  // After a pause or a loss, the gaps in the clocks mean nothing.
+  void forget_clocks() { threads_.clear(); }
+
+ private:
+  struct Thread {
+    agent::ThreadClock covered;  // How much of its clocks the samples stand for.
+    bool has_event = false;
+  };
+  void fill_gap(u32 id, Thread& thread, u64 time_ns, agent::ThreadClock clock);
+
+  SampleSink& next_;
+  u64 period_ns_;
+  u64 tick_ns_;
+  bool finds_kernel_time_;
+  IntMap<Thread> threads_;
+  u64 timer_rest_ns_ = 0;  // The part of a period that the timers' samples have left over.
+};
+
+}  // namespace evtool::record

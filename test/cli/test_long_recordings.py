@@ -1,0 +1,53 @@
+"""What must stay flat however long a recording rotates, and recordings that share a name."""
+import re
+from contextlib import ExitStack
+from pathlib import Path
+
+import pytest
+
+from support import EVTOOL, messages, named, record, report, run, running, steps
+
+LOG = "out.eventlog"
+
+
+@pytest.mark.statistical
+def test_threads_that_are_labelled_late_do_not_pile_up():
+    record(steps("-threaded"), "requests 300000", flags=["--rotate-size", "2MiB", "--rts", "-N2"])
+    files = sorted(Path().glob("out.*.eventlog"), key=lambda path: int(path.name.split(".")[1]))
+    assert len(files) > 2
+    for file in [*files, LOG]:
+        counts = report("info", file)["by_type"]
+        # A file may repeat the labels of the threads that were alive at its start, and no more.
+        assert counts.get("thread_label", 0) <= counts.get("create_thread", 0) + 30000
+    record(steps("-threaded"), "requests 100000", flags=["--rts", "-N2"])
+    assert named(report("threads", LOG)["groups"])["request #"]["threads"] == 100000
+
+
+@pytest.mark.unsanitized
+@pytest.mark.statistical
+def test_half_a_million_blocked_threads_are_reported_in_little_memory():
+    record(steps("-threaded"), "blocked 500000")
+    done = run("/usr/bin/time", "-f", "peak %M", EVTOOL, "threads", LOG)
+    assert "500,0" in done.stdout and int(re.search(r"peak (\d+)", done.stderr)[1]) * 1024 < 150e6
+
+
+def test_the_numbers_of_ended_processes_are_used_again_after_a_rotation():
+    script = 'for i in 1 2 3; do "$0" "messages-on-each 1"; "$1" ctl rotate --socket ctl; done; "$0" "messages 1"'
+    record("sh", "-c", script, steps("-threaded"), EVTOOL, flags=["--socket", "ctl", "--rts", "-N8 -qg"])
+    for file in Path().glob("out*.eventlog"):
+        caps = re.findall(r'"cap":(\d+)', run(EVTOOL, "decode", file, "--format", "json").stdout)
+        assert 0 < len(set(caps)) and max(map(int, caps)) < 8
+
+
+def test_three_recordings_at_once_to_one_name_are_all_kept():
+    with ExitStack() as stack:
+        recording = [EVTOOL, "record", "-q", "-o", LOG, steps()]
+        commands = [[*recording, f"messages {n}", "say ready", "line"] for n in [1, 2, 3]]
+        recorders = [stack.enter_context(running(*command)) for command in commands]
+        for recorder in recorders:
+            assert recorder.stdout.readline() == "ready\n"
+        for recorder in recorders:
+            print(file=recorder.stdin)
+        told = [recorder.communicate(timeout=60)[1] for recorder in recorders]
+    assert sorted(len(messages(file)) for file in Path().glob("*.eventlog")) == [1, 2, 3]
+    assert sum("so this recording is" in text for text in told) == 2
