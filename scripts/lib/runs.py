@@ -42,6 +42,10 @@ def known(*flags: str) -> Path:
     return haskell("Known", *flags, shutil.copy(ROOT / "test/programs/spin.c", "."))
 
 
+def steps(*flags: str) -> Path:
+    return haskell("Steps", *flags, shutil.copy(ROOT / "test/programs/steps.c", "."))
+
+
 def measure(command: Command, stdin: str = os.devnull) -> Cost:
     """Output is discarded. CPU time includes every descendant."""
 
