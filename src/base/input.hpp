@@ -20,6 +20,7 @@ class Input {
   explicit Input(const std::string& name, Progress progress = {});
 
   [[nodiscard]] const std::string& name() const { return name_; }
+  [[nodiscard]] int descriptor() const { return fd_->get(); }
   void report_progress(std::uint64_t done) const;
 
   // Up to 64 KiB from the start, uncompressed. A later `stream` still yields them.

@@ -4,6 +4,7 @@ record_dep = declare_dependency(
     'evtool-record',
     files(
       'closing_notes.cpp',
+      'control/command_relay.cpp',
       'control/control.cpp',
       'control/eventlog_socket.cpp',
       'files/log_file.cpp',

@@ -6,6 +6,7 @@ import pytest
 from support import GHC_VERSION, NODE_MODULES, PUBLIC_LOGS, SANITIZED
 
 AVAILABLE = {
+    "conda": shutil.which("micromamba") is not None,
     "modern_ghc": GHC_VERSION >= (9, 4),
     "old_ghc": GHC_VERSION < (9, 4),
     "public_logs": PUBLIC_LOGS.is_dir(),
@@ -23,7 +24,7 @@ def pytest_collection_modifyitems(items):
     """Only the run on Debian 13 has a modern GHC, so a test that needs one must be in that run."""
     for item in items:
         markers = {marker.name for marker in item.iter_markers()}
-        if "modern_ghc" in markers and (clash := markers & {"old_ghc", "public_logs", "stored", "viewers"}):
+        if "modern_ghc" in markers and (clash := markers & {"conda", "old_ghc", "public_logs", "stored", "viewers"}):
             raise pytest.UsageError(f"no run of CI would take {item.nodeid}, which is modern_ghc and {min(clash)}")
 
 

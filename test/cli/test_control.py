@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from logs import header
 from support import EVTOOL, events, evtool, haskell, known, messages, named, record, report, running, wait_until
 
 LOG = "out.eventlog"
@@ -133,3 +134,20 @@ def test_eventlog_socket_commands(action, expected):
         assert "ends a log" in warnings and "has not taken the connection" in warnings
         with listener.accept()[0] as connection:
             assert connection.recv(100) == b"\xf0\x9e\x97\x8c\x00" + expected
+
+
+def test_a_command_goes_over_the_connection_of_a_reader(tmp_path_factory, monkeypatch):
+    folder = tmp_path_factory.mktemp("t")
+    monkeypatch.setenv("TMPDIR", str(folder))
+    with socket.socket(socket.AF_UNIX) as listener:
+        listener.bind("program")
+        listener.listen()
+        with running(EVTOOL, "decode", "--follow", "unix:program") as reader:
+            with listener.accept()[0] as connection:
+                connection.settimeout(60)
+                wait_until(lambda: list(folder.iterdir()))
+                assert evtool("ctl", "heap-census", "--socket", Path("program").resolve()).stderr == ""
+                assert connection.recv(100) == b"\xf0\x9e\x97\x8c\x00\x0feventlog-socket\x05"
+                connection.sendall(header() + b"\xff\xff")
+            reader.communicate(timeout=60)
+    assert reader.returncode == 0 and not list(folder.iterdir())

@@ -23,7 +23,6 @@ from support import (
 )
 
 LOG = "out.eventlog"
-MUSL = ["musl-gcc", "other_libc.c", "-o", "musl"]
 
 
 def host():
@@ -101,8 +100,21 @@ def test_a_program_that_is_executed_inherits_the_mask():
     assert record(*command).stdout == run(*command).stdout
 
 
-def test_a_program_linked_against_musl_runs_and_so_does_what_it_starts():
-    program = cached("musl", [PROGRAMS / "other_libc.c"], "musl", lambda folder: run(*MUSL, cwd=folder))
+def build_with_musl(folder):
+    run("musl-gcc", "other_libc.c", "-o", "program", cwd=folder)
+
+
+def build_with_glibc_2_17(folder):
+    run("micromamba", "create", "-y", "-p", folder / "old", "-c", "conda-forge", "sysroot_linux-64=2.17")
+    root = folder / "old/x86_64-conda-linux-gnu/sysroot"
+    loading = f"-Wl,--dynamic-linker={root}/lib64/ld-2.17.so,--rpath={root}/lib64,--disable-new-dtags"
+    libraries = [f"--sysroot={root}", f"-B{root}/usr/lib64", f"-L{root}/usr/lib64", loading]
+    run("cc", "-pthread", *libraries, "other_libc.c", "-o", "program", cwd=folder)
+
+
+@pytest.mark.parametrize("build", [build_with_musl, pytest.param(build_with_glibc_2_17, marks=pytest.mark.conda)])
+def test_a_program_of_another_libc_runs_and_so_does_what_it_starts(build):
+    program = cached("program", [PROGRAMS / "other_libc.c"], build.__name__, build)
     for wrapper in [[], [native("no_perf", "no_perf.c")]]:
         done = run(*wrapper, EVTOOL, "record", "-q", "-o", LOG, program, steps(), "spin 100")
         assert done.stdout == "started\n" and "rror" not in done.stderr

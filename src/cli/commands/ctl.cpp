@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "cli/common.hpp"
+#include "record/control/command_relay.hpp"
 #include "record/control/control.hpp"
 #include "record/control/eventlog_socket.hpp"
 
@@ -64,6 +65,7 @@ int run_ctl(const Arguments& arguments) {
       throw UsageError(
           action +
           " goes to a program that uses eventlog-socket; give --socket unix:PATH or tcp:HOST:PORT");
+    if (record::send_through_reader(arguments.text("--socket"), command)) return done;
     say("warning: eventlog-socket sends its log to whoever connects, so this ends a log that the "
         "program is writing to a file");
     if (!record::send_program_command(arguments.text("--socket"), command))

@@ -1,7 +1,9 @@
+#include "base/socket.hpp"
 #include "cli/common.hpp"
 #include "cli/filters.hpp"
 #include "decode/decoder.hpp"
 #include "query/scan_result.hpp"
+#include "record/control/command_relay.hpp"
 
 namespace evtool::cli {
 namespace {
@@ -29,6 +31,12 @@ int run_decode(const Arguments& arguments) {
   // On a terminal the events themselves show progress.
   query::Log log(Input(name, output->is_terminal() ? nullptr : progress_line(name)),
                  selection_of(arguments));
+  std::optional<record::CommandRelay> relay;
+  try {
+    if (is_socket_address(name)) relay.emplace(name, log.input().descriptor());
+  } catch (const Error& error) {
+    say(std::string("warning: `evtool ctl` cannot use this connection: ") + error.what());
+  }
   const decoding::Decoded decoded = decoding::decode_log(log, options, *output);
   output->commit();
   if (decoded.printed == 0)

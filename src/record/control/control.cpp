@@ -24,16 +24,6 @@ std::string default_folder() {
 
 std::string default_prefix() { return fmt::format("evtool-{}-", geteuid()); }
 
-// Whether a recorder of this user listens there. A killed one's socket is removed.
-bool is_live(const std::string& path) {
-  struct stat status {};
-  if (lstat(path.c_str(), &status) != 0 || !S_ISSOCK(status.st_mode) || status.st_uid != geteuid())
-    return false;
-  if (try_connect_unix(path)) return true;
-  if (errno == ECONNREFUSED) unlink(path.c_str());
-  return false;
-}
-
 std::string read_until(const Fd& socket, std::optional<char> last) {
   constexpr std::size_t longest = 64 << 10;
   std::string bytes;
@@ -48,10 +38,22 @@ std::string read_until(const Fd& socket, std::optional<char> last) {
 
 }  // namespace
 
+bool is_own_listener(const std::string& path) {
+  struct stat status {};
+  if (lstat(path.c_str(), &status) != 0 || !S_ISSOCK(status.st_mode) || status.st_uid != geteuid())
+    return false;
+  if (try_connect_unix(path)) return true;
+  if (errno == ECONNREFUSED) unlink(path.c_str());
+  return false;
+}
+
+std::string own_socket_path(const std::string& ending) {
+  return fmt::format("{}/{}{}", default_folder(), default_prefix(), ending);
+}
+
 ControlServer::ControlServer(const std::string& path)
-    : path_(path.empty() ? fmt::format("{}/{}{}.sock", default_folder(), default_prefix(), getpid())
-                         : path) {
-  if (is_live(path_)) throw Error(path_ + ": something else is listening there");
+    : path_(path.empty() ? own_socket_path(std::to_string(getpid()) + ".sock") : path) {
+  if (is_own_listener(path_)) throw Error(path_ + ": something else is listening there");
   listener_ = listen_unix(path_);
 }
 
@@ -88,7 +90,8 @@ std::vector<std::string> find_recordings() {
   std::error_code ignored;
   for (const auto& entry : std::filesystem::directory_iterator(default_folder(), ignored)) {
     const std::string name = entry.path().filename();
-    if (name.starts_with(default_prefix()) && name.ends_with(".sock") && is_live(entry.path()))
+    if (name.starts_with(default_prefix()) && name.ends_with(".sock") &&
+        is_own_listener(entry.path()))
       found.push_back(entry.path());
   }
   std::ranges::sort(found);

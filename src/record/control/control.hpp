@@ -30,6 +30,11 @@ class ControlServer {
   Fd listener_;
 };
 
+// A place for a socket of this user's, in TMPDIR.
+std::string own_socket_path(const std::string& ending);
+// Whether a process of this user listens there. A killed one's socket is removed.
+bool is_own_listener(const std::string& path);
+
 // Throws Error if the recording cannot be reached or refuses.
 ControlReply send_control(const std::string& path, std::string_view request);
 

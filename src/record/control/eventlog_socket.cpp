@@ -23,14 +23,18 @@ std::span<const ProgramCommand> program_commands() {
   return commands;
 }
 
-bool send_program_command(const std::string& address, const ProgramCommand& command) {
+std::string encode_command(const ProgramCommand& command) {
   constexpr char protocol_version = 0;
-  const Fd socket = connect_address(is_socket_address(address) ? address : "unix:" + address);
   std::string message = "\xf0\x9e\x97\x8c";
   message.append({protocol_version, static_cast<char>(command.space.size())})
       .append(command.space)
       .push_back(static_cast<char>(command.code));
-  write_all(socket.get(), message, address);
+  return message;
+}
+
+bool send_program_command(const std::string& address, const ProgramCommand& command) {
+  const Fd socket = connect_address(is_socket_address(address) ? address : "unix:" + address);
+  write_all(socket.get(), encode_command(command), address);
   // The program starts sending its log at once. Hanging up with that unread would reset the
   // connection, perhaps before it has read the command.
   std::array<char, 4096> ignored{};

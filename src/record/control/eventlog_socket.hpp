@@ -15,6 +15,7 @@ struct ProgramCommand {
 };
 
 std::span<const ProgramCommand> program_commands();
+std::string encode_command(const ProgramCommand& command);
 
 // `address` is `unix:PATH`, `tcp:HOST:PORT` or a bare path.
 // Returns whether the program took the connection. It serves only one at a time.
