@@ -46,15 +46,22 @@ void remove_own_name(char* name) {
 
 bool is_own_file_hidden() { return access(own_path, R_OK) != 0; }
 
+// Returns whether the program is for another processor.
+bool prepare_exec(int program) {
+  if (is_for_another_processor(program)) return true;
+  if (is_static_program(program)) announce_static_program(program);
+  return false;
+}
+
 struct Program {
   const char* name;
   bool is_searched_for;
 
-  [[nodiscard]] bool is_foreign() const {
-    const char* folders = libc().getenv("PATH");
-    if (folders == nullptr) folders = "/bin:/usr/bin";
-    return is_for_another_processor(name, is_searched_for ? folders : nullptr);
+  [[nodiscard]] const char* folders() const {
+    const char* path = libc().getenv("PATH");
+    return !is_searched_for ? nullptr : path != nullptr ? path : "/bin:/usr/bin";
   }
+  [[nodiscard]] bool is_foreign() const { return is_for_another_processor(name, folders()); }
 
   // Opening the file could take a descriptor number that another thread counts on. So it is done in
   // a short thread that has descriptors of its own. A child process would not do, as the first one
@@ -109,7 +116,13 @@ int start_with(char* const* environment, auto is_foreign, auto start) {
 
 int execute(Program program, char* const* arguments, char* const* environment) {
   return start_with(
-      environment, [&] { return program.is_foreign(); },
+      environment,
+      [&] {
+        const int file = open_program(program.name, program.folders());
+        const bool is_foreign = file >= 0 && prepare_exec(file);
+        if (file >= 0) close(file);
+        return is_foreign;
+      },
       [&](char* const* passed) {
         return (program.is_searched_for ? libc().execvpe : libc().execve)(program.name, arguments,
                                                                           passed);
@@ -173,7 +186,7 @@ EVTOOL_EXPORT int execvp(const char* name, char* const* arguments) noexcept {
 
 EVTOOL_EXPORT int fexecve(int program, char* const* arguments, char* const* environment) noexcept {
   return start_with(
-      environment, [&] { return is_for_another_processor(program); },
+      environment, [&] { return prepare_exec(program); },
       [&](char* const* passed) { return libc().fexecve(program, arguments, passed); });
 }
 

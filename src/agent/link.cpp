@@ -80,21 +80,32 @@ bool wait_for_reply(int seconds, int connection) {
   return shared->replies != unanswered;
 }
 
-bool attach_through_socket(int memory) {
-  const Descriptor connection(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
+int new_socket() { return socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0); }
+
+bool pass_to_recorder(int connection, Passed what, int descriptor) {
   constexpr socklen_t address_size =
       offsetof(sockaddr_un, sun_path) + 1 + socket_prefix.size() + digits_in_number;
-  if (connect(connection.get(), reinterpret_cast<sockaddr*>(&socket_address), address_size) != 0)
+  if (connect(connection, reinterpret_cast<sockaddr*>(&socket_address), address_size) != 0)
     return false;
-  char byte = 0;
-  iovec data{&byte, sizeof byte};
-  alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof memory)> control{};
-  const cmsghdr header{CMSG_LEN(sizeof memory), SOL_SOCKET, SCM_RIGHTS};
+  iovec data{&what, sizeof what};
+  alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof descriptor)> control{};
+  const cmsghdr header{CMSG_LEN(sizeof descriptor), SOL_SOCKET, SCM_RIGHTS};
   std::memcpy(control.data(), &header, sizeof header);
-  std::memcpy(control.data() + CMSG_LEN(0), &memory, sizeof memory);
+  std::memcpy(control.data() + CMSG_LEN(0), &descriptor, sizeof descriptor);
   const msghdr message{nullptr, 0, &data, 1, control.data(), control.size(), 0};
-  return sendmsg(connection.get(), &message, MSG_NOSIGNAL) == sizeof byte &&
+  return sendmsg(connection, &message, MSG_NOSIGNAL) == sizeof what;
+}
+
+bool attach_through_socket(int memory) {
+  const Descriptor connection(new_socket());
+  return pass_to_recorder(connection.get(), Passed::channel, memory) &&
          wait_for_reply(20, connection.get());
+}
+
+bool is_in_recorders_network() {
+  struct stat network {};
+  return syscall(SYS_newfstatat, AT_FDCWD, "/proc/self/ns/net", &network, 0) == 0 &&
+         network.st_ino == recorder.network;
 }
 
 // Nothing tells this way that the recorder has gone, so the wait is short.
@@ -114,9 +125,7 @@ bool attach_through_name(int memory) {
 // through /proc needs a process that is dumpable.
 bool should_attach_through_name(bool is_fork) {
   if (recorder.uses_timers != 0 || prctl(PR_GET_DUMPABLE) != 1) return false;
-  struct stat network {};
-  return is_fork || syscall(SYS_newfstatat, AT_FDCWD, "/proc/self/ns/net", &network, 0) != 0 ||
-         network.st_ino != recorder.network;
+  return is_fork || !is_in_recorders_network();
 }
 
 void post(const Request& request) {
@@ -174,6 +183,21 @@ bool ask(Request& request, Reply& reply) {
   }
   reply = shared->reply;
   return reply.key == recorder.recorder_key;
+}
+
+void announce_static_program(int program) {
+  struct stat file {};
+  // A process under a seccomp filter may be killed for making a socket, and an unprivileged filter
+  // needs NO_NEW_PRIVS. A tracer would take away a set-id program's privileges.
+  if (recorder.socket == 0 || recorder.uses_timers != 0 ||
+      prctl(PR_GET_NO_NEW_PRIVS, 0, 0, 0, 0) != 0 || !is_in_recorders_network() ||
+      syscall(SYS_fstat, program, &file) != 0 || (file.st_mode & (S_ISUID | S_ISGID)) != 0)
+    return;
+  constexpr int patience_ms = 2000;
+  const Descriptor connection(new_socket());
+  pollfd closed{connection.get(), POLLIN, 0};
+  if (pass_to_recorder(connection.get(), Passed::static_program, program))
+    poll(&closed, 1, patience_ms);
 }
 
 // The RTS still points into the buffers, so their addresses stay valid, as private memory.

@@ -21,6 +21,8 @@ const Address* find_recorder(const char* address);
 // Sends `request` and waits for the reply. The first request makes the channel, which takes the
 // only descriptors that the agent ever opens in the program.
 bool ask(Request& request, Reply& reply);
+// Just before this process execs that program: lets the recorder trace it from its start.
+void announce_static_program(int program);
 // In a forked child: stops sharing the parent's memory.
 void leave_parents_channel();
 

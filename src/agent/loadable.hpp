@@ -48,6 +48,21 @@ inline bool is_for_another_processor(int program) {
          (header.e_ident[EI_CLASS] != ELFCLASS64 || header.e_machine != own_machine);
 }
 
+inline bool is_static_program(int program) {
+  Elf64_Ehdr header{};
+  if (pread(program, &header, sizeof header, 0) != sizeof header ||
+      std::memcmp(header.e_ident, ELFMAG, SELFMAG) != 0)
+    return false;
+  for (std::size_t i = 0; i < header.e_phnum; ++i) {
+    Elf64_Phdr segment{};
+    const auto at = static_cast<off_t>(header.e_phoff + i * sizeof segment);
+    if (pread(program, &segment, sizeof segment, at) != sizeof segment ||
+        segment.p_type == PT_INTERP)
+      return false;
+  }
+  return true;
+}
+
 inline bool is_for_another_processor(const char* name, const char* folders) {
   const int program = open_program(name, folders);
   if (program < 0) return false;

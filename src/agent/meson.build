@@ -14,6 +14,7 @@ agent = shared_module(
     'sampler.cpp',
     'signals.cpp',
     'start.cpp',
+    'termination.cpp',
     'threads.cpp',
   ),
   dependencies: rts_dep,

@@ -38,6 +38,12 @@ struct Address {
 };
 inline constexpr std::string_view socket_prefix = "evtool-";
 
+// The one byte that a caller sends, which says what the descriptor beside it is.
+enum class Passed : std::uint8_t {
+  channel,
+  static_program,  // The caller will exec it once the recorder has closed the connection.
+};
+
 // A process that cannot use the socket briefly gives itself this name, followed by the number of
 // the channel's descriptor. perf tells the recorder, which opens the descriptor through /proc.
 inline constexpr std::string_view attaching_name_prefix = "evtool:";
@@ -45,7 +51,7 @@ inline constexpr std::string_view attaching_name_prefix = "evtool:";
 // Ignored by default, so one that is pending across an exec, or outlasts our handler, is harmless.
 inline constexpr int sample_signal = SIGURG;
 
-inline constexpr uint32_t protocol_version = 3;
+inline constexpr uint32_t protocol_version = 4;
 inline constexpr std::size_t longest_flags = 4096;
 using Flags = std::array<char, longest_flags>;
 
@@ -71,7 +77,10 @@ struct Reply {
   bool timers_are_interim = false;
   // A thread that uses this much CPU time between two samples reports its time in the kernel.
   uint64_t long_gap_ns = 0;
+  // Once a thread has its perf event, a timer of this period looks for system calls. 0 for none.
+  uint64_t witness_period_ns = 0;
   rts::Runtime runtime;
+  bool holds_termination = false;
   bool sample = false;
   bool walk_stacks = false;
   bool capture_log = false;
@@ -82,6 +91,7 @@ struct Reply {
 
 enum class RecordKind : std::uint8_t {
   sample = 1,
+  witness,  // A SampleRecord from the end of a system call, which is no sample itself.
   collection,
   // The others have a ThreadRecord.
   thread_entered,      // The agent samples it from now on.
@@ -120,6 +130,11 @@ struct CollectionRecord {
   rts::RawGcDetails details;
 };
 
+// The registers of a thread as a signal came, and its pthread_self().
+struct InterruptedThread {
+  uint64_t ip, rsp, rbp, r13, self;
+};
+
 // Precedes each flushed block in the event ring.
 struct BlockRecord {
   uint32_t size;
@@ -143,10 +158,15 @@ struct alignas(4096) Channel {
   std::atomic<uint64_t> origin_ns;     // The eventlog's time 0.
   std::atomic<uint64_t> log_ended_ns;  // 0 until the RTS has ended its log.
   std::atomic<uint64_t> exit_cpu_ns;   // The process's CPU clock as it exits; 0 until then.
-  std::atomic<uint64_t> handler_ns;    // Spent taking samples.
+  std::atomic<uint64_t> exit_kernel_ns;
+  std::atomic<uint64_t> handler_ns;  // Spent taking samples.
   std::atomic<uint64_t> lost_samples;
   std::atomic<uint64_t> lost_collections;
   std::atomic<uint64_t> lost_event_bytes;
+
+  // A thread that got SIGTERM waits until the recorder clears this.
+  std::atomic<bool> wants_dump;
+  InterruptedThread interrupted;
 
   // The agent waits on `replies`, a futex, until it equals `requests`.
   std::atomic<uint32_t> requests;

@@ -2,6 +2,7 @@
 
 #include <sys/prctl.h>
 
+#include <sys/resource.h>
 #include "agent/link.hpp"
 #include "agent/own_memory.hpp"
 #include "agent/threads.hpp"
@@ -20,19 +21,19 @@ ThreadClock read_thread_clock(const Reply& plan) {
   ThreadClock& clock = this_thread.clock;
   const uint64_t cpu_ns = read_clock(CLOCK_THREAD_CPUTIME_ID);
   if (plan.long_gap_ns != 0 && cpu_ns - clock.cpu_ns >= plan.long_gap_ns)
-    clock.kernel_ns = read_kernel_time();
+    clock.kernel_ns = read_kernel_time(RUSAGE_THREAD);
   clock.cpu_ns = cpu_ns;
   return clock;
 }
 
 // The walker makes thousands of small reads, each of which would otherwise be a call.
-[[gnu::flatten]] void take_sample(const Reply& plan, const mcontext_t& machine, uint64_t now_ns,
-                                  uint64_t timer_ns) {
+[[gnu::flatten]] void take_sample(RecordKind kind, const Reply& plan, const mcontext_t& machine,
+                                  uint64_t now_ns, uint64_t timer_ns) {
   rts::x86_64::Walk& walk = *new (this_thread.walk) rts::x86_64::Walk;
   SampleRecord sample{};
   sample.time_ns = now_ns;
   sample.timer_ns = timer_ns;
-  sample.clock = read_thread_clock(plan);
+  if (kind == RecordKind::sample) sample.clock = read_thread_clock(plan);
 #if defined(__x86_64__)
   const auto value = [&](int name) { return static_cast<uint64_t>(machine.gregs[name]); };
   sample.ip = value(REG_RIP);
@@ -54,7 +55,7 @@ ThreadClock read_thread_clock(const Reply& plan) {
       walk.activity == rts::Activity::scheduler && walk.capability == rts::no_capability;
   sample.activity = is_outside ? activity_outside_haskell() : walk.activity;
   sample.stack_state = walk.stack.state;
-  if (!push_record(RecordKind::sample, &sample, sizeof sample, walk.stack.view()))
+  if (!push_record(kind, &sample, sizeof sample, walk.stack.view()) && kind == RecordKind::sample)
     ++channel()->lost_samples;
 }
 
@@ -63,6 +64,19 @@ uint64_t time_behind_timer_signal(const Reply& plan, const siginfo_t& info) {
   // A timer is checked only at ticks, which a thread that shares its core often misses.
   constexpr int most_missed = 64;
   return plan.timer_period_ns * static_cast<uint64_t>(1 + std::min(info.si_overrun, most_missed));
+}
+
+// A timer that expires in the kernel signals as the thread comes back from there.
+void look_for_system_call(const Reply& plan, const siginfo_t& info,
+                          [[maybe_unused]] const mcontext_t& machine) {
+  if (!channel()->sampling.load(std::memory_order_relaxed)) return stop_timer();
+#if defined(__x86_64__)
+  OwnMemory memory;
+  if (!rts::x86_64::follows_system_call(memory, static_cast<uint64_t>(machine.gregs[REG_RIP])))
+    return;
+#endif
+  take_sample(RecordKind::witness, plan, machine, read_clock(CLOCK_MONOTONIC),
+              plan.witness_period_ns * (1 + static_cast<uint64_t>(info.si_overrun)));
 }
 
 }  // namespace
@@ -74,11 +88,14 @@ void on_sample_signal(const siginfo_t& info, const mcontext_t& machine) {
     return;
   }
   const bool from_timer = is_from_own_timer(info);
+  if (from_timer && this_thread.timer_is_witness) return look_for_system_call(*plan, info, machine);
   if (from_timer && plan->timers_are_interim) request_event();
-  if (!from_timer && this_thread.has_timer) {
-    // The timer has covered this first period of the perf event.
+  if (!from_timer && !this_thread.timer_is_witness) {
+    const bool had_timer = this_thread.has_timer;
     stop_timer();
-    return;
+    if (plan->witness_period_ns != 0) start_witness_timer();
+    // The timer has covered this first period of the perf event.
+    if (had_timer) return;
   }
   if (!channel()->sampling.load(std::memory_order_relaxed)) {
     if (plan->timers_are_interim) stop_timer();
@@ -90,7 +107,8 @@ void on_sample_signal(const siginfo_t& info, const mcontext_t& machine) {
   constexpr uint64_t longest_rest_ns = 100'000;
   const uint64_t start_ns = read_clock(CLOCK_MONOTONIC);
   if (start_ns < this_thread.resting_until_ns) return;
-  take_sample(*plan, machine, start_ns, from_timer ? time_behind_timer_signal(*plan, info) : 0);
+  take_sample(RecordKind::sample, *plan, machine, start_ns,
+              from_timer ? time_behind_timer_signal(*plan, info) : 0);
   const uint64_t end_ns = read_clock(CLOCK_MONOTONIC);
   // A longer time means that the thread was descheduled.
   const uint64_t took_ns = std::min(end_ns - start_ns, longest_rest_ns);

@@ -7,6 +7,7 @@
 
 #include "agent/link.hpp"
 #include "agent/sampler.hpp"
+#include "agent/termination.hpp"
 #include "agent/threads.hpp"
 
 namespace evtool::agent {
@@ -109,6 +110,8 @@ int set_other_action(int signal, const struct sigaction* action, struct sigactio
     sigaddset(&widened.sa_mask, sample_signal);
   }
   if (libc().sigaction(signal, widens ? &widened : action, old) != 0) return -1;
+  if (old != nullptr) hide_termination_handler(*old);
+  if (action != nullptr && signal == SIGTERM) hold_termination();
   if (old != nullptr && was_widened) sigdelset(&old->sa_mask, sample_signal);
   if (action != nullptr && widens != was_widened && is_installed_here())
     widened_masks ^= signal_bit(signal);
@@ -267,7 +270,8 @@ EVTOOL_EXPORT int sigaction(int signal, const struct sigaction* action,
 }
 
 EVTOOL_EXPORT SignalHandler signal(int signal, SignalHandler handler) noexcept {
-  if (signal != sample_signal || installed_in == 0) return libc().signal(signal, handler);
+  if ((signal != sample_signal && signal != SIGTERM) || installed_in == 0)
+    return libc().signal(signal, handler);
   struct sigaction action {};
   action.sa_handler = handler;
   action.sa_flags = SA_RESTART;

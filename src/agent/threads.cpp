@@ -10,6 +10,7 @@
 
 #include "agent/link.hpp"
 #include "agent/signals.hpp"
+#include "agent/termination.hpp"
 
 namespace evtool::agent {
 
@@ -34,7 +35,7 @@ void report(RecordKind kind) {
   if (!is_recorded()) return;
   ThreadRecord record{read_clock(CLOCK_MONOTONIC), this_thread.id, {}};
   if (kind == RecordKind::thread_entered || kind == RecordKind::thread_left)
-    record.clock = {read_clock(CLOCK_THREAD_CPUTIME_ID), read_kernel_time()};
+    record.clock = {read_clock(CLOCK_THREAD_CPUTIME_ID), read_kernel_time(RUSAGE_THREAD)};
   push_record(kind, &record, sizeof record);
 }
 
@@ -61,7 +62,7 @@ void free_stack() {
 }
 
 // libc's timer functions differ between its versions, so these are plain system calls.
-void start_timer() {
+void start_timer(uint64_t period_ns) {
   sigevent event{};
   event.sigev_notify = SIGEV_THREAD_ID;
   event.sigev_signo = sample_signal;
@@ -69,10 +70,6 @@ void start_timer() {
   event._sigev_un._tid = static_cast<pid_t>(this_thread.id);
   this_thread.has_timer =
       syscall(SYS_timer_create, CLOCK_THREAD_CPUTIME_ID, &event, &this_thread.timer) == 0;
-  // An interim timer fires at every tick that finds the thread running. Ticks have no relation to
-  // when the thread began, so a short thread is as likely to be sampled as it is long.
-  const uint64_t period_ns =
-      plan_in_force.timers_are_interim ? 1000 : plan_in_force.timer_period_ns;
   const timespec period{static_cast<time_t>(period_ns / 1'000'000'000),
                         static_cast<long>(period_ns % 1'000'000'000)};
   const itimerspec repeating{period, period};
@@ -128,6 +125,7 @@ bool is_starting_ticker() { return ticker_is_next.exchange(false) && program_blo
 __attribute__((destructor)) void on_exit() {
   if (!is_recorded() || (has_plan && !is_installed_here())) return;
   if (this_thread.phase == Phase::sampled) stop_signals();
+  channel()->exit_kernel_ns = read_kernel_time(RUSAGE_SELF);
   channel()->exit_cpu_ns = read_clock(CLOCK_PROCESS_CPUTIME_ID);
 }
 
@@ -146,6 +144,7 @@ void start_sampling(const Reply& plan) {
   }
   plan_in_force = plan;
   has_plan = true;
+  hold_termination();
   this_thread.os_thread.is_main = true;
   if (this_thread.phase == Phase::unseen) enter_thread();
 }
@@ -168,7 +167,10 @@ void enter_unseen_thread() {
 void start_signals() {
   report(RecordKind::thread_entered);
   const bool is_interim = plan_in_force.timers_are_interim;
-  if (plan_in_force.timer_period_ns != 0) start_timer();
+  // An interim timer fires at every tick that finds the thread running. Ticks have no relation to
+  // when the thread began, so a short thread is as likely to be sampled as it is long.
+  if (plan_in_force.timer_period_ns != 0)
+    start_timer(is_interim ? 1000 : plan_in_force.timer_period_ns);
   const bool has_perf = is_interim || plan_in_force.timer_period_ns == 0;
   // Other threads ask at their first sample, which spares the recorder the shortest of them.
   if (has_perf && (!this_thread.has_timer || this_thread.os_thread.is_main)) request_event();
@@ -181,7 +183,12 @@ void request_event() {
 
 void stop_timer() {
   if (this_thread.has_timer) syscall(SYS_timer_delete, this_thread.timer);
-  this_thread.has_timer = false;
+  this_thread.has_timer = this_thread.timer_is_witness = false;
+}
+
+void start_witness_timer() {
+  start_timer(plan_in_force.witness_period_ns);
+  this_thread.timer_is_witness = true;
 }
 
 void stop_signals() {
@@ -194,9 +201,9 @@ bool is_from_own_timer(const siginfo_t& info) {
   return info.si_code == SI_TIMER && info.si_value.sival_ptr == &has_plan;
 }
 
-uint64_t read_kernel_time() {
+uint64_t read_kernel_time(int whose) {
   rusage usage{};
-  getrusage(RUSAGE_THREAD, &usage);
+  syscall(SYS_getrusage, whose, &usage);
   return static_cast<uint64_t>(usage.ru_stime.tv_sec * 1'000'000 + usage.ru_stime.tv_usec) * 1000;
 }
 

@@ -22,6 +22,7 @@ struct ThreadState {
   Phase phase = Phase::unseen;
   bool program_blocks_signal = false;  // The kernel's mask differs while the thread is sampled.
   bool has_timer = false;
+  bool timer_is_witness = false;
   bool wants_event = false;
   uint32_t id = 0;
   uint32_t pauses = 0;
@@ -55,8 +56,10 @@ inline void notice_thread() {
 void start_signals();
 void stop_signals();
 void stop_timer();
+void start_witness_timer();
 void request_event();
 bool is_from_own_timer(const siginfo_t& info);
-uint64_t read_kernel_time();
+// `whose` is as for getrusage.
+uint64_t read_kernel_time(int whose);
 
 }  // namespace evtool::agent

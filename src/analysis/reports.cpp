@@ -1,5 +1,6 @@
 #include "analysis/reports.hpp"
 
+#include "analysis/dump/dump_report.hpp"
 #include "analysis/gc/gc_report.hpp"
 #include "analysis/heap/heap_report.hpp"
 #include "analysis/info/info_report.hpp"
@@ -18,29 +19,38 @@ std::size_t series_steps(Audience audience) {
   return audience == Audience::page ? page_steps : sparkline_steps;
 }
 
-Report run_gc(query::Log& log, Audience audience) {
-  return gc_report(log, {.steps = series_steps(audience)});
+Report run_gc(query::Log& log, const ReportRequest& request) {
+  return gc_report(log, {.steps = series_steps(request.audience)});
 }
 
-Report run_timings(query::Log& log, Audience audience) {
-  return timings_report({&log, 1}, false, series_steps(audience));
+Report run_timings(query::Log& log, const ReportRequest& request) {
+  return timings_report({&log, 1}, false, series_steps(request.audience));
 }
 
-Report run_profile(query::Log& log, Audience /*audience*/) {
+Report run_profile(query::Log& log, const ReportRequest& request) {
+  ProfileOptions options;
+  options.measure = request.measure;
   ProfileViews views;
   views.modules = true;
-  return profile_report(read_profile(log, {}), views);
+  return profile_report(read_profile(log, options), views);
 }
 
-Report run_heap(query::Log& log, Audience audience) {
+Report run_heap(query::Log& log, const ReportRequest& request) {
   constexpr std::size_t band_steps = 256;
   HeapOptions options;
-  if (audience == Audience::page) options.steps = options.shape_steps = band_steps;
+  if (request.audience == Audience::page) options.steps = options.shape_steps = band_steps;
   return heap_report(log, options);
 }
 
-Report run_threads(query::Log& log, Audience /*audience*/) { return threads_report(log); }
-Report run_info(query::Log& log, Audience /*audience*/) { return info_report(log, false); }
+Report run_dump(query::Log& log, const ReportRequest& /*request*/) {
+  return dump_report(log, false);
+}
+Report run_threads(query::Log& log, const ReportRequest& /*request*/) {
+  return threads_report(log);
+}
+Report run_info(query::Log& log, const ReportRequest& /*request*/) {
+  return info_report(log, false);
+}
 
 }  // namespace
 
@@ -92,6 +102,14 @@ std::span<const ReportKind> all_reports() {
        .exceptions = {"thread_count", "sparks.created", "spans"},
        .events = {"run_thread", "ticky_counter_sample"},
        .page_position = 5},
+      {.name = "dump",
+       .command = "dump",
+       .run = run_dump,
+       .tables = {},
+       .variation = Variation::noisy,
+       .exceptions = {},
+       .events = {"thread_dump"},
+       .page_position = 6},
       {.name = "info",
        .command = "info",
        .run = run_info,
@@ -99,7 +117,7 @@ std::span<const ReportKind> all_reports() {
        .variation = Variation::noisy,
        .exceptions = {},
        .events = {},
-       .page_position = 6}};
+       .page_position = 7}};
   return reports;
 }
 

@@ -30,10 +30,15 @@ enum class Audience : u8 {
   page,  // It needs finer steps of time.
 };
 
+struct ReportRequest {
+  Audience audience;
+  std::string measure = {};  // Of the profile; empty for the usual one.
+};
+
 struct ReportKind {
   std::string_view name;     // The first part of its metrics' names.
   std::string_view command;  // The command that prints it.
-  model::Report (*run)(query::Log& log, Audience audience);
+  model::Report (*run)(query::Log& log, const ReportRequest& request);
   std::vector<MeasuredTable> tables;
   // Of its counts and bytes. Times and shares are noisy, unless the report is sampled.
   Variation variation;

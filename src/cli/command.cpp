@@ -37,6 +37,19 @@ std::optional<std::uint64_t> Arguments::integer(const std::string& name, std::ui
                                text(name)));
 }
 
+std::optional<std::uint64_t> Arguments::amount(const std::string& name, Unit unit,
+                                               std::string_view example) const {
+  if (!has(name)) return std::nullopt;
+  const auto quantity = parse_quantity(text(name));
+  if (!quantity || quantity->value <= 0 ||
+      (quantity->unit != unit && quantity->unit != Unit::none)) {
+    throw UsageError(
+        fmt::format("{} takes an amount such as {}, not \"{}\"", name, example, text(name)));
+  }
+  const bool bare_seconds = unit == Unit::ns && quantity->unit == Unit::none;
+  return static_cast<std::uint64_t>(std::min(quantity->value * (bare_seconds ? 1e9 : 1), 0x1p62));
+}
+
 std::optional<Pattern> Arguments::pattern(const std::string& name) const {
   return has(name) ? std::optional(Pattern(text(name))) : std::nullopt;
 }
@@ -47,10 +60,11 @@ void Arguments::forbid_together(const std::string& first, const std::string& sec
 }
 
 std::vector<Command> all_commands() {
-  return {record_command(),    profile_command(), gc_report_command(), timings_command(),
-          heap_command(),      threads_command(), report_command(),    check_command(),
-          diff_command(),      export_command(),  info_command(),      decode_command(),
-          symbolize_command(), cut_command(),     merge_command(),     ctl_command()};
+  return {record_command(), profile_command(), gc_report_command(), timings_command(),
+          heap_command(),   threads_command(), dump_command(),      top_command(),
+          report_command(), check_command(),   diff_command(),      export_command(),
+          info_command(),   decode_command(),  symbolize_command(), cut_command(),
+          merge_command(),  ctl_command()};
 }
 
 }  // namespace evtool::cli

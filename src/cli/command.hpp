@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "base/pattern.hpp"
+#include "base/units.hpp"
 
 namespace evtool::cli {
 
@@ -62,6 +63,9 @@ class Arguments {
   [[nodiscard]] std::optional<std::uint64_t> integer(const std::string& name,
                                                      std::uint64_t least = 0,
                                                      std::uint64_t most = ~std::uint64_t{0}) const;
+  // A positive time or size. A bare time is in seconds.
+  [[nodiscard]] std::optional<std::uint64_t> amount(const std::string& name, Unit unit,
+                                                    std::string_view example) const;
   [[nodiscard]] std::optional<Pattern> pattern(const std::string& name) const;
   void forbid_together(const std::string& first, const std::string& second) const;
 
@@ -94,6 +98,8 @@ Command report_command();
 Command cut_command();
 Command merge_command();
 Command ctl_command();
+Command dump_command();
+Command top_command();
 
 std::vector<Command> all_commands();
 

@@ -8,6 +8,7 @@
 #include "eventlog/layout.hpp"
 #include "output/render.hpp"
 #include "query/scan_result.hpp"
+#include "target/proc.hpp"
 
 namespace evtool::cli {
 namespace {
@@ -50,6 +51,14 @@ Option strict_option() {
   return {"--strict", "", "Exit with status 3 if anything is missing from the log"};
 }
 
+Option top_option() { return {"--top", "N", "Show this many rows of each table; 0 for all"}; }
+Option table_option() {
+  return {"--table", "NAME", "Show only this table; `summary` is the figures at the top"};
+}
+Option debug_dir_option() {
+  return Option{"--debug-dir", "DIR", "Look for separate debug files here too"}.many();
+}
+
 Option format_option(std::vector<std::string> extra_formats) {
   extra_formats.insert(extra_formats.begin(), {"text", "json", "csv", "markdown"});
   return Option{"--format", "FORMAT", "Default: text"}.one_of(std::move(extra_formats));
@@ -65,14 +74,21 @@ Options selection_options() {
 Options rendering_options(std::vector<std::string> extra_formats) {
   return {format_option(std::move(extra_formats)),
           output_option(),
-          {"--top", "N", "Show this many rows of each table; 0 for all"},
-          {"--table", "NAME", "Show only this table; `summary` is the figures at the top"},
+          top_option(),
+          table_option(),
           {"--all", "", "Show every table"}};
 }
 
 Options report_options() {
   return Options{log_argument()} + rendering_options() + selection_options() +
          Options{strict_option()};
+}
+
+pid_t running_process(const Arguments& arguments, const std::string& name) {
+  const auto id = static_cast<pid_t>(arguments.integer(name, 1, INT32_MAX).value_or(0));
+  const pid_t process = target::process_of_thread(id);
+  if (process == 0) throw Error(fmt::format("there is no process {}", id));
+  return process;
 }
 
 std::vector<std::string> log_names(const Arguments& arguments) {

@@ -17,11 +17,16 @@ Option log_argument();
 Option output_option();
 Option format_option(std::vector<std::string> extra_formats = {});
 Option strict_option();
+Option top_option();
+Option table_option();
+Option debug_dir_option();
 Options selection_options();
 Options rendering_options(std::vector<std::string> extra_formats = {});
 // The log, the selection, the rendering and --strict.
 Options report_options();
 
+// The process that this option names. Throws Error if there is none.
+pid_t running_process(const Arguments& arguments, const std::string& name);
 // The logs that were named, or else the newest in the working directory.
 std::vector<std::string> log_names(const Arguments& arguments);
 query::Selection selection_of(const Arguments& arguments);

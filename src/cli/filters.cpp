@@ -17,23 +17,34 @@ query::EventCriteria event_criteria(const Arguments& arguments) {
           arguments.pattern("--grep")};
 }
 
+Options measure_options() {
+  return {{"--wall", "", "Measure wall-clock time, from `record --wall`, instead of CPU time"}};
+}
+
+std::string measure_of(const Arguments& arguments) { return arguments.has("--wall") ? "wall" : ""; }
+
 Options sample_options() {
-  return {
-      {"--thread", "ID|LABEL",
-       "Keep the samples of this Haskell thread, or of those with a matching label"},
-      {"--span", "PATTERN", "Keep the samples inside matching compiler passes or user spans"},
-      {"--focus", "PATTERN", "Keep the samples with a matching function on their stack"},
-      {"--ignore", "PATTERN", "Leave out those samples"},
-      {"--no-gc", "", "Leave out the garbage collector"},
-      {"--with-gc", "", "Count the runtime's own cost centres, which a .prof file leaves out"},
-      {"--raw-names", "", "Keep workers and specialisations apart from their function"},
-      {"--all-frames", "",
-       "Show the runtime's update, catch and apply frames, and direct recursion"},
-      Option{"--source", "KIND", "Which samples to read. Default: the first that the log has"}
-          .one_of({analysis::sample_sources.begin(), analysis::sample_sources.end()}),
-      Option{"--stack-order", "ORDER",
-             "Which frame ghc-stack-profiler wrote first (innermost before 0.3). Default: inferred"}
-          .one_of({"innermost", "outermost"})};
+  return measure_options() +
+         Options{{"--all-threads", "", "With --wall, keep the runtime's own I/O and timer threads"},
+                 {"--thread", "ID|LABEL",
+                  "Keep the samples of this Haskell thread, or of those with a matching label"},
+                 {"--span", "PATTERN",
+                  "Keep the samples inside matching compiler passes or user spans"},
+                 {"--focus", "PATTERN", "Keep the samples with a matching function on their stack"},
+                 {"--ignore", "PATTERN", "Leave out those samples"},
+                 {"--no-gc", "", "Leave out the garbage collector"},
+                 {"--with-gc", "",
+                  "Count the runtime's own cost centres, which a .prof file leaves out"},
+                 {"--raw-names", "", "Keep workers and specialisations apart from their function"},
+                 {"--all-frames", "",
+                  "Show the runtime's update, catch and apply frames, and direct recursion"},
+                 Option{"--source", "KIND",
+                        "Which samples to read. Default: the first that the log has"}
+                     .one_of({analysis::sample_sources.begin(), analysis::sample_sources.end()}),
+                 Option{"--stack-order", "ORDER",
+                        "Which frame ghc-stack-profiler wrote first (innermost before 0.3). "
+                        "Default: inferred"}
+                     .one_of({"innermost", "outermost"})};
 }
 
 Option source_dir_option() {
@@ -46,6 +57,8 @@ analysis::ProfileOptions profile_options(const Arguments& arguments) {
   arguments.forbid_together("--no-gc", "--with-gc");
   analysis::ProfileOptions options;
   options.source = arguments.text("--source");
+  options.measure = measure_of(arguments);
+  options.all_threads = arguments.has("--all-threads");
   options.thread = arguments.text("--thread");
   options.span = arguments.pattern("--span");
   options.focus = arguments.pattern("--focus");

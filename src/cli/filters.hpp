@@ -10,6 +10,10 @@ namespace evtool::cli {
 Options event_options();
 query::EventCriteria event_criteria(const Arguments& arguments);
 
+Options measure_options();
+// Empty for the log's usual one.
+std::string measure_of(const Arguments& arguments);
+
 Options sample_options();
 Option source_dir_option();
 analysis::ProfileOptions profile_options(const Arguments& arguments);

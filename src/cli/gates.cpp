@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "base/plain_text.hpp"
+#include "cli/filters.hpp"
 #include "gate/baseline.hpp"
 
 namespace evtool::cli {
@@ -25,7 +26,7 @@ Options gate_options(std::size_t bounds) {
          Options{Option{"--budget", "FILE", "Read limits from this TOML file"}.many(),
                  {"--allow-partial", "", "Judge a log from which something is missing too"},
                  {"--strict", "", "Exit with status 3 for such a log. This is the default"}} +
-         rendering_options({"junit"}) + selection_options();
+         measure_options() + rendering_options({"junit"}) + selection_options();
 }
 
 std::vector<gate::Limit> limits_of(const Arguments& arguments) {
@@ -55,7 +56,7 @@ gate::Metrics measure_run(const std::string& name, const Arguments& arguments,
   auto run = open_run(name, arguments);
   query::Log* log = std::get_if<query::Log>(&run);
   if (log == nullptr) return std::get<gate::Metrics>(std::move(run));
-  gate::Metrics metrics = gate::measure(*log, reports);
+  gate::Metrics metrics = gate::measure(*log, measure_of(arguments), reports);
   warn(metrics.warnings);
   return metrics;
 }

@@ -15,11 +15,6 @@ namespace {
 
 constexpr const char* erase_line = "\r\x1b[K";
 
-bool is_capable_terminal(int fd) {
-  const char* type = std::getenv("TERM");
-  return isatty(fd) != 0 && (type == nullptr || std::string_view(type) != "dumb");
-}
-
 class ProgressLine {
  public:
   explicit ProgressLine(std::string_view name) : name_(shorten(printable(base_name(name)), 40)) {}
@@ -63,6 +58,11 @@ Input::Progress progress_line(const std::string& name) {
   if (!is_capable_terminal(STDERR_FILENO)) return {};
   return [line = std::make_shared<ProgressLine>(name)](
              std::uint64_t done, std::optional<std::uint64_t> total) { line->update(done, total); };
+}
+
+bool is_capable_terminal(int fd) {
+  const char* type = std::getenv("TERM");
+  return isatty(fd) != 0 && (type == nullptr || std::string_view(type) != "dumb");
 }
 
 bool wants_colour(int fd) {

@@ -12,6 +12,7 @@ void say(std::string_view message);
 // when the input is read to its end or let go.
 Input::Progress progress_line(const std::string& name);
 
+bool is_capable_terminal(int fd);
 bool wants_colour(int fd);
 std::optional<std::size_t> terminal_width(int fd);
 

@@ -1,6 +1,13 @@
 #include "eventlog/frame_table.hpp"
+#include "base/text.hpp"
 
 namespace evtool {
+
+std::string FrameInfo::shown_name() const {
+  if (!function.empty()) return std::string(function);
+  const std::string file(binary != nullptr ? base_name(binary->path) : "");
+  return file.empty() ? "<unknown>" : file[0] == '[' ? file : "<unknown in " + file + ">";
+}
 
 void FrameTable::on(const RawEvent& /*raw*/, const Stack& e) {
   u32 parent = e.parent;

@@ -16,6 +16,11 @@ struct BinaryInfo {
 };
 
 struct FrameInfo {
+  // Its function, or failing that what is known of it.
+  [[nodiscard]] std::string shown_name() const;
+  // The runtime's update, catch and apply frames, which say nothing of the program.
+  [[nodiscard]] bool is_plumbing() const { return function.starts_with("stg_"); }
+
   u64 address = 0;
   const BinaryInfo* binary = nullptr;
   u8 naming = naming::none;

@@ -140,12 +140,13 @@ std::optional<double> Metrics::value(std::string_view name) const {
   return path ? path->value() : std::nullopt;
 }
 
-Metrics measure(query::Log& log, std::span<const std::string_view> reports) {
+Metrics measure(query::Log& log, const std::string& profiled,
+                std::span<const std::string_view> reports) {
   log.keep();
   Metrics metrics;
   metrics.source = log.name();
   for (const std::string_view name : reports)
-    metrics.add(analysis::find_report(name)->run(log, analysis::Audience::gate));
+    metrics.add(analysis::find_report(name)->run(log, {analysis::Audience::gate, profiled}));
   metrics.notes = coverage_notes(log);
   return metrics;
 }

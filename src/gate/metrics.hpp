@@ -61,8 +61,8 @@ struct Metrics {
   bool complete = true;
 };
 
-// Runs the reports of these names.
-Metrics measure(query::Log& log,
+// Runs the reports of these names. `profiled` is the measure of the profile, or empty.
+Metrics measure(query::Log& log, const std::string& profiled,
                 std::span<const std::string_view> reports = analysis::report_names());
 
 // Every known figure, the tables' largest rows first.

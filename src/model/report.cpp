@@ -38,6 +38,23 @@ Cell& Cell::operator+=(const Cell& other) {
   return *this;
 }
 
+Cell::Cell(Table table, std::string text)
+    : value_(std::make_shared<const Nested>(
+          Nested{std::make_shared<const Table>(std::move(table)), std::move(text)})) {}
+
+Cell list_cell(const std::vector<Cell>& items, std::string_view separator) {
+  Table table{"", "", {{"item", ""}}};
+  table.form = TableForm::list;
+  std::string text;
+  for (const Cell& item : items) {
+    if (!table.rows.empty()) text += separator;
+    text +=
+        item.text() != nullptr ? *item.text() : fmt::format("{:.0f}", item.number().value_or(0));
+    table.rows.push_back({item});
+  }
+  return {std::move(table), std::move(text)};
+}
+
 Cell address_cell(std::uint64_t address) {
   std::array<char, 32> text{};
   return std::string(text.data(), write_address(text.data(), address));

@@ -4,6 +4,7 @@
 #include <concepts>
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 #include <variant>
@@ -16,10 +17,18 @@ namespace evtool::model {
 // A course over time in equal steps. NaN marks a step with no data.
 using Shape = std::vector<double>;
 
+struct Table;
+
+// A list inside a cell, such as a stack. JSON has the table, and the flat formats have the text.
+struct Nested {
+  std::shared_ptr<const Table> table;
+  std::string text;
+};
+
 class Cell {
  public:
-  using Value =
-      std::variant<std::monostate, bool, std::int64_t, std::uint64_t, double, std::string, Shape>;
+  using Value = std::variant<std::monostate, bool, std::int64_t, std::uint64_t, double, std::string,
+                             Shape, std::shared_ptr<const Nested>>;
 
   Cell() = default;
   Cell(std::nullopt_t /*none*/) {}
@@ -33,6 +42,7 @@ class Cell {
   Cell(std::string_view text) : value_(std::string(text)) {}
   Cell(const char* text) : value_(std::string(text)) {}
   Cell(Shape shape) : value_(std::move(shape)) {}
+  Cell(Table table, std::string text);
   template <class T>
   Cell(const std::optional<T>& maybe) : Cell(maybe ? Cell(*maybe) : Cell()) {}
 
@@ -40,6 +50,10 @@ class Cell {
   [[nodiscard]] bool is_null() const { return value_.index() == 0; }
   [[nodiscard]] std::optional<double> number() const;
   [[nodiscard]] const std::string* text() const { return std::get_if<std::string>(&value_); }
+  [[nodiscard]] const Nested* nested() const {
+    const auto* shared = std::get_if<std::shared_ptr<const Nested>>(&value_);
+    return shared != nullptr ? shared->get() : nullptr;
+  }
   // A null adds nothing.
   Cell& operator+=(const Cell& other);
 
@@ -77,6 +91,8 @@ inline void accumulate(std::optional<std::uint64_t>& total, std::optional<std::u
 inline Cell known_if(bool known, Cell value) { return known ? std::move(value) : Cell(); }
 inline Cell text_or_null(std::string_view text) { return known_if(!text.empty(), text); }
 Cell address_cell(std::uint64_t address);
+// In JSON an array, and otherwise the items with `separator` between them.
+Cell list_cell(const std::vector<Cell>& items, std::string_view separator);
 
 struct Metric {
   std::string key;    // A dot nests it in JSON.
@@ -111,8 +127,10 @@ using RowVisitor = std::function<void(const Row&)>;
 enum class Showing : std::uint8_t { by_default, on_request };
 enum class TableForm : std::uint8_t {
   rows,
-  map,    // In JSON, an object from the first column to the second.
-  prose,  // In text, a paragraph for each row.
+  map,     // In JSON, an object from the first column to the second.
+  list,    // In JSON, an array of the first column's values.
+  prose,   // In text, a paragraph for each row.
+  blocks,  // In text, a line for each row, and below it the rows of its nested table.
 };
 
 // What text does with the rows past its limit.

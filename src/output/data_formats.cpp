@@ -29,14 +29,19 @@ void write_metrics(JsonWriter& json, const std::vector<Metric>& metrics) {
   }
 }
 
+void write_row(JsonWriter& json, const Table& table, const Row& row) {
+  if (table.form == TableForm::map) return write_cell(json.key(*row[0].text()), row[1]);
+  if (table.form == TableForm::list) return write_cell(json, row[0]);
+  json.open('{');
+  for (std::size_t i = 0; i < row.size(); ++i) write_cell(json.key(table.columns[i].key), row[i]);
+  json.close('}');
+}
+
 void write_table(JsonWriter& json, const Table& table, std::size_t limit, OutputBuffer& out) {
   const bool is_map = table.form == TableForm::map;
   json.line(2).key(table.key).open(is_map ? '{' : '[');
   table.for_each_row(limit, false, [&](const Row& row) {
-    if (is_map) return write_cell(json.line(4).key(*row[0].text()), row[1]);
-    json.line(4).open('{');
-    for (std::size_t i = 0; i < row.size(); ++i) write_cell(json.key(table.columns[i].key), row[i]);
-    json.close('}');
+    write_row(json.line(4), table, row);
     out.flush_if_full();
   });
   json.close(is_map ? '}' : ']');
@@ -45,6 +50,8 @@ void write_table(JsonWriter& json, const Table& table, std::size_t limit, Output
 void put_csv_cell(Buffer& out, const Cell& cell) {
   if (const std::string* text = cell.text()) {
     put_csv_text(out, *text);
+  } else if (const Nested* nested = cell.nested()) {
+    put_csv_text(out, nested->text);
   } else if (!cell.is_null()) {
     JsonWriter json(out);
     write_cell(json, cell);
@@ -67,6 +74,10 @@ void write_cell(JsonWriter& json, const Cell& cell) {
           json.null();
         } else if constexpr (std::is_same_v<T, Shape>) {
           json.array(value);
+        } else if constexpr (std::is_same_v<T, std::shared_ptr<const Nested>>) {
+          json.open('[');
+          for (const Row& row : value->table->rows) write_row(json, *value->table, row);
+          json.close(']');
         } else {
           json.value(value);
         }

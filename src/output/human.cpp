@@ -62,6 +62,7 @@ std::vector<std::string> unknown_notes(const Report& report) {
 
 std::string human_cell(const Cell& cell, Unit unit) {
   if (const std::string* text = cell.text()) return *text;
+  if (const Nested* nested = cell.nested()) return nested->text;
   if (const auto* shape = std::get_if<Shape>(&cell.value())) return sparkline(*shape);
   if (const auto* flag = std::get_if<bool>(&cell.value())) return *flag ? "yes" : "no";
   if (const auto* id = std::get_if<std::uint64_t>(&cell.value());

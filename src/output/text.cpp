@@ -183,6 +183,30 @@ class TextPrinter {
     return widths;
   }
 
+  // Unless all is asked for, a block keeps its first lines.
+  void print_block(const ShownTable& shown, const Row& row) {
+    constexpr std::size_t usual_lines = 8;
+    const Table* inner = nullptr;
+    std::vector<std::string> parts;
+    for (const std::size_t i : shown.columns) {
+      if (row[i].nested() != nullptr) {
+        inner = row[i].nested()->table.get();
+      } else if (!row[i].is_null()) {
+        parts.push_back(human_cell(row[i], shown.table->columns[i].unit));
+      }
+    }
+    wrap(join(parts, "  "), {}, "  ");
+    if (inner == nullptr) return;
+    inner->for_each_row(options_.all_tables ? 0 : usual_lines, true, [&](const Row& entry) {
+      std::string text = "    ";
+      for (std::size_t i = 0; i < entry.size(); ++i) {
+        if ((inner->columns[i].traits & data_only) == 0 && !entry[i].is_null())
+          text += "  " + printable(human_cell(entry[i], inner->columns[i].unit));
+      }
+      line(shorten(text, options_.terminal_width.value_or(text.size())), dim);
+    });
+  }
+
   void print_table(const ShownTable& shown) {
     const Table& table = *shown.table;
     separate();
@@ -190,6 +214,10 @@ class TextPrinter {
     if (table.form == TableForm::prose) {
       table.for_each_row(shown.limit, true,
                          [&](const Row& row) { wrap(paragraph(shown, row), {}, "  - "); });
+      return;
+    }
+    if (table.form == TableForm::blocks) {
+      table.for_each_row(shown.limit, true, [&](const Row& row) { print_block(shown, row); });
       return;
     }
     std::vector<std::string> labels;

@@ -1,7 +1,6 @@
 #include "record/closing_notes.hpp"
 
 #include <fmt/format.h>
-#include <sys/stat.h>
 
 #include "base/clock.hpp"
 #include "base/units.hpp"
@@ -10,12 +9,6 @@
 namespace evtool::record {
 
 namespace {
-
-bool is_set_id(const std::string& program) {
-  struct stat status {};
-  return stat(find_program(program).c_str(), &status) == 0 &&
-         (status.st_mode & (S_ISUID | S_ISGID)) != 0;
-}
 
 void note_loss(LogSeries& log) {
   const RecordTotals& totals = log.result.totals;
@@ -48,12 +41,12 @@ void note_scheduler_flood(Context& context) {
 void add_closing_notes(Context& context, const ProcessTree& processes) {
   LogSeries& log = context.log;
   if (context.options.pid) {
-    log.note(
-        "a running process gives IP samples only; start it under `evtool record` for stacks, GC "
-        "and RTS events");
+    if (!context.saw_runtime)
+      log.note(
+          "no GHC runtime was seen (the process is not Haskell), so there are IP samples only");
   } else if (!context.options.only.empty() && log.result.totals.processes == 0) {
     log.note("no process matched --only");
-  } else if (!context.saw_runtime && is_set_id(context.options.command[0])) {
+  } else if (!context.saw_runtime && is_set_id(find_program(context.options.command[0]))) {
     log.note("the command is set-user-id or set-group-id, so the system lets nothing record it");
   } else if (!context.saw_runtime) {
     log.note(

@@ -2,12 +2,20 @@
 #pragma once
 
 #include "agent/protocol.hpp"
+#include "base/clock.hpp"
 #include "record/files/log_series.hpp"
 #include "record/perf/perf_event.hpp"
 
 namespace evtool::record {
 
 struct SamplingPlan {
+  [[nodiscard]] bool uses_perf_clock() const { return event.is_clock() && !use_timers; }
+  // At higher rates a period is not much longer than a sample takes, and the kernel's time is
+  // mostly spent on our own signals.
+  [[nodiscard]] bool finds_kernel_time() const {
+    return uses_perf_clock() && event.period >= second_ns / 10'000;
+  }
+
   SampledEvent event;
   bool use_timers = false;
   bool on = false;          // It is switched on, and a log is being written.

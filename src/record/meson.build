@@ -1,4 +1,4 @@
-record_needs = [library_dep, symbols_dep, target_dep]
+record_needs = [library_dep, symbols_dep, target_dep, inspect_dep]
 record_dep = declare_dependency(
   link_with: static_library(
     'evtool-record',
@@ -7,6 +7,7 @@ record_dep = declare_dependency(
       'control/command_relay.cpp',
       'control/control.cpp',
       'control/eventlog_socket.cpp',
+      'dump_log.cpp',
       'files/log_file.cpp',
       'files/log_series.cpp',
       'launch/agent_file.cpp',
@@ -19,11 +20,16 @@ record_dep = declare_dependency(
       'link/channel_reader.cpp',
       'link/robust_list.cpp',
       'link/rts_stream.cpp',
+      'outside/collection_watch.cpp',
+      'outside/outside_link.cpp',
+      'outside/outside_sampler.cpp',
+      'outside/wall_sampler.cpp',
       'perf/perf_event.cpp',
       'perf/perf_ring.cpp',
       'perf/sampling_setup.cpp',
       'perf/thread_events.cpp',
       'perf/tree_watch.cpp',
+      'perf/watchpoint.cpp',
       'process/agent_link.cpp',
       'process/kept_definitions.cpp',
       'process/missing_agent.cpp',
@@ -31,6 +37,7 @@ record_dep = declare_dependency(
       'process/period_counter.cpp',
       'process/process_log.cpp',
       'process/process_tree.cpp',
+      'process/process_writers.cpp',
       'process/recorded_process.cpp',
       'process/rts_event_writer.cpp',
       'process/sample_classifier.cpp',

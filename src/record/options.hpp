@@ -12,6 +12,13 @@ namespace evtool::record {
 // Which of the RTS's own events to record.
 enum class WantedEvents : std::uint8_t { none, all_but_scheduler, all };
 
+// Says what is missing, and how to get it.
+struct Note {
+  std::string text;
+  // It changes what the log's figures mean, so even a quiet recording prints it.
+  bool is_warning = false;
+};
+
 struct RecordOptions {
   std::vector<std::string> command;
   std::optional<int> pid;  // Instead of a command.
@@ -21,6 +28,7 @@ struct RecordOptions {
   std::uint64_t frequency = 999;        // For the clock.
   std::optional<std::uint64_t> period;  // For other events.
   bool stacks = true;
+  std::optional<std::uint64_t> wall_frequency;
   WantedEvents rts_events = WantedEvents::all;
   bool paused = false;
   bool wait_for_all = false;  // For the processes that outlive the command, too.
@@ -32,10 +40,19 @@ struct RecordOptions {
   std::optional<std::uint64_t> keep_files;
   std::string control_socket;                   // Empty for the default.
   std::function<void(const std::string&)> say;  // For what cannot wait until the end.
+  // For a live view: a file is finished this often and handed over, until `is_done` returns true.
+  struct Live {
+    std::uint64_t interval_ns;
+    std::function<void(const std::string& file, const std::vector<Note>&)> show;
+    std::function<bool()> is_done;
+  };
+  std::optional<Live> live;
 };
 
 struct RecordTotals {
   std::uint64_t samples = 0;
+  std::uint64_t wall_samples = 0;
+  std::uint64_t dumps = 0;
   std::uint64_t samples_lost = 0;
   std::uint64_t collections = 0;
   std::uint64_t collections_lost = 0;
@@ -47,13 +64,6 @@ struct RecordTotals {
   std::uint64_t processes = 0;
   std::uint64_t files = 0;  // Those that are still kept.
   std::uint64_t bytes = 0;
-};
-
-// Says what is missing, and how to get it.
-struct Note {
-  std::string text;
-  // It changes what the log's figures mean, so even a quiet recording prints it.
-  bool is_warning = false;
 };
 
 struct RecordResult {

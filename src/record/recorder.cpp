@@ -40,11 +40,7 @@ void raise_descriptor_limit() {
 class Recorder {
  public:
   explicit Recorder(const RecordOptions& options)
-      : options_(options),
-        signals_(!options.pid),
-        log_(options),
-        context_{options, log_},
-        switched_on_(!options.paused) {
+      : options_(options), log_(options), context_{options, log_}, switched_on_(!options.paused) {
     if (!options.pid) child_.emplace(options.command, signals_.original_mask());
     root_ = child_ ? child_->pid() : options.pid.value_or(0);
     if (child_) {
@@ -56,7 +52,10 @@ class Recorder {
     processes_.emplace(context_, root_, set_up_sampling(context_, root_));
     open_control();
     context_.began_ns = now_ns();
-    if (child_) launch();
+    if (child_)
+      launch();
+    else
+      log_.start_once(context_.began_ns);
   }
 
   RecordResult run() {
@@ -92,12 +91,15 @@ class Recorder {
     if (const auto preload = agent_file_->preload_for(find_program(options_.command[0])))
       variables["LD_PRELOAD"] = *preload;
     static_log_ = StaticLog::prepare(context_, variables);
+    if (static_log_ && !is_set_id(find_program(options_.command[0])))
+      processes_->expect_static_program(root_);
     child_->release(variables);
   }
 
   bool has_root_ended() {
     if (child_) return child_->has_ended();
-    return asked_to_stop_ || log_.file() == nullptr || target::has_ended(root_);
+    return asked_to_stop_ || (options_.live && options_.live->is_done()) ||
+           log_.file() == nullptr || target::has_ended(root_);
   }
 
   void wait_and_work() {
@@ -113,10 +115,12 @@ class Recorder {
     if (waits.size() > 3 && (waits.back().revents & POLLHUP) != 0) polls_perf_ = false;
     wait_ms_ = waits[1].revents != 0 ? 1 : std::min(2 * wait_ms_, longest_wait_ms);
     if (waits[0].revents != 0) handle_signals();
+    if (waits[0].revents != 0 || is_away_ || processes_->is_root_traced()) follow_job_control();
     guarded([&] {
       if (waits[1].revents != 0) {
-        agents_->serve([&](const Peer& peer) { return processes_->admits(peer); },
-                       [&](pid_t pid, const Fd& memory) { processes_->attach(pid, memory); });
+        agents_->serve(
+            [&](const Peer& peer) { return processes_->admits(peer); },
+            [&](pid_t pid, agent::Passed what, const Fd& passed) { take(pid, what, passed); });
       }
       if (waits[2].revents != 0)
         control_->serve([&](std::string_view request) { return handle_control(request); });
@@ -124,10 +128,40 @@ class Recorder {
     });
   }
 
+  void take(pid_t pid, agent::Passed what, const Fd& passed) {
+    if (what == agent::Passed::channel) return processes_->attach(pid, passed);
+    if (static_runtime(fmt::format("/proc/self/fd/{}", passed.get())))
+      processes_->expect_static_program(pid);
+  }
+
   void handle_signals() {
-    asked_to_stop_ = signals_.handle() || asked_to_stop_;
-    if (!child_ || has_reaped_) return;
-    if (const auto signal = child_->take_stop()) signals_.stop_like_program(*signal);
+    signals_.handle([&](int signal) {
+      asked_to_stop_ = asked_to_stop_ || ends_a_process(signal);
+      if (signal == SIGTERM && child_) guarded([&] { processes_->dump_all(terminated_reason); });
+      if (is_stop(signal) && !child_) stop_recorder(signal);
+    });
+  }
+
+  void stop_tracing() {
+    is_away_ = true;
+    guarded([&] { processes_->stop_tracing(); });
+  }
+
+  void stop_recorder(int signal) {
+    stop_tracing();
+    signals_.stop_recorder(signal);
+  }
+
+  void follow_job_control() {
+    const bool has_child = child_ && !has_reaped_;
+    if (has_child && processes_->is_root_stopped_under_tracer()) stop_tracing();
+    // A traced child's stops are the tracer's to see.
+    const auto signal =
+        has_child && !processes_->is_root_traced() ? child_->take_stop() : std::nullopt;
+    if (signal) return stop_recorder(*signal);
+    if (!is_away_ || (has_child && target::is_stopped(root_))) return;
+    is_away_ = false;
+    if (log_.file() != nullptr) guarded([&] { processes_->resume_tracing(); });
   }
 
   // Whatever goes wrong here, the program runs on.
@@ -138,6 +172,7 @@ class Recorder {
       if (log_.file() != nullptr || !log_.result.failure) log_.abandon(error.what());
       context_.sampling.on = false;
       processes_->apply_sampling();
+      processes_->stop_watching();
     }
   }
 
@@ -154,6 +189,7 @@ class Recorder {
     if (log_.file() == nullptr) return;
     if (options_.duration_ns && now - context_.began_ns >= *options_.duration_ns && !timed_out_) {
       timed_out_ = true;
+      processes_->dump_all("end of --duration");
       close_file(true);
       if (child_)
         options_.say(fmt::format("the time is up and {} is finished; the program runs on",
@@ -161,6 +197,11 @@ class Recorder {
     } else if (options_.rotate_bytes &&
                log_.file()->file().size() - opening_bytes_ >= *options_.rotate_bytes) {
       rotate();
+    } else if (options_.live &&
+               now - std::max(shown_ns_, context_.began_ns) >= options_.live->interval_ns) {
+      shown_ns_ = now;
+      rotate();
+      options_.live->show(log_.result.last_file, log_.result.notes);
     }
   }
 
@@ -188,6 +229,7 @@ class Recorder {
 
   void close_file(bool is_last) {
     catch_up(is_last);
+    if (is_last) processes_->stop_watching();
     const u64 end_ns = now_ns();
     log_.close(is_last, [&] {
       const u64 cpu_ns = now_ns(CLOCK_PROCESS_CPUTIME_ID);
@@ -285,6 +327,7 @@ class Recorder {
   int status_ = 0;
   int wait_ms_ = 1;
   u64 saved_ns_ = 0;
+  u64 shown_ns_ = 0;
   u64 opening_bytes_ = 0;
   u64 stated_cpu_ns_ = 0;
   u32 stated_in_file_ = 0;
@@ -293,6 +336,7 @@ class Recorder {
   bool has_reaped_ = false;
   bool asked_to_stop_ = false;
   bool timed_out_ = false;
+  bool is_away_ = false;  // It has stopped tracing, as the job is stopped.
 };
 
 }  // namespace

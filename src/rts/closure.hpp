@@ -4,6 +4,7 @@
 
 #include <optional>
 
+#include "rts/layout.hpp"
 #include "rts/memory.hpp"
 
 namespace evtool::rts {
@@ -12,6 +13,9 @@ namespace evtool::rts {
 enum ClosureType : std::uint8_t {
   first_constructor = 1,
   first_function = 8,
+  static_function = 14,
+  first_thunk = 15,
+  static_thunk = 21,
   last_thunk = 22,
   ret_bco = 29,
   ret_small = 30,
@@ -21,19 +25,38 @@ enum ClosureType : std::uint8_t {
   catch_frame = 34,
   underflow_frame = 35,
   stop_frame = 36,
+  blocking_queue = 37,
+  mvar_clean = 39,
+  mvar_dirty = 40,
+  arr_words = 42,
+  mut_var_clean = 47,
+  mut_var_dirty = 48,
   tso = 52,
   stack = 53,
+  trec_chunk = 54,
   atomically_frame = 55,
   catch_retry_frame = 56,
   catch_stm_frame = 57,
   annotation_frame = 65,
 };
 
+constexpr bool is_constructor(std::uint32_t type) {
+  return type >= first_constructor && type < first_function;
+}
+
+constexpr bool is_function(std::uint32_t type) {
+  return type >= first_function && type <= static_function;
+}
+
 // The last two words of an info table, which are the same in every version and way.
 struct InfoTable {
   Word layout = 0;
   std::uint32_t type = 0;
   std::uint32_t srt = 0;
+
+  // For most closures: how many pointers the payload begins with, and how many words follow them.
+  [[nodiscard]] constexpr Word pointers() const { return layout & 0xffffffff; }
+  [[nodiscard]] constexpr Word other_words() const { return layout >> 32; }
 
   // Whether it looks like the table of a constructor, function or thunk, so that a procedure starts
   // after it. Machine code almost never has this many zero bytes in a row.
@@ -60,6 +83,15 @@ std::uint32_t closure_type(Memory auto& memory, Word closure) {
 
 // A pointer to a closure carries a tag in its low bits.
 constexpr Word untag(Word pointer) { return pointer & ~(word_size - 1); }
+
+Word payload(Memory auto& memory, const RuntimeLayout& layout, Word closure, Word index) {
+  return load(memory, closure + layout.header_size + index * word_size);
+}
+
+// The address of a constructor's name, a C string of the form `unit:Module.Constructor`.
+Word constructor_name(Memory auto& memory, const RuntimeLayout& layout, Word info) {
+  return info + sign_extend(load(memory, info - layout.info_table_size - word_size));
+}
 
 // The start of the procedure that holds `address`, if that is above `floor`.
 std::optional<Word> find_procedure_start(Memory auto& memory, Word address, Word floor) {

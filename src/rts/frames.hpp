@@ -86,6 +86,29 @@ StackFrame read_frame(Memory auto& memory, const RuntimeLayout& layout, Word at)
   }
 }
 
+// Calls `visit(frame, address)` for the frames of a thread that is not running, innermost first,
+// for as long as it returns true. Returns false if the stack is not sound.
+bool for_each_frame(Memory auto& memory, const RuntimeLayout& layout, Word thread, auto visit) {
+  auto chunk = read_chunk(memory, layout, load(memory, thread + layout.tso.stackobj));
+  for (Word at = chunk ? chunk->saved_sp : 0; chunk && chunk->holds(at);) {
+    const StackFrame frame = read_frame(memory, layout, at);
+    if (frame.words == 0 || frame.words > (chunk->high - at) / word_size) break;
+    if (!visit(frame, at) || frame.type == stop_frame) return true;
+    if (frame.type == underflow_frame) {
+      chunk = read_chunk(memory, layout, load(memory, at + word_size));
+      at = chunk ? chunk->saved_sp : 0;
+    } else {
+      at += frame.words * word_size;
+    }
+  }
+  return false;
+}
+
+// A catch frame ends with its handler.
+Word handler_of(Memory auto& memory, const StackFrame& frame, Word at) {
+  return untag(load(memory, at + (frame.words - 1) * word_size));
+}
+
 enum class StackState : std::uint8_t { none, complete, cut, incomplete };
 
 // Return addresses, innermost first.

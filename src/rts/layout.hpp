@@ -18,22 +18,40 @@ struct RuntimeLayout {
 
   // StgInfoTable in rts/storage/InfoTables.h. It ends where its code begins.
   Word info_table_size = 0;
+  // StgHeader in rts/storage/Closures.h. A closure's payload follows it.
+  Word header_size = 0;
   // Capability in rts/Capability.h, which GHC does not install. BaseReg points to `r`.
   struct {
     Word r = 24;
     Word no = 944;
     Word running_task = 952;
     Word in_haskell = 960;
+    Word suspended_ccalls = 1000;
   } capability = {};
+
+  // InCall in rts/Task.h, which is not installed either.
+  struct {
+    Word suspended_tso = 8;
+    Word task = 40;
+    Word next = 64;
+  } call = {};
   // StgRegTable in stg/Regs.h.
   struct {
     Word rCurrentTSO = 872;
   } registers = {};
   // StgTSO and StgStack in rts/storage/TSO.h.
   struct {
+    Word global_link;
     Word stackobj;
+    Word what_next;
+    Word flags;
+    Word why_blocked;
+    Word block_info;
     Word id;
+    Word bound;
     Word cap;
+    Word trec;
+    Word label;  // 0 if it has no such field.
   } tso = {};
   struct {
     Word stack_size;
@@ -57,26 +75,39 @@ namespace detail {
 struct Row {
   Version oldest;
   Version newest;
+  Word tso_why_blocked;
   Word tso_id;
-  Word tso_cap;
+  bool tso_has_label;
   Word gc_details_size;
   Word block_fragmentation_bytes;
 };
 
 inline constexpr std::array rows{
-    Row{{8, 10}, {9, 4}, 48, 72, 136, 0},
-    Row{{9, 6}, {9, 8}, 48, 72, 144, 64},
-    Row{{9, 10}, {9, 14}, 56, 80, 144, 64},
+    Row{{8, 10}, {9, 4}, 34, 48, false, 136, 0},
+    Row{{9, 6}, {9, 8}, 34, 48, true, 144, 64},
+    Row{{9, 10}, {9, 14}, 40, 56, true, 144, 64},
 };
 
 // Profiling adds two words to the header of every closure, and to every info table.
 constexpr RuntimeLayout layout_of(const Row& row, bool profiled) {
   const Word more = profiled ? 2 * word_size : 0;
+  const Word id = row.tso_id + more;
   return {.oldest = row.oldest,
           .newest = row.newest,
           .profiled = profiled,
           .info_table_size = 16 + more,
-          .tso = {.stackobj = 24 + more, .id = row.tso_id + more, .cap = row.tso_cap + more},
+          .header_size = 8 + more,
+          .tso = {.global_link = 16 + more,
+                  .stackobj = 24 + more,
+                  .what_next = 32 + more,
+                  .flags = 36 + more,
+                  .why_blocked = row.tso_why_blocked + more,
+                  .block_info = id - 8,
+                  .id = id,
+                  .bound = id + 16,
+                  .cap = id + 24,
+                  .trec = id + 32,
+                  .label = row.tso_has_label ? id + 40 : 0},
           .stack = {.stack_size = 8 + more, .sp = 16 + more, .stack = 24 + more},
           .bco = {.bitmap = 40 + more},
           .gc_details = {row.gc_details_size, row.block_fragmentation_bytes}};

@@ -30,15 +30,18 @@ std::uint32_t load_u32(Memory auto& memory, Word address) {
   return static_cast<std::uint32_t>(load(memory, address));
 }
 
+std::uint16_t load_u16(Memory auto& memory, Word address) {
+  return static_cast<std::uint16_t>(load(memory, address));
+}
+
 // Widens the low 32 bits as a signed distance.
 constexpr Word sign_extend(Word low_half) {
   return static_cast<Word>(static_cast<std::int32_t>(low_half));
 }
 
 // The runtime reserves a terabyte for its heap at this address, and loads no code into it.
-constexpr bool is_in_heap_range(Word address) {
-  constexpr Word start = 0x42'0000'0000;
-  return address - start < Word{1} << 40;
-}
+inline constexpr Word usual_heap_start = 0x42'0000'0000;
+
+constexpr bool is_in_heap_range(Word address) { return address - usual_heap_start < Word{1} << 40; }
 
 }  // namespace evtool::rts

@@ -9,7 +9,7 @@ namespace evtool::rts {
 
 inline constexpr std::uint16_t no_capability = 0xffff;
 
-// What an OS thread is doing.
+// What an OS thread is doing, or what a Haskell thread that has none waits for.
 enum class Activity : std::uint8_t {
   unknown,
   haskell,
@@ -18,6 +18,16 @@ enum class Activity : std::uint8_t {
   scheduler,  // In the runtime. Only the times of collections can tell that it was collecting.
   foreign,    // A safe foreign call, or a thread that is not the runtime's.
   kernel,
+  running,   // On a capability, at a place that is not known.
+  runnable,  // It waits for a capability.
+  mvar,
+  stm,
+  io,
+  delay,
+  foreign_call,
+  black_hole,
+  throw_to,
+  managing,  // It is the runtime's own manager of I/O or timers.
 };
 
 struct Capability {
@@ -32,17 +42,34 @@ Capability read_capability(Memory auto& memory, const RuntimeLayout& layout, Wor
           load(memory, capability + layout.capability.r + layout.registers.rCurrentTSO)};
 }
 
+// A capability begins with the addresses of three functions, of which this checks the last.
+bool may_be_capability(Memory auto& memory, const RuntimeLayout& layout, Word address) {
+  return address % word_size == 0 &&
+         memory.is_code(load(memory, address + layout.capability.r - word_size));
+}
+
 // Whether an OS thread holds this capability. `self` is its pthread_self(). A task starts with that
 // id in the threaded runtime. In the other it starts with its capability, and any thread that calls
 // into Haskell may hold it, which `may_hold_unthreaded` allows.
 bool holds_capability(Memory auto& memory, const RuntimeLayout& layout, Word capability, Word self,
                       bool may_hold_unthreaded) {
-  // A capability begins with the addresses of three functions, of which this is the last.
-  if (capability % word_size != 0 ||
-      !memory.is_code(load(memory, capability + layout.capability.r - word_size)))
-    return false;
+  if (!may_be_capability(memory, layout, capability)) return false;
   const Word owner = load(memory, load(memory, capability + layout.capability.running_task));
   return owner == self || (may_hold_unthreaded && owner == capability);
+}
+
+// The Haskell thread that made the safe foreign call which an OS thread is in, or 0. A capability
+// lists the calls that left it, the latest first.
+Word caller_of_foreign_call(Memory auto& memory, const RuntimeLayout& layout, Word capability,
+                            Word self) {
+  constexpr int most_calls = 512;
+  if (!may_be_capability(memory, layout, capability)) return 0;
+  Word call = load(memory, capability + layout.capability.suspended_ccalls);
+  for (int i = 0; i < most_calls && call != 0; ++i, call = load(memory, call + layout.call.next)) {
+    const Word owner = load(memory, load(memory, call + layout.call.task));
+    if (owner == self || owner == capability) return load(memory, call + layout.call.suspended_tso);
+  }
+  return 0;
 }
 
 struct Thread {

@@ -4,10 +4,12 @@ symbols_dep = declare_dependency(
     'evtool-symbols',
     files(
       'elf/debug_files.cpp',
+      'elf/debuginfod.cpp',
       'elf/dwarf.cpp',
       'elf/elf_file.cpp',
       'elf/symbol_table.cpp',
       'frame_names.cpp',
+      'haskell/anchors.cpp',
       'haskell/haskell_name.cpp',
       'haskell/procedures.cpp',
       'haskell/references.cpp',

@@ -100,7 +100,8 @@ bool has_haskell(const ElfFile& file) {
 Symbolizer::Symbolizer(std::shared_ptr<const ElfFile> binary,
                        const std::vector<std::string>& debug_dirs, Effort effort)
     : binary_(std::move(binary)),
-      debug_file_(find_debug_file(*binary_, debug_dirs)),
+      debug_file_(
+          find_debug_file(*binary_, debug_dirs, effort == Effort::full || has_haskell(*binary_))),
       symbols_(best_symbols(*binary_, debug_file_.get())),
       may_be_haskell_(has_haskell(*binary_)),
       dwarf_(read_dwarf(debug_file_ ? *debug_file_ : *binary_,
@@ -251,6 +252,15 @@ void Symbolizer::name_without_symbol(Resolved& resolved, std::uint64_t address) 
     if (is_new) next_module_ = parse_haskell_symbol(next.name).value_or(HaskellSymbol{}).module;
     resolved.module = next_module_;
   }
+  if (resolved.module.empty()) name_from_anchors(resolved);
+}
+
+void Symbolizer::name_from_anchors(Resolved& resolved) {
+  if (!anchors_) anchors_.emplace(*binary_);
+  resolved.module = anchors_->module_at(resolved.procedure);
+  const std::string_view package = anchors_->package_at(resolved.procedure);
+  if (resolved.module.empty() && !package.empty())
+    resolved.module = fmt::format("package {}", package);
 }
 
 void Symbolizer::name_from_dwarf(Resolved& resolved, const DebugPlace& place) {

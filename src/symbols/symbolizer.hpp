@@ -5,6 +5,7 @@
 
 #include "symbols/elf/dwarf.hpp"
 #include "symbols/elf/symbol_table.hpp"
+#include "symbols/haskell/anchors.hpp"
 #include "symbols/haskell/procedures.hpp"
 #include "symbols/haskell/references.hpp"
 #include "symbols/haskell/source_index.hpp"
@@ -52,6 +53,7 @@ class Symbolizer {
   [[nodiscard]] Resolved names_of(const ElfSymbol& symbol) const;
   void name_from_dwarf(Resolved& resolved, const DebugPlace& place);
   void name_from_source(Resolved& resolved);
+  void name_from_anchors(Resolved& resolved);
   void name_without_symbol(Resolved& resolved, std::uint64_t address);
   const SourceIndex* source(const std::string& path);
 
@@ -61,6 +63,7 @@ class Symbolizer {
   bool may_be_haskell_;
   DebugInfo dwarf_;
   ProcedureFinder procedures_;
+  std::optional<Anchors> anchors_;
   std::map<std::string, std::optional<SourceIndex>> sources_;
   std::map<std::uint64_t, References> references_;   // By unit.
   std::map<std::uint64_t, std::string> sole_users_;  // By procedure.

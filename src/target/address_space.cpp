@@ -26,17 +26,26 @@ void AddressSpace::add(const Region& region) {
   mappings_[region.start] = {region.end, path.starts_with('/') ? region.offset : 0, &file};
 }
 
-void AddressSpace::read_from_proc() {
-  const std::string maps = read_proc(pid_, "maps");
+std::vector<Region> regions_of(pid_t pid) {
+  std::vector<Region> regions;
+  const std::string maps = read_proc(pid, "maps");
   for (const std::string_view line : split(maps, '\n')) {
     const auto words = split(line, ' ');
-    if (words.size() < 5 || !contains(words[1], "x")) continue;
+    if (words.size() < 5) continue;
     const auto range = split(words[0], '-');
     const auto number = [](std::string_view text, int base) {
       return parse_integer<std::uint64_t>(text, base).value_or(0);
     };
-    add({number(range.front(), 16), number(range.back(), 16), number(words[2], 16),
-         number(words[4], 10), std::string(trim({words[4].end(), line.end()}))});
+    regions.push_back({number(range.front(), 16), number(range.back(), 16), number(words[2], 16),
+                       number(words[4], 10), std::string(trim({words[4].end(), line.end()})),
+                       contains(words[1], "x"), contains(words[1], "w")});
+  }
+  return regions;
+}
+
+void AddressSpace::read_from_proc() {
+  for (const Region& region : regions_of(pid_)) {
+    if (region.executable) add(region);
   }
 }
 

@@ -13,7 +13,12 @@ struct Region {
   std::uint64_t offset = 0;
   std::uint64_t inode = 0;
   std::string path;
+  bool executable = true;
+  bool writable = false;
 };
+
+// All that a live process has mapped, in order of address.
+std::vector<Region> regions_of(pid_t pid);
 
 struct FileAddress {
   MappedFile* file = nullptr;  // Null outside every mapping.

@@ -4,8 +4,12 @@ target_dep = declare_dependency(
     'evtool-target',
     files(
       'address_space.cpp',
+      'core_file.cpp',
       'mapped_file.cpp',
+      'memory_source.cpp',
       'proc.cpp',
+      'remote_memory.cpp',
+      'tracer.cpp',
     ),
     dependencies: target_needs,
   ),

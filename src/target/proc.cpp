@@ -68,6 +68,22 @@ bool has_thread(pid_t pid, pid_t thread) {
 
 pid_t parent_of(pid_t pid) { return last_number<pid_t>(status_line(pid, "status", "PPid:")); }
 
+pid_t process_of_thread(pid_t thread) {
+  return last_number<pid_t>(status_line(thread, "status", "Tgid:"));
+}
+
+pid_t tracer_of(pid_t pid) {
+  return process_of_thread(last_number<pid_t>(status_line(pid, "status", "TracerPid:")));
+}
+
+std::uint64_t resident_bytes_of(pid_t pid) {
+  const std::string pages = read_proc(pid, "statm");
+  const auto fields = split(pages, ' ');
+  return fields.size() < 2 ? 0
+                           : parse_integer<std::uint64_t>(fields[1]).value_or(0) *
+                                 static_cast<std::uint64_t>(sysconf(_SC_PAGESIZE));
+}
+
 bool is_stopped(pid_t pid) { return trim(status_line(pid, "status", "State:")).starts_with('T'); }
 
 // The first thread stays as a zombie while others run on.
@@ -82,6 +98,17 @@ std::optional<std::uint64_t> cpu_time_of(pid_t pid) {
   if (clock_getcpuclockid(pid, &clock) != 0 || clock_gettime(clock, &time) != 0)
     return std::nullopt;
   return to_ns(time);
+}
+
+std::uint64_t kernel_time_of(pid_t pid, pid_t thread) {
+  const std::string line =
+      read_proc(pid, thread != 0 ? fmt::format("task/{}/stat", thread) : "stat");
+  // The name may hold anything, so the fields are counted from its end.
+  constexpr std::size_t stime = 13;
+  const auto fields = split(std::string_view(line).substr(line.rfind(')') + 1), ' ');
+  if (fields.size() <= stime) return 0;
+  return parse_integer<std::uint64_t>(fields[stime]).value_or(0) *
+         (second_ns / static_cast<std::uint64_t>(sysconf(_SC_CLK_TCK)));
 }
 
 pid_t own_id_of(pid_t pid, pid_t thread) {

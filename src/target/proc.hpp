@@ -17,12 +17,19 @@ std::vector<std::string> arguments_of(pid_t pid);
 std::vector<pid_t> threads_of(pid_t pid);
 bool has_thread(pid_t pid, pid_t thread);
 pid_t parent_of(pid_t pid);
+// The process that has this thread, or 0. A process's id is that of its first thread.
+pid_t process_of_thread(pid_t thread);
+std::uint64_t resident_bytes_of(pid_t pid);
+// The process that traces it, or 0.
+pid_t tracer_of(pid_t pid);
 bool is_stopped(pid_t pid);
 // True also for a process that waits to be reaped.
 bool has_ended(pid_t pid);
 
 // The CPU time of all its threads, past and present. A process has it until it is reaped.
 std::optional<std::uint64_t> cpu_time_of(pid_t pid);
+// How much of that the kernel counts as its own, in steps of 10 ms. With a thread, only that one's.
+std::uint64_t kernel_time_of(pid_t pid, pid_t thread = 0);
 // The id by which a thread knows itself, which differs in another pid namespace. 0 if it has gone.
 pid_t own_id_of(pid_t pid, pid_t thread);
 // How far its time namespace puts CLOCK_MONOTONIC ahead of the kernel's own.

@@ -106,7 +106,7 @@ def test_an_ordinary_run_and_a_pause_raise_no_alarm():
 
 
 def test_skipped_periods_are_not_the_kernels():
-    record(steps("-threaded"), "pure-loop 100", flags=["-F", "50000", "--only", "Steps"])
+    record(steps("-threaded"), "pure-loop 400", flags=["-F", "50000", "--only", "Steps"])
     profile = report("profile", LOG, "--focus", "count_up|kernel")
     functions = named(profile["functions"])
     # Where perf may sample the kernel, it does so while the program is loaded.

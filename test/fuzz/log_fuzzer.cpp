@@ -65,7 +65,7 @@ void draw(Log& log) {
 }
 
 void compare_with_itself(Log& log) {
-  const Metrics metrics = measure(log);
+  const Metrics metrics = measure(log, "");
   render(diff_report(parse_baseline(baseline_text(metrics), "baseline"), metrics));
 }
 

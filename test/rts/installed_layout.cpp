@@ -3,7 +3,8 @@
 #include <cstddef>
 
 #include "rts/config.hpp"
-#include "rts/gc_details.hpp"
+#include "rts/statistics.hpp"
+#include "rts/waits.hpp"
 #include "rts/x86_64/stack_walker.hpp"
 
 // GHC's headers define many macros, so they come last.
@@ -34,6 +35,18 @@ static_assert(layout.registers.rCurrentTSO == offsetof(StgRegTable, rCurrentTSO)
 static_assert(layout.tso.stackobj == offsetof(StgTSO, stackobj));
 static_assert(layout.tso.id == offsetof(StgTSO, id));
 static_assert(layout.tso.cap == offsetof(StgTSO, cap));
+#define SAME_IN_THREAD(field) static_assert(layout.tso.field == offsetof(StgTSO, field))
+SAME_IN_THREAD(global_link);
+SAME_IN_THREAD(what_next);
+SAME_IN_THREAD(flags);
+SAME_IN_THREAD(why_blocked);
+SAME_IN_THREAD(block_info);
+SAME_IN_THREAD(bound);
+SAME_IN_THREAD(trec);
+#if __GLASGOW_HASKELL__ >= 906
+SAME_IN_THREAD(label);
+#endif
+static_assert(layout.header_size == sizeof(StgHeader));
 static_assert(layout.stack.stack_size == offsetof(StgStack, stack_size));
 static_assert(layout.stack.sp == offsetof(StgStack, sp));
 static_assert(layout.stack.stack == offsetof(StgStack, stack));
@@ -107,3 +120,72 @@ SAME_DETAIL(block_fragmentation_bytes);
 #endif
 static_assert(details.nonmoving_sync_cpu_ns == offsetof(GCDetails, nonmoving_gc_sync_cpu_ns));
 static_assert(details.nonmoving_elapsed_ns == offsetof(GCDetails, nonmoving_gc_elapsed_ns));
+
+#define SAME_OFFSET(space, type, field) static_assert(ours::space::field == offsetof(type, field))
+static_assert(ours::block_size == BLOCK_SIZE && ours::megablock_size == MBLOCK_SIZE &&
+              ours::first_block * ours::block_size == FIRST_BLOCK_OFF &&
+              ours::bdescr::size == sizeof(::bdescr));
+SAME_OFFSET(bdescr, ::bdescr, start);
+SAME_OFFSET(bdescr, ::bdescr, free);
+SAME_OFFSET(bdescr, ::bdescr, link);
+SAME_OFFSET(bdescr, ::bdescr, gen);
+SAME_OFFSET(bdescr, ::bdescr, flags);
+SAME_OFFSET(bdescr, ::bdescr, blocks);
+static_assert(ours::block_flag::large == BF_LARGE && ours::block_flag::pinned == BF_PINNED &&
+              ours::block_flag::compact == BF_COMPACT &&
+              ours::block_flag::nonmoving == BF_NONMOVING);
+
+SAME_OFFSET(generation, ::generation, no);
+SAME_OFFSET(generation, ::generation, large_objects);
+SAME_OFFSET(generation, ::generation, n_new_large_words);
+SAME_OFFSET(generation, ::generation, threads);
+SAME_OFFSET(generation, ::generation, weak_ptr_list);
+SAME_OFFSET(generation, ::generation, to);
+SAME_OFFSET(generation, ::generation, collections);
+#define SAME_FROM_END(field)                          \
+  static_assert(ours::generation::field##_from_end == \
+                sizeof(::generation) - offsetof(::generation, field))
+SAME_FROM_END(old_blocks);
+SAME_FROM_END(live_estimate);
+SAME_FROM_END(old_threads);
+#ifdef THREADED_RTS
+static_assert(sizeof(::generation) == ours::generation::threaded_sizes[0] ||
+              sizeof(::generation) == ours::generation::threaded_sizes[1]);
+#else
+static_assert(sizeof(::generation) == ours::generation::unthreaded_size);
+#endif
+
+SAME_OFFSET(stats, RTSStats, gcs);
+SAME_OFFSET(stats, RTSStats, major_gcs);
+SAME_OFFSET(stats, RTSStats, allocated_bytes);
+SAME_OFFSET(stats, RTSStats, max_live_bytes);
+SAME_OFFSET(stats, RTSStats, max_mem_in_use_bytes);
+SAME_OFFSET(stats, RTSStats, gc);
+
+static_assert(
+    ours::blocked_on_mvar == BlockedOnMVar && ours::blocked_on_mvar_read == BlockedOnMVarRead &&
+    ours::blocked_on_black_hole == BlockedOnBlackHole && ours::blocked_on_read == BlockedOnRead &&
+    ours::blocked_on_write == BlockedOnWrite && ours::blocked_on_delay == BlockedOnDelay &&
+    ours::blocked_on_stm == BlockedOnSTM && ours::blocked_on_c_call == BlockedOnCCall &&
+    ours::blocked_on_interruptible_c_call == BlockedOnCCall_Interruptible &&
+    ours::blocked_on_throw_to == BlockedOnMsgThrowTo && ours::thread_migrating == ThreadMigrating &&
+    ours::first_finished_state == ThreadKilled && ours::locked_to_capability == TSO_LOCKED);
+static_assert(ours::static_function == FUN_STATIC && ours::first_thunk == THUNK &&
+              ours::static_thunk == THUNK_STATIC && ours::blocking_queue == BLOCKING_QUEUE &&
+              ours::mvar_clean == MVAR_CLEAN && ours::mvar_dirty == MVAR_DIRTY &&
+              ours::arr_words == ARR_WORDS && ours::mut_var_clean == MUT_VAR_CLEAN &&
+              ours::mut_var_dirty == MUT_VAR_DIRTY && ours::trec_chunk == TREC_CHUNK);
+
+#define SAME_INDEX(index, type, member) \
+  static_assert(layout.header_size + ours::field::index * ours::word_size == offsetof(type, member))
+SAME_INDEX(mvar_value, StgMVar, value);
+SAME_INDEX(message_subject, MessageBlackHole, bh);
+SAME_INDEX(message_subject, MessageThrowTo, target);
+SAME_INDEX(indirectee, StgInd, indirectee);
+SAME_INDEX(queue_owner, StgBlockingQueue, owner);
+SAME_INDEX(transaction_chunk, StgTRecHeader, current_chunk);
+SAME_INDEX(chunk_previous, StgTRecChunk, prev_chunk);
+SAME_INDEX(chunk_count, StgTRecChunk, next_entry_idx);
+SAME_INDEX(chunk_entries, StgTRecChunk, entries);
+SAME_INDEX(array_bytes, StgArrBytes, bytes);
+SAME_INDEX(array_contents, StgArrBytes, payload);

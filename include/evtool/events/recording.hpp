@@ -10,7 +10,7 @@ namespace evtool {
 inline constexpr u32 recording_format = 1;
 inline constexpr u16 first_recording_id = 1000;
 
-// What a sampled thread was doing.
+// What a sampled thread was doing, or waiting for.
 namespace activity {
 inline constexpr u8 unknown = 0,  // Only the instruction pointer was taken.
     haskell = 1,
@@ -19,6 +19,10 @@ inline constexpr u8 unknown = 0,  // Only the instruction pointer was taken.
     gc = 3, scheduler = 4,
                     foreign = 5,  // A safe foreign call, or a thread that is not the RTS's.
     kernel = 6;
+// For wall-clock samples and thread dumps.
+inline constexpr u8 running = 7, runnable = 8, mvar = 9, stm = 10, io = 11, delay = 12,
+                    foreign_call = 13, black_hole = 14, throw_to = 15;
+inline constexpr u8 managing = 16;  // The runtime's own manager of I/O or timers.
 }  // namespace activity
 
 // How much of a sample's Haskell stack is known.
@@ -263,6 +267,8 @@ struct GcDetails {
   u64 nonmoving_cpu_ns{};
   u64 nonmoving_elapsed_ns{};
   std::optional<u64> block_fragmentation_bytes;
+  // Present if the runtime kept no times. Only `elapsed_ns` is then known, as the recorder saw it.
+  std::optional<u8> timed_from_outside;
   static constexpr void fields(auto& e, auto&& f) {
     f("generation", e.generation);
     f("threads", e.threads);
@@ -283,6 +289,7 @@ struct GcDetails {
     f("nonmoving_cpu_ns", e.nonmoving_cpu_ns);
     f("nonmoving_elapsed_ns", e.nonmoving_elapsed_ns);
     f("block_fragmentation_bytes", e.block_fragmentation_bytes);
+    f("timed_from_outside", e.timed_from_outside);
   }
 };
 
@@ -321,9 +328,41 @@ struct RecordingCost {
   }
 };
 
-using RecordingEvents =
-    TypeList<Recording, Process, ProcessExit, Sampling, Loss, Excerpt, Binary, Frame, Stack,
-             StringDef, Symbol, Sample, GcDetails, WeightedSample, ExcerptEnd, RecordingGap,
-             ProcessGroup, CpuTime, Throttle, StillRunning, RecordingCost>;
+// The block's process had these many threads at this time. Each follows as a `dumped_thread`.
+struct ThreadDump {
+  static constexpr EventInfo info{1027, "thread_dump"};
+  CString reason;
+  Varint threads;
+  static constexpr void fields(auto& e, auto&& f) {
+    f("reason", e.reason);
+    f("threads", e.threads);
+  }
+};
+
+// `waits_for` is the thread that must act first, if that is known. `stack` has all its frames.
+struct DumpedThread {
+  static constexpr EventInfo info{1028, "dumped_thread"};
+  Number<u32, Role::thread, Width::varint> thread;
+  Number<u8, Role::activity> activity;
+  Number<u8, Role::stack_state> stack_state;
+  StackId stack;
+  Number<u32, Role::thread, Width::varint> waits_for;
+  CString label;
+  CString blocked_on;
+  static constexpr void fields(auto& e, auto&& f) {
+    f("thread", e.thread);
+    f("activity", e.activity);
+    f("stack_state", e.stack_state);
+    f("stack", e.stack);
+    f("waits_for", e.waits_for);
+    f("label", e.label);
+    f("blocked_on", e.blocked_on);
+  }
+};
+
+using RecordingEvents = TypeList<Recording, Process, ProcessExit, Sampling, Loss, Excerpt, Binary,
+                                 Frame, Stack, StringDef, Symbol, Sample, GcDetails, WeightedSample,
+                                 ExcerptEnd, RecordingGap, ProcessGroup, CpuTime, Throttle,
+                                 StillRunning, RecordingCost, ThreadDump, DumpedThread>;
 
 }  // namespace evtool

@@ -30,6 +30,9 @@ GcCollector::GcCollector(const query::LogView& view) : window_(view.window) {
 }
 
 void GcCollector::on(const RawEvent& raw, const GcDetails& e) {
+  const auto if_timed = [&](u64 ns) {
+    return e.timed_from_outside ? std::nullopt : std::optional(ns);
+  };
   hooked_.push({.pause = {raw.time_ns - std::min(raw.time_ns, e.elapsed_ns), raw.time_ns},
                 .generation = e.generation,
                 .threads = e.threads,
@@ -42,8 +45,8 @@ void GcCollector::on(const RawEvent& raw, const GcDetails& e) {
                 .fragmentation_bytes = e.block_fragmentation_bytes,
                 .large_bytes = e.large_objects_bytes,
                 .compact_bytes = e.compact_bytes,
-                .cpu_ns = e.cpu_ns,
-                .sync_ns = e.sync_elapsed_ns});
+                .cpu_ns = if_timed(e.cpu_ns),
+                .sync_ns = if_timed(e.sync_elapsed_ns)});
   oldest_hooked_ = std::max(oldest_hooked_, e.generation);
   if (window_.contains(raw.time_ns - std::min(raw.time_ns, e.elapsed_ns)))
     accumulate(hooked_allocated_, e.allocated_bytes);

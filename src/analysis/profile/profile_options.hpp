@@ -14,8 +14,9 @@ inline constexpr std::array<const char*, 4> sample_sources{"recording", "cost-ce
                                                            "stack-profiler", "wortmann"};
 
 struct ProfileOptions {
-  std::string source;  // Empty for the best that the log has.
-  std::string thread;  // An id, or a pattern of labels.
+  std::string source;   // Empty for the best that the log has.
+  std::string measure;  // Empty for CPU time, or failing that the first that the log has.
+  std::string thread;   // An id, or a pattern of labels.
   std::optional<Pattern> span;
   std::optional<Pattern> focus;
   std::optional<Pattern> ignore;
@@ -23,6 +24,7 @@ struct ProfileOptions {
   std::optional<bool> innermost_first;  // For ghc-stack-profiler, which does not say.
   bool raw_names = false;
   bool all_frames = false;
+  bool all_threads = false;
   std::size_t steps = 0;  // If not 0, samples are also counted in this many steps of time.
 };
 

@@ -4,6 +4,7 @@
 
 #include "analysis/profile/annotate.hpp"
 #include "analysis/profile/views.hpp"
+#include "analysis/profile/waits.hpp"
 #include "base/text.hpp"
 #include "eventlog/unsampled.hpp"
 
@@ -47,7 +48,8 @@ void add_total_amount(std::vector<Metric>& metrics, const Profile& profile) {
   const Measure& measure = profile.measure;
   const std::string key = total_amount_key(measure.name);
   const u64 amount = profile.weight().amount;
-  metrics.push_back({"cpu_ns", "CPU time", Unit::ns, known_if(key == "cpu_ns", amount)});
+  metrics.push_back({"cpu_ns", key.empty() || key == "cpu_ns" ? "CPU time" : "", Unit::ns,
+                     known_if(key == "cpu_ns", amount)});
   if (!key.empty() && key != "cpu_ns")
     metrics.push_back(
         {key, measure.unit == Unit::bytes ? "Allocated" : "Wall time", measure.unit, amount});
@@ -69,6 +71,8 @@ void add_unsampled_time(Report& report, const LoadedProfile& loaded) {
   const u64 certain_ns =
       totals.unsampled_ns -
       std::min(totals.unsampled_ns, scanned.is_excerpt() ? unsampled_delay_ns : 0);
+  if (loaded.profile.measure.is_weighted() && loaded.profile.measure.name != Measure::cpu(0).name)
+    return;
   if (!is_much_unsampled(totals.cpu_ns, certain_ns, period_ns)) return;
   report.complete = false;
   report.notes.push_back(
@@ -114,9 +118,8 @@ void add_notes(Report& report, const LoadedProfile& loaded, u64 samples) {
     report.notes.emplace_back(
         "So few samples give only a rough picture. Run for longer, or record with a higher -F.");
   if (!loaded.other_measures.empty())
-    report.notes.push_back(
-        fmt::format("The log also has samples that measure {}, which are left out.",
-                    join(loaded.other_measures, " and ")));
+    report.notes.push_back(fmt::format("The log has samples of other measures too: --{}.",
+                                       join(loaded.other_measures, ", --")));
   if (!loaded.other_sources.empty())
     report.notes.push_back(fmt::format("The log has other samples too: --source {}.",
                                        join(loaded.other_sources, ", ")));
@@ -134,13 +137,17 @@ Report profile_report(const LoadedProfile& loaded, const ProfileViews& views) {
   const char* no_stacks = recorded ? "the samples are of the instruction pointer only" : "";
   Report report;
   report.name = "profile";
-  if (profile.source.empty()) {
+  const bool is_wall = profile.measure.name == Measure::wall().name;
+  if (!loaded.wanted_measure.empty() && profile.measure.name != loaded.wanted_measure) {
+    report.set_empty(
+        fmt::format("the log has no such samples. Record it with --{}.", loaded.wanted_measure));
+  } else if (profile.source.empty()) {
     report.set_empty(
         "no samples are in the log. Use `evtool record`, or +RTS -p -l on a profiled build.");
   } else if (samples == 0) {
     report.set_empty("no sample passes the filters.");
   } else {
-    report.verdict = profile_verdict(loaded);
+    report.verdict = is_wall ? wait_verdict(profile) : profile_verdict(loaded);
   }
   report.metrics = {
       {"source", "", Unit::none, text_or_null(profile.source)},
@@ -180,13 +187,18 @@ Report profile_report(const LoadedProfile& loaded, const ProfileViews& views) {
   if (views.modules) report.tables.push_back(module_table(profile));
   if (views.lines) report.tables.push_back(line_table(profile));
   add_notes(report, loaded, samples);
-  if (!report.tables.empty()) {
-    functions.showing = Showing::on_request;
-  } else if (report.has_data) {
+  const bool has_view = !report.tables.empty();
+  if (has_view || is_wall) functions.showing = Showing::on_request;
+  if (!has_view && report.has_data) {
     report.notes.emplace_back(
         "More with --tree, --modules, --lines, --callers FUNC, --callees FUNC or --annotate FUNC.");
   }
   report.tables.push_back(std::move(functions));
+  for (const auto make : {state_table, wait_table}) {
+    if (is_wall)
+      report.tables.emplace_back(make(profile)).showing =
+          has_view ? Showing::on_request : Showing::by_default;
+  }
   add_unsampled_time(report, loaded);
   return report;
 }

@@ -61,13 +61,15 @@ LoadedProfile read_profile(query::Log& log, const ProfileOptions& options) {
       [&] { wortmann.fill(profile, options.steps != 0); }};
   for (std::size_t i = 0; i < seen.size(); ++i) {
     if (!seen[i]) continue;
-    if (profile.source.empty() && (options.source.empty() || options.source == sample_sources[i])) {
+    if (profile.source.empty() && (options.source.empty() || options.source == sample_sources[i]) &&
+        (i == 0 || options.measure.empty())) {
       profile.source = sample_sources[i];
       fillers[i]();
     } else {
       loaded.other_sources.emplace_back(sample_sources[i]);
     }
   }
+  loaded.wanted_measure = options.measure;
   loaded.unfiltered = profile.weight();
   if (options.focus) keep_by_stack(profile, *options.focus, true);
   if (options.ignore) keep_by_stack(profile, *options.ignore, false);

@@ -22,6 +22,7 @@ struct LoadedProfile {
   StackQuality quality;
   std::vector<std::string> other_sources;
   std::vector<std::string> other_measures;
+  std::string wanted_measure;
   model::Weight unfiltered;  // Samples before --focus and --ignore.
 };
 

@@ -1,6 +1,8 @@
 #include "analysis/profile/recorded_samples.hpp"
 
 #include <fmt/format.h>
+#include "analysis/thread_states.hpp"
+#include "rts/libraries.hpp"
 
 namespace evtool::analysis {
 
@@ -43,14 +45,12 @@ class RecordedSamples::Builder {
       : samples_(samples), options_(samples.options_), profile_(profile) {}
 
   Profile::Id node_of(const Key& key) {
-    const char* root = root_name(key);
-    Profile::Id node =
-        root != nullptr ? push(Profile::root, profile_.add_location({root, "", ""}, "", 0), false)
-                        : Profile::root;
-    node = callers(node, key.stack);
-    if (key.frame != 0) return push_frame(node, key.frame, true);
-    if (key.activity == activity::kernel) return node;
-    return push(node, profile_.add_location({"[kernel]", "", ""}, "", 0), true);
+    if (key.activity >= activity::running) return node_of_state(key);
+    const Profile::Id node = callers(push_label(Profile::root, root_name(key)), key.stack);
+    if (key.frame == 0)
+      return key.activity == activity::kernel ? node : push_label(node, "[kernel]");
+    if (key.activity != activity::kernel) return push_frame(node, key.frame, true);
+    return push_label(push_frame(node, key.frame, false), "[kernel]");
   }
 
  private:
@@ -67,14 +67,41 @@ class RecordedSamples::Builder {
       case activity::scheduler:
         return "[scheduler]";
       case activity::foreign:
-        return "[foreign]";
+        return key.stack == 0 ? "[foreign]" : stack_root(key);
       case activity::kernel:
-        return "[kernel]";
+        return key.stack == 0 ? "[kernel]" : stack_root(key);
       default:
-        return key.stack_state == stack_state::cut          ? "[cut stack]"
-               : key.stack_state == stack_state::incomplete ? "[incomplete stack]"
-                                                            : nullptr;
+        return stack_root(key);
     }
+  }
+
+  static const char* stack_root(const Key& key) {
+    return key.stack_state == stack_state::cut          ? "[cut stack]"
+           : key.stack_state == stack_state::incomplete ? "[incomplete stack]"
+                                                        : nullptr;
+  }
+
+  Profile::Id push_label(Profile::Id node, const char* label) {
+    return label != nullptr ? push(node, profile_.add_location({label, "", ""}, "", 0), false)
+                            : node;
+  }
+
+  // A wait belongs to the function that asked for it, and not to the library's code for waiting.
+  Profile::Id node_of_state(const Key& key) {
+    const std::string state = fmt::format("[{}]", thread_state_name(key.activity).label);
+    const Profile::Id root = push_label(push_label(Profile::root, state.c_str()), stack_root(key));
+    if (key.frame != 0) return push_frame(callers(root, key.stack), key.frame, true);
+    u32 shown = options_.all_frames ? key.stack : 0;
+    u32 innermost = 0;
+    for (u32 stack = key.stack; stack != 0 && shown == 0; stack = samples_.node(stack).parent) {
+      const FrameInfo info = samples_.frame(samples_.node(stack).frame);
+      if (info.is_plumbing()) continue;
+      if (innermost == 0) innermost = stack;
+      if (!rts::implements_waiting(info.module)) shown = stack;
+    }
+    if (shown == 0) shown = innermost;
+    if (shown == 0) return root;
+    return push_frame(callers(root, samples_.node(shown).parent), samples_.node(shown).frame, true);
   }
 
   // Stacks share their outer parts, so each node is converted once for each root.
@@ -112,20 +139,16 @@ class RecordedSamples::Builder {
     if (const auto known = locations_.find(frame); known != locations_.end()) return known->second;
     const FrameInfo info = samples_.frame(frame);
     const std::string binary(info.binary != nullptr ? base_name(info.binary->path) : "");
-    const bool is_plumbing = info.function.starts_with("stg_");
+    const bool is_plumbing = info.is_plumbing();
     // In brackets, as a program is often named after a module.
     const std::string home = is_plumbing                          ? "[runtime]"
                              : binary.empty() || binary[0] == '[' ? binary
                                                                   : "[" + binary + "]";
-    Profile::Function function{
-        std::string(options_.raw_names && !info.raw_name.empty() ? info.raw_name : info.function),
-        info.module.empty() ? home : std::string(info.module), std::string(info.file), info.line,
-        code_of(info, binary)};
-    if (function.name.empty())
-      function.name = binary.empty()     ? "<unknown>"
-                      : binary[0] == '[' ? binary
-                                         : fmt::format("<unknown in {}>", binary);
-
+    Profile::Function function{options_.raw_names && !info.raw_name.empty()
+                                   ? std::string(info.raw_name)
+                                   : info.shown_name(),
+                               info.module.empty() ? home : std::string(info.module),
+                               std::string(info.file), info.line, code_of(info, binary)};
     Locations found{.outer = std::nullopt,
                     .own = profile_.add_location(function, info.file, info.line),
                     .is_plumbing = is_plumbing};
@@ -156,11 +179,13 @@ class RecordedSamples::Builder {
 };
 
 void RecordedSamples::add(Tally<Key>& tally, const RawEvent& raw, const Sample& e, u64 amount) {
-  const bool may_be_gc = e.activity == activity::unknown || e.activity == activity::scheduler ||
-                         e.activity == activity::kernel;
+  const bool may_be_gc =
+      e.stack == 0 && (e.activity == activity::unknown || e.activity == activity::scheduler ||
+                       e.activity == activity::kernel);
   const u8 doing =
       may_be_gc && collections_.contains(raw.time_ns) ? activity::gc : e.activity.value;
-  const bool unwanted = doing == activity::gc && options_.with_gc == false;
+  const bool unwanted = (doing == activity::gc && options_.with_gc == false) ||
+                        (doing == activity::managing && !options_.all_threads);
   tally.add({doing, e.stack_state, e.stack, e.frame},
             unwanted ? std::nullopt : filter_.admit(raw.time_ns, e.thread), {1, amount});
 }
@@ -178,15 +203,18 @@ std::vector<std::string> RecordedSamples::fill(Profile& profile, const query::Sa
     tally.fill(profile, options_.steps != 0, scale,
                [&](const Key& key) { return nodes_[key] = builder.node_of(key); });
   };
-  if (plain_.seen()) {
+  const auto is_wanted = [&](const Measure& measure) {
+    return options_.measure.empty() || options_.measure == measure.name;
+  };
+  std::vector<std::string> left_out;
+  if (plain_.seen() && is_wanted(measure_of(rate))) {
     profile.event = rate.event;
     profile.measure = measure_of(rate);
     take(plain_, profile.measure.period);
   }
-  std::vector<std::string> left_out;
   for (const auto& [code, tally] : weighted_) {
     const Measure measure = measure_of(code).value_or(Measure{});
-    if (filled_.empty() || measure.name == profile.measure.name) {
+    if ((filled_.empty() && is_wanted(measure)) || measure.name == profile.measure.name) {
       profile.measure = measure;
       take(tally, 1);
     } else {
@@ -203,8 +231,9 @@ StackQuality RecordedSamples::quality(const Profile& profile) const {
     const bool in_haskell = key.activity == activity::haskell || key.activity == activity::c_call;
     const bool is_cut = key.stack_state == stack_state::cut;
     if (in_haskell) quality.haskell += weight.count;
-    if (is_cut || key.stack_state == stack_state::complete) quality.complete += weight.count;
-    if (is_cut) quality.cut += weight.count;
+    if (in_haskell && (is_cut || key.stack_state == stack_state::complete))
+      quality.complete += weight.count;
+    if (in_haskell && is_cut) quality.cut += weight.count;
     if (key.activity == activity::gc) quality.gc += weight;
     quality.has_stacks = quality.has_stacks || in_haskell || key.activity == activity::scheduler ||
                          key.activity == activity::foreign;

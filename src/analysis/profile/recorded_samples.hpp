@@ -20,7 +20,7 @@ class RecordedSamples : public FrameTable {
   void on(const RawEvent& raw, const WeightedSample& e);
 
   [[nodiscard]] bool seen() const { return plain_.seen() || !weighted_.empty(); }
-  // A profile has one measure: that of the plain samples, or else the first that the log has.
+  // A profile has one measure: that of the options, the plain samples, or the first weighted ones.
   // Returns the names of the measures that were left out.
   std::vector<std::string> fill(model::Profile& profile, const query::SamplingRate& rate);
   // Of the samples that are still in the profile that was filled.

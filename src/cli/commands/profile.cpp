@@ -39,8 +39,8 @@ Command profile_command() {
       {"--annotate", "FUNC", "Show its source with each line's share, beside its Core"},
       source_dir_option()};
   return {"profile",
-          "Where does the CPU time go?",
-          {"evtool profile prog.eventlog", "evtool profile --tree --no-gc",
+          "Where does the CPU time go? Where do threads wait?",
+          {"evtool profile prog.eventlog", "evtool profile --tree --no-gc", "evtool profile --wall",
            "evtool profile --annotate Main.leaf -d src"},
           views + sample_options() + report_options(),
           run_profile};

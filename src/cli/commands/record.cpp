@@ -26,32 +26,16 @@ std::string find_agent() {
   return fs::exists(built) ? built : installed;
 }
 
-std::optional<u64> amount(const Arguments& arguments, const std::string& name, Unit unit,
-                          std::string_view example) {
-  if (!arguments.has(name)) return std::nullopt;
-  const auto quantity = parse_quantity(arguments.text(name));
-  if (!quantity || quantity->value <= 0 ||
-      (quantity->unit != unit && quantity->unit != Unit::none)) {
-    throw UsageError(fmt::format("{} takes an amount such as {}, not \"{}\"", name, example,
-                                 arguments.text(name)));
-  }
-  const bool bare_seconds = unit == Unit::ns && quantity->unit == Unit::none;
-  return static_cast<u64>(std::min(quantity->value * (bare_seconds ? 1e9 : 1), 0x1p62));
-}
-
 RecordOptions options_of(const Arguments& arguments) {
   for (const char* other : {"COMMAND", "--rts", "--only", "--wait-all"})
     arguments.forbid_together("--pid", other);
   arguments.forbid_together("--frequency", "--period");
   RecordOptions options;
   options.command = arguments.list("COMMAND");
-  if (const auto pid = arguments.integer("--pid", 1, INT32_MAX))
-    options.pid = static_cast<int>(*pid);
+  if (arguments.has("--pid")) options.pid = running_process(arguments, "--pid");
   if (!options.pid && options.command.empty())
     throw UsageError("name a program to record, as in `evtool record ./prog ARGS`");
   const std::string program = options.pid ? target::name_of(*options.pid) : options.command[0];
-  if (options.pid && program.empty())
-    throw Error(fmt::format("there is no process {}", *options.pid));
   options.output = arguments.text("--output", std::string(base_name(program)) + ".eventlog");
   if (options.output.empty()) throw UsageError("-o needs a file name");
   if (!options.pid && same_file(options.output, record::find_program(program)))
@@ -68,14 +52,16 @@ RecordOptions options_of(const Arguments& arguments) {
   if (arguments.has("--no-scheduler-events"))
     options.rts_events = record::WantedEvents::all_but_scheduler;
   if (arguments.has("--no-events")) options.rts_events = record::WantedEvents::none;
+  if (arguments.has("--wall") || arguments.has("--wall-frequency"))
+    options.wall_frequency = arguments.integer("--wall-frequency", 1, 10'000).value_or(199);
   options.wait_for_all = arguments.has("--wait-all");
   options.paused = arguments.has("--paused");
   options.rts_flags = join(arguments.list("--rts"), " ");
   if (options.rts_flags.size() > 2048) throw UsageError("--rts takes at most 2048 bytes of flags");
   options.only = arguments.items("--only");
   options.debug_dirs = arguments.list("--debug-dir");
-  options.duration_ns = amount(arguments, "--duration", Unit::ns, "30s");
-  options.rotate_bytes = amount(arguments, "--rotate-size", Unit::bytes, "100MiB");
+  options.duration_ns = arguments.amount("--duration", Unit::ns, "30s");
+  options.rotate_bytes = arguments.amount("--rotate-size", Unit::bytes, "100MiB");
   options.keep_files = arguments.integer("--keep", 1);
   options.control_socket = arguments.text("--socket");
   options.say = say;
@@ -89,6 +75,8 @@ void summarise(const RecordResult& result) {
   std::vector<std::string> parts{counted(totals.samples, "sample")};
   if (totals.samples_lost != 0)
     parts[0] += fmt::format(" ({} more were lost)", human_count(totals.samples_lost));
+  if (totals.wall_samples != 0) parts.push_back(counted(totals.wall_samples, "wall-clock sample"));
+  if (totals.dumps != 0) parts.push_back(counted(totals.dumps, "thread dump"));
   if (totals.collections != 0) parts.push_back(counted(totals.collections, "collection"));
   if (totals.rts_events != 0) parts.push_back(counted(totals.rts_events, "RTS event"));
   if (totals.event_bytes_lost != 0)
@@ -102,8 +90,10 @@ void summarise(const RecordResult& result) {
                   join(parts, ", ")));
   say(fmt::format("next: evtool {} {}",
                   totals.compiler_passes != 0 ? "timings"
-                  : totals.samples != 0       ? "profile"
-                                              : "info",
+                  : totals.wall_samples != 0  ? "profile --wall"
+                  : totals.dumps != 0 && (result.signal != 0 || totals.samples < 100) ? "dump"
+                  : totals.samples != 0                                               ? "profile"
+                                                                                      : "info",
                   log));
 }
 
@@ -142,18 +132,21 @@ Command record_command() {
        Option{"--event", "EVENT", "What to sample. Default: cpu-clock"}.short_name('e').one_of(
            events),
        Option{"--period", "N", "With -e, take a sample every N events"}.short_name('c'),
+       {"--wall", "", "Also sample every Haskell thread by the clock, to see where they wait"},
+       {"--wall-frequency", "HZ", "Snapshots a second for --wall, at most. Default: 199"},
        {"--no-stacks", "", "Take only the instruction pointer"},
        {"--no-events", "", "Leave the RTS's eventlog to the program"},
        {"--no-scheduler-events", "",
         "Leave out the runs and stops of threads, which can flood the log"},
        Option{"--rts", "FLAGS", "Add these RTS flags, such as -hT; no -rtsopts is needed"}.many(),
        Option{"--only", "NAME,...", "Instrument only the programs of these names"}.many(),
-       Option{"--debug-dir", "DIR", "Look for separate debug files here too"}.many(),
-       Option{"--pid", "PID", "Sample a running process instead, until it ends or Ctrl-C"}
+       debug_dir_option(),
+       Option{"--pid", "PID", "Record a running process instead, until it ends or Ctrl-C"}
            .short_name('p'),
        {"--wait-all", "", "Wait also for the processes that outlive the command"},
        {"--paused", "", "Start with sampling off; see `evtool ctl`"},
-       {"--duration", "TIME", "Finish the log after this long. The program runs on"},
+       {"--duration", "TIME",
+        "Dump the threads and finish the log after this long. The program runs on"},
        {"--rotate-size", "SIZE", "Begin a new file each time one has grown by this much"},
        {"--keep", "N", "Keep only the newest N files of this recording"},
        {"--socket", "PATH", "Listen for `evtool ctl` here"},

@@ -35,9 +35,9 @@ model::Report profile_section(query::Log& log, const Arguments& arguments,
 void compare(query::Log& log, const Arguments& arguments, output::PageContent& content) {
   auto earlier = open_run(arguments.text("--baseline"), arguments);
   query::Log* old_log = std::get_if<query::Log>(&earlier);
-  const gate::Metrics before =
-      old_log != nullptr ? gate::measure(*old_log) : std::get<gate::Metrics>(earlier);
-  const gate::Metrics after = gate::measure(log);
+  const gate::Metrics before = old_log != nullptr ? gate::measure(*old_log, measure_of(arguments))
+                                                  : std::get<gate::Metrics>(earlier);
+  const gate::Metrics after = gate::measure(log, measure_of(arguments));
   content.baseline = base_name(before.source);
   content.reports.insert(content.reports.begin(), gate::diff_report(before, after));
   warn(before.warnings);
@@ -65,7 +65,7 @@ int run_report(const Arguments& arguments) {
   for (const analysis::ReportKind* kind : analysis::reports_in_page_order()) {
     // The profile takes options, and also fills the flame graph.
     model::Report report = kind->name == "profile" ? profile_section(log, arguments, content)
-                                                   : kind->run(log, analysis::Audience::page);
+                                                   : kind->run(log, {analysis::Audience::page});
     if (report.has_data || kind->name == "info") content.reports.push_back(std::move(report));
   }
   content.title = query::select(log, query::Scope::all_processes).program_name();

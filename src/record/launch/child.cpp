@@ -10,6 +10,7 @@
 #include <cstring>
 #include <filesystem>
 
+#include <sys/stat.h>
 #include "base/text.hpp"
 
 namespace evtool::record {
@@ -52,6 +53,11 @@ std::string find_program(const std::string& program) {
   return "";
 }
 
+bool is_set_id(const std::string& path) {
+  struct stat status {};
+  return stat(path.c_str(), &status) == 0 && (status.st_mode & (S_ISUID | S_ISGID)) != 0;
+}
+
 Child::Child(const std::vector<std::string>& command, const sigset_t& mask) : name_(command.at(0)) {
   std::array<int, 2> ends{};
   if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0)
@@ -87,7 +93,8 @@ void Child::release(const std::map<std::string, std::string>& variables) {
 bool Child::has_ended() const {
   siginfo_t info{};
   return waitid(P_PID, static_cast<id_t>(pid_), &info, WEXITED | WNOHANG | WNOWAIT) != 0 ||
-         info.si_pid != 0;
+         // While it is traced, its stops are reported too.
+         (info.si_pid != 0 && info.si_code != CLD_TRAPPED && info.si_code != CLD_STOPPED);
 }
 
 std::optional<int> Child::take_stop() {

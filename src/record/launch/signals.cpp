@@ -11,15 +11,6 @@ namespace {
 
 constexpr std::array stop_signals{SIGTSTP, SIGTTIN, SIGTTOU};
 
-bool is_stop(int signal) {
-  return std::find(stop_signals.begin(), stop_signals.end(), signal) != stop_signals.end();
-}
-
-bool ends_a_process(int signal) {
-  return signal != SIGCHLD && signal != SIGCONT && signal != SIGURG && signal != SIGWINCH &&
-         !is_stop(signal);
-}
-
 // These tell of the recorder's own children, writes and limits.
 bool concerns_recorder(const signalfd_siginfo& info) {
   const bool from_kernel = info.ssi_code > 0;
@@ -29,12 +20,18 @@ bool concerns_recorder(const signalfd_siginfo& info) {
 
 }  // namespace
 
-Signals::Signals(bool has_program) {
+bool is_stop(int signal) {
+  return std::find(stop_signals.begin(), stop_signals.end(), signal) != stop_signals.end();
+}
+
+bool ends_a_process(int signal) {
+  return signal != SIGCHLD && signal != SIGCONT && signal != SIGURG && signal != SIGWINCH &&
+         !is_stop(signal);
+}
+
+Signals::Signals() {
   sigset_t blocked;
   sigfillset(&blocked);
-  if (!has_program) {
-    for (const int signal : stop_signals) sigdelset(&blocked, signal);
-  }
   sigprocmask(SIG_BLOCK, &blocked, &original_mask_);
   fd_ = Fd(signalfd(-1, &blocked, SFD_CLOEXEC | SFD_NONBLOCK));
   if (!fd_) throw_errno("cannot watch for signals");
@@ -45,14 +42,12 @@ void Signals::forward_to(pid_t program) {
   helper_.emplace(program);
 }
 
-bool Signals::handle() {
-  bool ends = false;
+void Signals::handle(const std::function<void(int signal)>& on_each) {
   for (signalfd_siginfo info{}; read(fd_.get(), &info, sizeof info) == sizeof info;) {
     if (concerns_recorder(info)) continue;
-    ends = ends || ends_a_process(static_cast<int>(info.ssi_signo));
+    on_each(static_cast<int>(info.ssi_signo));
     if (program_ != 0) forward(info);
   }
-  return ends;
 }
 
 void Signals::forward(const signalfd_siginfo& info) {
@@ -75,8 +70,8 @@ void Signals::forward(const signalfd_siginfo& info) {
   }
 }
 
-void Signals::stop_like_program(int signal) {
-  helper_->watch_stopped_program();
+void Signals::stop_recorder(int signal) {
+  if (helper_) helper_->watch_stopped_program();
   sigset_t only;
   sigemptyset(&only);
   sigaddset(&only, signal);

@@ -7,24 +7,27 @@
 #include <csignal>
 #include <optional>
 
+#include <functional>
 #include "record/launch/group_helper.hpp"
 
 namespace evtool::record {
 
+bool is_stop(int signal);
+bool ends_a_process(int signal);
+
 class Signals {
  public:
-  // Without a program of its own, the recorder takes part in job control as any process does.
-  explicit Signals(bool has_program);
+  Signals();
 
   [[nodiscard]] const sigset_t& original_mask() const { return original_mask_; }
   [[nodiscard]] int descriptor() const { return fd_.get(); }
 
   void forward_to(pid_t program);
   void stop_forwarding() { program_ = 0; }
-  // Handles all that are pending. Returns whether one of them would have ended a process.
-  bool handle();
-  // Stops the recorder as the program was stopped, so that the shell sees the job stop.
-  void stop_like_program(int signal);
+  // Handles all that are pending. `on_each` runs before a signal is passed on.
+  void handle(const std::function<void(int signal)>& on_each);
+  // Stops the recorder by this signal, so that the shell sees the job stop.
+  void stop_recorder(int signal);
 
  private:
   void forward(const signalfd_siginfo& info);

@@ -7,18 +7,10 @@
 #include "base/text.hpp"
 #include "eventlog/framer.hpp"
 #include "record/launch/child.hpp"
+#include "record/launch/rts_flags.hpp"
 
 namespace evtool::record {
 namespace {
-
-std::optional<symbols::RuntimeInfo> static_runtime(const std::string& path) {
-  try {
-    const symbols::ElfFile file(path);
-    return file.is_static() ? symbols::probe_runtime(file, std::nullopt) : std::nullopt;
-  } catch (const Error&) {
-    return std::nullopt;  // A script, or something that exec will refuse.
-  }
-}
 
 // The wall clock at the log's time 0.
 std::optional<u64> find_origin(Framer& framer) {
@@ -32,6 +24,15 @@ std::optional<u64> find_origin(Framer& framer) {
 
 }  // namespace
 
+std::optional<symbols::RuntimeInfo> static_runtime(const std::string& path) {
+  try {
+    const symbols::ElfFile file(path);
+    return file.is_static() ? symbols::probe_runtime(file, std::nullopt) : std::nullopt;
+  } catch (const Error&) {
+    return std::nullopt;  // A script, or something that exec will refuse.
+  }
+}
+
 std::optional<StaticLog> StaticLog::prepare(Context& context,
                                             std::map<std::string, std::string>& variables) {
   const std::vector<std::string>& command = context.options.command;
@@ -39,10 +40,6 @@ std::optional<StaticLog> StaticLog::prepare(Context& context,
   if (!runtime) return std::nullopt;
   context.saw_runtime = true;
   const std::string name(base_name(command[0]));
-  context.log.note(
-      fmt::format("no stacks or GC hook for {}: it is fully static; link it against the shared "
-                  "libc to get them",
-                  name));
   const char* users_flags = std::getenv(rts::flags_variable);
   const LogPlan plan = plan_log(*runtime,
                                 {.linked = "",

@@ -6,6 +6,9 @@
 
 namespace evtool::record {
 
+// Nothing unless the file is a static Haskell program.
+std::optional<symbols::RuntimeInfo> static_runtime(const std::string& path);
+
 class StaticLog {
  public:
   // Nothing unless the command is a static Haskell program. Adds to `variables` what it needs.

@@ -23,9 +23,8 @@ agent::Address new_address(bool use_timers) {
   return address;
 }
 
-Fd receive_descriptor(const Fd& socket) {
-  char byte = 0;
-  iovec data{&byte, sizeof byte};
+Fd receive_descriptor(const Fd& socket, agent::Passed& what) {
+  iovec data{&what, sizeof what};
   int fd = -1;
   // It has room for one descriptor, so the kernel closes any more.
   alignas(cmsghdr) std::array<char, CMSG_LEN(sizeof fd)> control{};
@@ -53,10 +52,11 @@ std::string AgentServer::address_text() const {
 }
 
 void AgentServer::serve(const std::function<bool(const Peer&)>& is_allowed,
-                        const std::function<void(pid_t, const Fd&)>& attach) {
+                        const std::function<void(pid_t, agent::Passed, const Fd&)>& take) {
   while (const auto peer = accept_peer(listener_)) {
     if (!is_allowed(*peer)) continue;
-    if (const Fd memory = receive_descriptor(peer->socket)) attach(peer->pid, memory);
+    agent::Passed what{};
+    if (const Fd passed = receive_descriptor(peer->socket, what)) take(peer->pid, what, passed);
   }
 }
 

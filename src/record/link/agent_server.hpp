@@ -19,7 +19,7 @@ class AgentServer {
 
   // Nothing is read from a caller that `is_allowed` refuses, so a stranger cannot keep us waiting.
   void serve(const std::function<bool(const Peer&)>& is_allowed,
-             const std::function<void(pid_t, const Fd& memory)>& attach);
+             const std::function<void(pid_t, agent::Passed, const Fd&)>& take);
 
  private:
   agent::Address address_;

@@ -7,6 +7,7 @@
 #include <array>
 #include <ctime>
 
+#include <fcntl.h>
 #include "base/text.hpp"
 
 namespace evtool::record {
@@ -47,6 +48,12 @@ Fd open_perf_event(const perf_event_attr& attributes, pid_t thread, int cpu) {
 
 void switch_perf_event(const Fd& event, bool on) {
   ioctl(event.get(), on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
+}
+
+bool signal_at_each_sample(const Fd& event, pid_t thread, int signal) {
+  const f_owner_ex owner{F_OWNER_TID, thread};
+  return fcntl(event.get(), F_SETOWN_EX, &owner) == 0 &&
+         fcntl(event.get(), F_SETSIG, signal) == 0 && fcntl(event.get(), F_SETFL, O_ASYNC) == 0;
 }
 
 std::vector<SampledEvent> for_each_kind_of_core(const SampledEvent& event,

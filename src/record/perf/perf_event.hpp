@@ -28,6 +28,8 @@ perf_event_attr sampling_attributes(const SampledEvent& event);
 // Invalid if refused; errno says why.
 Fd open_perf_event(const perf_event_attr& attributes, pid_t thread, int cpu);
 void switch_perf_event(const Fd& event, bool on);
+// The signal has the code POLL_IN and names the descriptor, by which it is known for ours.
+bool signal_at_each_sample(const Fd& event, pid_t thread, int signal);
 
 // The event once for each kind of core. A hybrid processor has separate counters for its two kinds,
 // and a plain hardware event would count on the faster kind only.

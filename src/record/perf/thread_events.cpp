@@ -1,6 +1,5 @@
 #include "record/perf/thread_events.hpp"
 
-#include <fcntl.h>
 #include <unistd.h>
 
 #include "base/clock.hpp"
@@ -19,12 +18,7 @@ Fd open_signalling_event(const SampledEvent& event, pid_t thread, int signal) {
     attributes.remove_on_exec = 0;  // Before Linux 5.13.
     fd = open_perf_event(attributes, thread, -1);
   }
-  // Naming the signal makes it carry POLL_IN, by which the agent knows it for ours.
-  const f_owner_ex owner{F_OWNER_TID, thread};
-  if (!fd || fcntl(fd.get(), F_SETOWN_EX, &owner) != 0 || fcntl(fd.get(), F_SETSIG, signal) != 0 ||
-      fcntl(fd.get(), F_SETFL, O_ASYNC) != 0) {
-    return {};
-  }
+  if (!fd || !signal_at_each_sample(fd, thread, signal)) return {};
   return fd;
 }
 
@@ -62,6 +56,19 @@ bool ThreadEvents::open(std::uint32_t key, pid_t thread, bool on) {
 void ThreadEvents::close(std::uint32_t key) {
   if (events_.contains(key)) throttles_ = take_throttles();
   events_.erase(key);
+}
+
+bool ThreadEvents::is_source(std::uint32_t key, int descriptor) const {
+  const auto [from, to] = events_.equal_range(key);
+  return std::any_of(from, to,
+                     [&](const auto& entry) { return entry.second.fd.get() == descriptor; });
+}
+
+std::uint64_t ThreadEvents::count(std::uint32_t key) const {
+  const auto found = events_.find(key);
+  std::uint64_t value = 0;
+  return found != events_.end() && read(found->second.fd.get(), &value, sizeof value) > 0 ? value
+                                                                                          : 0;
 }
 
 void ThreadEvents::set_sampling(bool on) {

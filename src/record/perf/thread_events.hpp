@@ -3,6 +3,7 @@
 
 #include <map>
 
+#include <optional>
 #include "record/perf/perf_event.hpp"
 #include "record/perf/perf_ring.hpp"
 
@@ -15,6 +16,10 @@ class ThreadEvents {
   // `key` is any number for the thread. Returns false if the event is refused; errno says why.
   bool open(std::uint32_t key, pid_t thread, bool on);
   void close(std::uint32_t key);
+  void close_all() { events_.clear(); }
+  [[nodiscard]] bool is_source(std::uint32_t key, int descriptor) const;
+  // For the clock: the thread's CPU time while it was sampled, in the kernel too.
+  [[nodiscard]] std::uint64_t count(std::uint32_t key) const;
   void set_sampling(bool on);
   // How often the kernel has suspended an event for firing too fast, since the last call.
   std::uint64_t take_throttles();

@@ -42,6 +42,7 @@ class TreeWatch {
   // Empties the kernel's buffers.
   void collect();
   [[nodiscard]] bool has_pending(TreeRecord::What what) const;
+  [[nodiscard]] const std::vector<TreeRecord>& pending() const { return pending_; }
   // The collected records up to `time_ns`, in time order.
   std::vector<TreeRecord> take_until(std::uint64_t time_ns);
   // How many records the kernel has dropped since the last call.

@@ -21,27 +21,16 @@ std::optional<Record> leading(std::span<const u64> words) {
   return record;
 }
 
-bool uses_perf_clock(const SamplingPlan& plan) { return plan.event.is_clock() && !plan.use_timers; }
-
-// At higher rates a period is not much longer than a sample takes, and the kernel's time is mostly
-// spent on our own signals.
-bool finds_kernel_time(const SamplingPlan& plan) {
-  constexpr u64 shortest_period_ns = second_ns / 10'000;
-  return uses_perf_clock(plan) && plan.event.period >= shortest_period_ns;
-}
-
 }  // namespace
 
-AgentLink::AgentLink(std::unique_ptr<ChannelReader> reader, Context& context, ProcessLog& log,
-                     OsThreads& threads, SampleClassifier& samples, RtsEventWriter& events)
+AgentLink::AgentLink(std::unique_ptr<ChannelReader> reader, Context& context, OsThreads& threads,
+                     ProcessWriters& out)
     : reader_(std::move(reader)),
       context_(context),
-      log_(log),
       threads_(threads),
-      samples_(samples),
-      events_(events),
-      periods_(samples, context.sampling.event.period, context.sampling.interim_tick_ns,
-               finds_kernel_time(context.sampling)),
+      out_(out),
+      periods_(out.samples, context.sampling.event.period, context.sampling.interim_tick_ns,
+               context.sampling.finds_kernel_time()),
       thread_events_(context.sampling.event, agent::sample_signal),
       takes_samples_(context.sampling.use_timers || context.options.stacks),
       attached_ns_(now_ns()) {
@@ -53,11 +42,14 @@ void AgentLink::answer(const agent::Request& request) {
   agent::Reply reply;
   reply.key = context_.address.recorder_key;
   reply.sample = takes_samples_;
-  reply.timers_are_interim = uses_perf_clock(plan) && plan.interim_tick_ns != 0;
+  reply.timers_are_interim = plan.uses_perf_clock() && plan.interim_tick_ns != 0;
   if (reply.timers_are_interim) reply.timer_period_ns = plan.interim_tick_ns;
   if (plan.use_timers) reply.timer_period_ns = plan.event.period;
-  if (finds_kernel_time(plan)) reply.long_gap_ns = plan.event.period * 3 / 2;
+  if (plan.finds_kernel_time()) reply.long_gap_ns = plan.event.period * 3 / 2;
   reply.walk_stacks = context_.options.stacks && log_.identity().runtime;
+  reply.holds_termination = reply.walk_stacks;
+  if (reply.walk_stacks && reply.timers_are_interim && plan.finds_kernel_time())
+    reply.witness_period_ns = std::max(plan.interim_tick_ns, plan.event.period);
   reply.runtime = log_.identity().parsed_runtime();
   if (request.runtime_address != 0 && log_.identity().runtime) plan_runtime(request, reply);
   reader_->answer(reply);
@@ -83,14 +75,10 @@ void AgentLink::plan_runtime(const agent::Request& request, agent::Reply& reply)
   if (!plan.why_not.empty())
     context_.log.note(fmt::format("no RTS events from {}: {}", process.name(), plan.why_not));
   if (rts::find_layout(reply.runtime) == nullptr) {
-    const rts::Version oldest = rts::all_layouts.front().oldest;
-    const rts::Version newest = rts::all_layouts.back().newest;
-    context_.log.note(fmt::format(
-        "no GC hook in {}: the layout of its records is known only for GHC {}.{} to {}.{}, and "
-        "this is {}. "
-        "Its IPE events name no code, and it has stacks only where a known layout passes its check",
-        process.name(), oldest.major, oldest.minor, newest.major, newest.minor,
-        runtime.version.empty() ? "an unknown version" : runtime.version));
+    context_.log.note(
+        fmt::format("no GC hook in {}: {}. Its IPE events name no code, and it has stacks only "
+                    "where a known layout passes its check",
+                    process.name(), inspect::why_unknown_layout(runtime)));
   }
   reply.capture_log = plan.capture;
   reply.keep_own_log = plan.user_wants_log;
@@ -109,7 +97,7 @@ bool AgentLink::read(RtsStream::Reach reach) {
   const bool is_flushing = shared.events_written - shared.events_read > agent::event_ring_size / 8;
   reader_->read_records(
       [&](agent::RecordKind kind, std::span<const u64> words) { on_record(kind, words); });
-  stream_.read(*reader_, reach, events_);
+  stream_.read(*reader_, reach, out_.rts_events);
   report_loss(reach);
   if (reach == RtsStream::Reach::final) reader_->leave_open();
   context_.handler_ns += shared.handler_ns.exchange(0);
@@ -117,9 +105,9 @@ bool AgentLink::read(RtsStream::Reach reach) {
 }
 
 void AgentLink::on_record(agent::RecordKind kind, std::span<const u64> words) {
-  if (kind == agent::RecordKind::sample) {
+  if (kind == agent::RecordKind::sample || kind == agent::RecordKind::witness) {
     if (const auto sample = leading<agent::SampleRecord>(words))
-      on_sample(*sample, words.subspan(sizeof *sample / sizeof(u64)));
+      on_sample(kind, *sample, words.subspan(sizeof *sample / sizeof(u64)));
   } else if (kind == agent::RecordKind::collection) {
     if (const auto collection = leading<agent::CollectionRecord>(words)) on_collection(*collection);
   } else if (const auto thread = leading<agent::ThreadRecord>(words)) {
@@ -127,11 +115,19 @@ void AgentLink::on_record(agent::RecordKind kind, std::span<const u64> words) {
   }
 }
 
-void AgentLink::on_sample(const agent::SampleRecord& record, std::span<const u64> stack) {
-  periods_.add({reader_->own_time(record.time_ns), record.ip, record.os_thread,
-                record.haskell_thread, record.capability, record.activity, record.stack_state},
-               stack.first(std::min(stack.size(), rts::CallStack::most_frames)), record.clock,
-               record.timer_ns);
+void AgentLink::on_sample(agent::RecordKind kind, const agent::SampleRecord& record,
+                          std::span<const u64> stack) {
+  const RawSample sample{reader_->own_time(record.time_ns),
+                         record.ip,
+                         record.os_thread,
+                         record.haskell_thread,
+                         record.capability,
+                         record.activity,
+                         record.stack_state};
+  stack = stack.first(std::min(stack.size(), rts::CallStack::most_frames));
+  if (kind == agent::RecordKind::witness)
+    return periods_.add_witness(sample, stack, record.timer_ns);
+  periods_.add(sample, stack, record.clock, record.timer_ns);
 }
 
 void AgentLink::on_thread(agent::RecordKind kind, const agent::ThreadRecord& record) {
@@ -175,20 +171,16 @@ void AgentLink::on_collection(const agent::CollectionRecord& record) {
                                   log_.identity().name()));
     misses_events_ = true;
   }
-  const u64 end_ns = reader_->own_time(record.time_ns);
-  samples_.add_collection(end_ns - std::min(end_ns, details.elapsed_ns), end_ns);
-  if (context_.log.file() == nullptr) return;
-  log_.write(end_ns, details);
-  ++context_.log.result.totals.collections;
+  out_.write_collection(reader_->own_time(record.time_ns), details);
 }
 
 void AgentLink::report_loss(RtsStream::Reach reach) {
   agent::Channel& shared = reader_->channel();
   if (const u64 throttles = thread_events_.take_throttles())
     log_.write_throttles(now_ns(), throttles);
-  const Loss loss{
-      shared.lost_samples.exchange(0), shared.lost_collections.exchange(0),
-      shared.lost_event_bytes.exchange(0) + stream_.take_lost_bytes() + events_.take_lost_bytes()};
+  const Loss loss{shared.lost_samples.exchange(0), shared.lost_collections.exchange(0),
+                  shared.lost_event_bytes.exchange(0) + stream_.take_lost_bytes() +
+                      out_.rts_events.take_lost_bytes()};
   // A program with a malloc of its own gets no shared buffer at all.
   const bool has_private_buffers = shared.has_private_buffers || shared.buffers_used == 0;
   if (reach == RtsStream::Reach::final && has_private_buffers && shared.logging) {

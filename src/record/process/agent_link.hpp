@@ -6,16 +6,15 @@
 #include "record/perf/thread_events.hpp"
 #include "record/process/os_threads.hpp"
 #include "record/process/period_counter.hpp"
-#include "record/process/rts_event_writer.hpp"
-#include "record/process/sample_classifier.hpp"
+#include "record/process/process_writers.hpp"
 
 namespace evtool::record {
 
 class AgentLink {
  public:
   // All must outlive this.
-  AgentLink(std::unique_ptr<ChannelReader> reader, Context& context, ProcessLog& log,
-            OsThreads& threads, SampleClassifier& samples, RtsEventWriter& events);
+  AgentLink(std::unique_ptr<ChannelReader> reader, Context& context, OsThreads& threads,
+            ProcessWriters& out);
 
   [[nodiscard]] const ChannelReader& reader() const { return *reader_; }
   [[nodiscard]] bool takes_samples() const { return takes_samples_; }
@@ -30,7 +29,8 @@ class AgentLink {
  private:
   void plan_runtime(const agent::Request& request, agent::Reply& reply);
   void on_record(agent::RecordKind kind, std::span<const u64> words);
-  void on_sample(const agent::SampleRecord& record, std::span<const u64> stack);
+  void on_sample(agent::RecordKind kind, const agent::SampleRecord& record,
+                 std::span<const u64> stack);
   void on_collection(const agent::CollectionRecord& record);
   void on_thread(agent::RecordKind kind, const agent::ThreadRecord& record);
   void open_event(u32 own_id, pid_t thread);
@@ -38,10 +38,9 @@ class AgentLink {
 
   std::unique_ptr<ChannelReader> reader_;
   Context& context_;
-  ProcessLog& log_;
   OsThreads& threads_;
-  SampleClassifier& samples_;
-  RtsEventWriter& events_;
+  ProcessWriters& out_;
+  ProcessLog& log_ = out_.log;
   RtsStream stream_;
   PeriodCounter periods_;
   ThreadEvents thread_events_;

@@ -4,6 +4,21 @@
 
 namespace evtool::record {
 
+std::optional<symbols::RuntimeInfo> runtime_without_agent(const Identity& process,
+                                                          const target::AddressSpace& space,
+                                                          bool is_attached) {
+  for (target::MappedFile* file : space.files()) {
+    const bool may_have_runtime = file->path() == process.executable ||
+                                  file->path() + " (deleted)" == process.executable ||
+                                  base_name(file->path()).starts_with(rts::marker::shared_library);
+    if (!may_have_runtime || !file->elf() ||
+        !(is_attached || (file->path() == process.executable && file->elf()->is_static())))
+      continue;
+    if (const auto& runtime = file->runtime(std::nullopt)) return runtime;
+  }
+  return std::nullopt;
+}
+
 void note_missing_agent(Context& context, const Identity& process,
                         const target::AddressSpace& space) {
   if (context.options.pid) return;
@@ -19,10 +34,10 @@ void note_missing_agent(Context& context, const Identity& process,
       is_static = file->elf()->is_static();
     }
   }
-  if (!is_haskell) return;
+  if (!is_haskell || (is_static && !context.sampling.use_timers)) return;
   context.saw_runtime = true;
   const char* cause =
-      is_static ? "it is fully static; link it against the shared libc to get them"
+      is_static ? "it is fully static, and cannot be sampled from outside without perf_event"
       : loaded_agent
           ? "it was linked with -rtsopts=ignoreAll, or could not reach evtool from its sandbox"
           : "it did not load evtool's agent, as LD_PRELOAD was cleared or the agent's file was "

@@ -32,6 +32,30 @@ void PeriodCounter::end_thread(u32 thread, u64 time_ns, agent::ThreadClock clock
   threads_.erase(found);
 }
 
+void PeriodCounter::add_witness(const RawSample& sample, std::span<const u64> stack, u64 timer_ns) {
+  const auto found = threads_.find(sample.os_thread);
+  if (found == threads_.end() || stack.empty()) return;
+  constexpr std::size_t most_kept = 16;
+  std::vector<Witness>& witnesses = found.value().witnesses;
+  if (witnesses.size() == most_kept) witnesses.erase(witnesses.begin());
+  witnesses.push_back({sample, {stack.begin(), stack.end()}, timer_ns});
+}
+
+void PeriodCounter::add_kernel_sample(u32 id, Thread& thread, u64 time_ns) {
+  constexpr u64 oldest_witness_ns = second_ns / 10;
+  std::erase_if(thread.witnesses, [&](const Witness& witness) {
+    return witness.left_ns < period_ns_ / 2 || witness.sample.time_ns + oldest_witness_ns < time_ns;
+  });
+  if (thread.witnesses.empty())
+    return next_.add({.time_ns = time_ns, .os_thread = id, .activity = rts::Activity::kernel}, {});
+  Witness& witness = thread.witnesses.front();
+  witness.left_ns -= std::min(witness.left_ns, period_ns_);
+  RawSample sample = witness.sample;
+  sample.time_ns = time_ns;
+  sample.activity = rts::Activity::kernel;
+  next_.add(sample, witness.stack);
+}
+
 void PeriodCounter::fill_gap(u32 id, Thread& thread, u64 time_ns, agent::ThreadClock clock) {
   constexpr u64 longest_gap_ns = 600 * second_ns;
   agent::ThreadClock& covered = thread.covered;
@@ -46,8 +70,7 @@ void PeriodCounter::fill_gap(u32 id, Thread& thread, u64 time_ns, agent::ThreadC
          covered.kernel_ns + period_ns_ <= clock.kernel_ns;
        covered.cpu_ns += period_ns_, covered.kernel_ns += period_ns_) {
     const u64 ago_ns = std::min(clock.cpu_ns - covered.cpu_ns - period_ns_ / 2, time_ns);
-    next_.add({.time_ns = time_ns - ago_ns, .os_thread = id, .activity = rts::Activity::kernel},
-              {});
+    add_kernel_sample(id, thread, time_ns - ago_ns);
   }
   // The kernel counts its time in ticks, so a short gap may be confirmed a little later.
   constexpr u64 longest_wait_ns = second_ns / 50;

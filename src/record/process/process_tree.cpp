@@ -4,11 +4,21 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include "agent/loadable.hpp"
 #include "base/clock.hpp"
 #include "record/launch/rts_flags.hpp"
 #include "target/proc.hpp"
 
 namespace evtool::record {
+
+namespace {
+
+bool runs_static_program(pid_t pid) {
+  const Fd program(open(fmt::format("/proc/{}/exe", pid).c_str(), O_RDONLY | O_CLOEXEC));
+  return program && agent::is_static_program(program.get());
+}
+
+}  // namespace
 
 ProcessTree::ProcessTree(Context& context, pid_t root, std::optional<TreeWatch> watch)
     : context_(context), root_(root), watch_(std::move(watch)) {
@@ -51,7 +61,8 @@ void ProcessTree::apply(const TreeRecord& record) {
             std::make_unique<RecordedProcess>(
                 context_, Identity{record.pid, parent, record.region.path},
                 process != nullptr ? process->least_cpu_ns() : std::nullopt),
-            record.time_ns);
+            record.time_ns)
+        .set_began(record.time_ns);
     return;
   }
   if (process == nullptr) return;
@@ -66,6 +77,11 @@ void ProcessTree::apply(const TreeRecord& record) {
       break;
     case What::map:
       process->map(record.region);
+      if (const auto early = early_samplers_.find(record.pid);
+          early != early_samplers_.end() && process->began_ns() > early->second.first) {
+        process->consider_outside(std::move(early->second.second));
+        early_samplers_.erase(early);
+      }
       break;
     case What::fork:
       has_forked_ = true;
@@ -98,7 +114,12 @@ bool ProcessTree::catch_up() {
   if (!watch_) return false;
   const u64 complete_ns = now_ns();
   watch_->collect();
-  if (watch_->has_pending(TreeRecord::What::attach)) context_.log.start_once(context_.began_ns);
+  const auto needs_recorder = [](const TreeRecord& record) {
+    return record.what == TreeRecord::What::attach ||
+           (record.what == TreeRecord::What::exec && runs_static_program(record.pid));
+  };
+  if (!context_.log.started() && std::ranges::any_of(watch_->pending(), needs_recorder))
+    context_.log.start_once(context_.began_ns);
   if (const u64 lost = watch_->take_lost_changes()) {
     has_missed_changes_ = true;
     context_.log.start_once(context_.began_ns);
@@ -192,6 +213,55 @@ void ProcessTree::answer(RecordedProcess& process) {
        !runs_interpreter(target::arguments_of(process.identity().pid)));
 }
 
+void ProcessTree::expect_static_program(pid_t pid) {
+  if (!watch_ || !context_.options.stacks || context_.log.file() == nullptr) return;
+  context_.log.start_once(context_.began_ns);
+  catch_up();
+  try {
+    early_samplers_.erase(pid);
+    early_samplers_[pid] = {
+        now_ns(), std::make_unique<OutsideSampler>(pid, OutsideSampler::Moment::before_exec,
+                                                   context_.sampling.event, context_.sampling.on)};
+  } catch (const Error&) {
+    return;  // It is tried again after the exec, and the cause is noted then.
+  }
+}
+
+void ProcessTree::dump_all(std::string_view reason) {
+  context_.log.start_once(context_.began_ns);
+  read(RtsStream::Reach::flushed);
+  for (RecordedProcess* process : running()) process->dump(reason);
+}
+
+bool ProcessTree::is_root_traced() {
+  RecordedProcess* root = find(root_);
+  return early_samplers_.contains(root_) ||
+         (root != nullptr && root->outside() != nullptr && root->outside()->is_tracing());
+}
+
+bool ProcessTree::is_root_stopped_under_tracer() {
+  RecordedProcess* root = find(root_);
+  return root != nullptr && root->outside() != nullptr && root->outside()->sees_stop();
+}
+
+void ProcessTree::stop_tracing() {
+  early_samplers_.clear();
+  for (const auto& [pid, process] : processes_) {
+    if (OutsideLink* link = process->outside()) link->leave();
+  }
+}
+
+void ProcessTree::resume_tracing() {
+  for (const auto& [pid, process] : processes_) {
+    if (OutsideLink* link = process->outside()) link->come_back();
+  }
+}
+
+void ProcessTree::stop_watching() {
+  early_samplers_.clear();
+  for (const auto& [pid, process] : processes_) process->stop_watching();
+}
+
 void ProcessTree::apply_sampling() {
   for (const auto& [pid, process] : processes_) process->apply_sampling();
   update_perf_sampling();
@@ -201,6 +271,8 @@ bool ProcessTree::read(RtsStream::Reach reach) {
   bool is_busy = catch_up();
   for (const auto& [pid, process] : processes_) {
     answer(*process);
+    if (watch_ && context_.log.started() && !process->is_outside_decided())
+      process->consider_outside(nullptr);
     if (context_.log.started()) is_busy = process->read(reach) || is_busy;
   }
   if (context_.log.started()) update_perf_sampling();
@@ -211,6 +283,9 @@ void ProcessTree::tidy(bool closes_accounts) {
   context_.log.start_once(context_.began_ns);
   // An exec that has happened must be known before its process's clock is read.
   catch_up();
+  // Their exec has failed.
+  std::erase_if(early_samplers_,
+                [](const auto& entry) { return now_ns() - entry.second.first > 10 * second_ns; });
   std::vector<pid_t> gone;
   for (const auto& [pid, process] : processes_) {
     process->read_cpu_clock();

@@ -23,8 +23,20 @@ class ProcessTree {
   // Whether a caller may be one of the recording's own processes.
   bool admits(const Peer& peer);
   void attach(pid_t pid, const Fd& memory);
+  // Call it just before the process becomes a static Haskell program, to trace that from its start.
+  void expect_static_program(pid_t pid);
   void apply(const TreeRecord& record);
   void apply_sampling();
+
+  void dump_all(std::string_view reason);
+  [[nodiscard]] bool is_root_traced();
+  // Whether job control has stopped the root while it is traced. Its parent is not told of that.
+  [[nodiscard]] bool is_root_stopped_under_tracer();
+  // A traced process would stop at its next sample while the recorder is stopped.
+  void stop_tracing();
+  void resume_tracing();
+  // For when the log is finished.
+  void stop_watching();
 
   // Moves what has arrived into the log. Before the log has a time 0, it only gathers. Returns
   // whether more is likely to come soon.
@@ -55,6 +67,8 @@ class ProcessTree {
   std::optional<TreeWatch> watch_;
   RobustList channels_;
   std::map<pid_t, std::unique_ptr<RecordedProcess>> processes_;
+  // Those that wait for an exec, with the time at which they began to.
+  std::map<pid_t, std::pair<u64, std::unique_ptr<OutsideSampler>>> early_samplers_;
   bool has_forked_ = false;
   bool has_missed_changes_ = false;  // perf dropped records of forks, execs or exits.
   bool saw_logging_compiler_ = false;

@@ -19,7 +19,8 @@ RecordedProcess::RecordedProcess(Context& context, Identity identity, std::optio
 RecordedProcess::RecordedProcess(const RecordedProcess& parent, pid_t pid)
     : context_(parent.context_),
       identity_(parent.identity_.forked_as(pid)),
-      space_(parent.space_, pid) {
+      space_(parent.space_, pid),
+      forked_ns_(now_ns()) {
   open_account(0);
 }
 
@@ -31,7 +32,7 @@ void RecordedProcess::open_account(std::optional<u64> cpu_ns) {
 void RecordedProcess::map(const target::Region& region) {
   if (identity_.executable.empty()) identity_.executable = region.path;
   space_.add(region);
-  sample_writer_.forget_addresses();
+  out_.writer.forget_addresses();
 }
 
 void RecordedProcess::read_from_proc() {
@@ -41,13 +42,14 @@ void RecordedProcess::read_from_proc() {
 }
 
 bool RecordedProcess::needs_perf_samples(u64 time_ns) const {
+  if (outside_ && outside_->covers(time_ns)) return false;
   return is_wanted() && (!agent_ || !agent_->takes_samples() || threads_.has_unknown(time_ns));
 }
 
 void RecordedProcess::add_perf_sample(const RawSample& sample) {
-  if (!is_wanted()) return;
+  if (!is_wanted() || (outside_ && outside_->covers(sample.time_ns))) return;
   if (!agent_ || !agent_->takes_samples() || sample.time_ns < agent_->attached_ns()) {
-    classifier_.add(sample, {});
+    out_.samples.add(sample, {});
   } else if (is_of_unknown_thread(sample)) {
     doubtful_samples_.push_back(sample);
   }
@@ -59,8 +61,7 @@ bool RecordedProcess::is_of_unknown_thread(const RawSample& sample) const {
 
 void RecordedProcess::attach(std::unique_ptr<ChannelReader> reader) {
   read_from_proc();
-  if (is_wanted())
-    agent_.emplace(std::move(reader), context_, log_, threads_, classifier_, rts_events_);
+  if (is_wanted()) agent_.emplace(std::move(reader), context_, threads_, out_);
 }
 
 std::optional<agent::Request> RecordedProcess::request() const {
@@ -73,13 +74,77 @@ void RecordedProcess::answer(const agent::Request& request) {
     if (space_.locate(request.runtime_address).file == nullptr) space_.read_from_proc();
     const target::FileAddress place = space_.locate(request.runtime_address);
     identity_.runtime = place.file != nullptr ? place.file->runtime(place.address) : std::nullopt;
-    if (identity_.runtime) log_.announce_again();
+    if (identity_.runtime) out_.log.announce_again();
   }
   agent_->answer(request);
+  start_wall_sampler();
+}
+
+void RecordedProcess::start_wall_sampler() {
+  const auto frequency = context_.options.wall_frequency;
+  if (frequency && !wall_ && identity_.runtime && context_.log.file() != nullptr)
+    wall_.emplace(identity_.pid, second_ns / *frequency, context_.sampling.on);
+}
+
+void RecordedProcess::consider_outside(std::unique_ptr<OutsideSampler> early) {
+  // Most forks go on to exec at once.
+  if (!has_begun() || now_ns() - forked_ns_ < second_ns / 50) return;
+  is_outside_decided_ = true;
+  if (agent_ || !is_wanted() || context_.log.file() == nullptr) return;
+  const auto runtime = runtime_without_agent(identity_, space_, context_.options.pid.has_value());
+  if (!runtime) return;
+  context_.saw_runtime = true;
+  identity_.runtime = runtime;
+  out_.log.announce_again();
+  start_wall_sampler();
+  if (!context_.options.stacks) return;
+  try {
+    using Moment = OutsideSampler::Moment;
+    const u64 attached_ns = early ? 0 : now_ns();
+    const bool has_run = began_ns_ == 0;
+    if (!early)
+      early = std::make_unique<OutsideSampler>(identity_.pid,
+                                               has_run ? Moment::running : Moment::after_exec,
+                                               context_.sampling.event, context_.sampling.on);
+    outside_.emplace(std::move(early), attached_ns, context_, out_);
+  } catch (const Error& error) {
+    if (!target::has_ended(identity_.pid))
+      context_.log.note(
+          fmt::format("no stacks or GC records for {}: {}", identity_.name(), error.what()));
+  }
+}
+
+void RecordedProcess::dump(std::string_view reason) {
+  if (outside_) outside_->read();
+  if (!identity_.runtime || !context_.options.stacks || context_.log.file() == nullptr ||
+      out_.has_fresh_dump(reason))
+    return;
+  const auto interrupted = [&] {
+    const agent::InterruptedThread at =
+        agent_ ? agent_->reader().channel().interrupted : agent::InterruptedThread{};
+    return target::ThreadRegisters{0, at.ip, at.rsp, at.rbp, at.r13, at.self};
+  };
+  try {
+    if (outside_ && outside_->is_tracing())
+      return out_.write_dump(outside_->sampler().dump(second_ns), reason);
+    const target::LiveProcess source(identity_.pid);
+    inspect::HaskellProcess process(source);
+    out_.write_dump(inspect::dump_running(process, identity_.pid, second_ns, interrupted), reason);
+  } catch (const Error& error) {
+    if (!target::has_ended(identity_.pid))
+      context_.log.note(fmt::format("no thread dump of {}: {}", identity_.name(), error.what()));
+  }
+}
+
+void RecordedProcess::stop_watching() {
+  if (outside_) outside_->leave();
+  wall_.reset();
 }
 
 void RecordedProcess::apply_sampling() {
   if (agent_) agent_->apply_sampling();
+  if (outside_) outside_->apply_sampling();
+  if (wall_) wall_->set_sampling(context_.sampling.on);
   account_.close();
   open_account(target::cpu_time_of(identity_.pid));
   cpu_clock_ns_.reset();
@@ -87,8 +152,14 @@ void RecordedProcess::apply_sampling() {
 
 bool RecordedProcess::read(RtsStream::Reach reach) {
   const bool is_busy = agent_ && agent_->read(reach);
+  if (outside_) outside_->read();
+  if (wall_) wall_->read(out_);
+  if (agent_ && agent_->reader().channel().wants_dump) {
+    dump(terminated_reason);
+    agent_->reader().channel().wants_dump = false;
+  }
   for (const RawSample& sample : doubtful_samples_) {
-    if (is_of_unknown_thread(sample)) classifier_.add(sample, {});
+    if (is_of_unknown_thread(sample)) out_.samples.add(sample, {});
   }
   doubtful_samples_.clear();
   return is_busy;
@@ -96,6 +167,8 @@ bool RecordedProcess::read(RtsStream::Reach reach) {
 
 void RecordedProcess::read_cpu_clock() {
   if (const auto cpu_ns = target::cpu_time_of(identity_.pid)) cpu_clock_ns_ = cpu_ns;
+  if (agent_ || outside_)
+    kernel_clock_ns_ = std::max(kernel_clock_ns_, target::kernel_time_of(identity_.pid));
 }
 
 void RecordedProcess::compare_cpu_time(u64 time_ns, bool is_last) {
@@ -107,13 +180,14 @@ void RecordedProcess::compare_cpu_time(u64 time_ns, bool is_last) {
           ? 0
           : threads_.count() * (period_ns + context_.sampling.interim_tick_ns) + unsampled_delay_ns;
   // Many processes of a build end within a period or two, and are not worth a place in the log.
-  if (log_.number() == 0 && !account_.would_exceed(*cpu_clock_ns_, 10 * period_ns)) return;
+  if (out_.log.number() == 0 && !account_.would_exceed(*cpu_clock_ns_, 10 * period_ns)) return;
   const CpuTime added = account_.update({*cpu_clock_ns_, sampled_ns()}, pending_ns);
-  if (added.cpu_ns + added.unsampled_ns + added.sampled_late_ns != 0) log_.write(time_ns, added);
+  if (added.cpu_ns + added.unsampled_ns + added.sampled_late_ns != 0)
+    out_.log.write(time_ns, added);
 }
 
 void RecordedProcess::finish(u64 time_ns) {
-  classifier_.release_all();
+  out_.samples.release_all();
   compare_cpu_time(time_ns, true);
   if (is_much_unsampled(account_.cpu_ns(), account_.unsampled_ns(),
                         context_.sampling.event.period)) {
@@ -130,23 +204,43 @@ void RecordedProcess::finish(u64 time_ns) {
   }
   // A fork has its parent's runtime, but needs no agent if it only goes on to exec.
   const bool is_long_fork = identity_.parent != getpid() && account_.cpu_ns() > second_ns / 10;
-  if (!agent_ && is_wanted() && (!identity_.runtime || is_long_fork) && log_.number() != 0)
+  if (!agent_ && !outside_ && is_wanted() && (!identity_.runtime || is_long_fork) &&
+      out_.log.number() != 0)
     note_missing_agent(context_, identity_, space_);
 }
 
+// Freeing a large heap takes the kernel a while, and no sample can follow that.
+void RecordedProcess::add_time_after_exit(u64 time_ns, agent::ThreadClock at_exit) {
+  if (at_exit.cpu_ns > cpu_clock_ns_) cpu_clock_ns_ = at_exit.cpu_ns;
+  const SamplingPlan& plan = context_.sampling;
+  if (at_exit.cpu_ns == 0 || !plan.on || !plan.finds_kernel_time() || kernel_clock_ns_ == 0) return;
+  constexpr u64 kernel_clock_step_ns = second_ns / 100;
+  for (u64 after_ns = plan.event.period;
+       at_exit.cpu_ns + after_ns <= cpu_clock_ns_ &&
+       at_exit.kernel_ns + after_ns <= kernel_clock_ns_ + kernel_clock_step_ns;
+       after_ns += plan.event.period)
+    out_.samples.add({.time_ns = time_ns,
+                      .os_thread = static_cast<u32>(identity_.pid),
+                      .activity = rts::Activity::kernel},
+                     {});
+}
+
 void RecordedProcess::end(u64 time_ns, std::optional<int> status) {
+  if (outside_) outside_->leave();
   read(RtsStream::Reach::final);
   if (agent_) {
-    const u64 exit_cpu_ns = agent_->reader().channel().exit_cpu_ns;
-    if (exit_cpu_ns > cpu_clock_ns_) cpu_clock_ns_ = exit_cpu_ns;
+    const agent::Channel& shared = agent_->reader().channel();
+    add_time_after_exit(time_ns, {shared.exit_cpu_ns, shared.exit_kernel_ns});
+  } else if (outside_ && target::has_ended(identity_.pid)) {
+    add_time_after_exit(time_ns, outside_->exit_clock());
   }
-  if (status && is_wanted()) log_.announce();
+  if (status && is_wanted()) out_.log.announce();
   finish(time_ns);
-  if (log_.number() != 0) log_.write_exit(time_ns, status);
+  if (out_.log.number() != 0) out_.log.write_exit(time_ns, status);
 }
 
 void RecordedProcess::leave_running(u64 time_ns) {
-  log_.write(time_ns, StillRunning{});
+  out_.log.write(time_ns, StillRunning{});
   finish(time_ns);
 }
 

@@ -2,9 +2,10 @@
 // It owns the parts that carry the image's samples and events to the log, and connects them.
 #pragma once
 
+#include "record/outside/outside_link.hpp"
+#include "record/outside/wall_sampler.hpp"
 #include "record/process/agent_link.hpp"
 #include "record/process/cpu_account.hpp"
-#include "record/process/sample_writer.hpp"
 
 namespace evtool::record {
 
@@ -28,11 +29,14 @@ class RecordedProcess {
   [[nodiscard]] std::optional<u64> least_cpu_ns() const {
     return account_.least_clock_ns(sampled_ns());
   }
-  ProcessLog& log() { return log_; }
+  ProcessLog& log() { return out_.log; }
   OsThreads& threads() { return threads_; }
-  SampleClassifier& samples() { return classifier_; }
-  RtsEventWriter& rts_events() { return rts_events_; }
+  SampleClassifier& samples() { return out_.samples; }
+  RtsEventWriter& rts_events() { return out_.rts_events; }
 
+  // The time of its exec, or 0.
+  [[nodiscard]] u64 began_ns() const { return began_ns_; }
+  void set_began(u64 time_ns) { began_ns_ = time_ns; }
   void map(const target::Region& region);
   void read_from_proc();
   void set_runtime(const symbols::RuntimeInfo& runtime) { identity_.runtime = runtime; }
@@ -42,6 +46,16 @@ class RecordedProcess {
   void attach(std::unique_ptr<ChannelReader> reader);
   [[nodiscard]] std::optional<agent::Request> request() const;
   void answer(const agent::Request& request);
+
+  // Traces it if it is a Haskell program that can have no agent. `early` has traced it since before
+  // its exec, or is null. Call it until it `is_outside_decided`.
+  void consider_outside(std::unique_ptr<OutsideSampler> early);
+  [[nodiscard]] bool is_outside_decided() const { return is_outside_decided_; }
+  OutsideLink* outside() { return outside_ ? &*outside_ : nullptr; }
+  // Writes its threads into the log, or notes why not.
+  void dump(std::string_view reason);
+  // For when the log is finished.
+  void stop_watching();
 
   void apply_sampling();
   // Returns whether the agent is likely to need the recorder again soon.
@@ -56,25 +70,30 @@ class RecordedProcess {
 
  private:
   [[nodiscard]] u64 sampled_ns() const {
-    return classifier_.count() * context_.sampling.event.period;
+    return out_.samples.count() * context_.sampling.event.period;
   }
   [[nodiscard]] bool is_of_unknown_thread(const RawSample& sample) const;
   void open_account(std::optional<u64> cpu_ns);
   void finish(u64 time_ns);
+  void start_wall_sampler();
+  void add_time_after_exit(u64 time_ns, agent::ThreadClock at_exit);
 
   Context& context_;
   Identity identity_;
   target::AddressSpace space_;
   OsThreads threads_{identity_.pid};
-  ProcessLog log_{context_.log, identity_};
-  SampleWriter sample_writer_{log_, space_};
-  SampleClassifier classifier_{sample_writer_};
-  RtsEventWriter rts_events_{log_, space_};
+  ProcessWriters out_{context_.log, identity_, space_, context_.options.wall_frequency.has_value()};
   std::optional<AgentLink> agent_;
+  std::optional<OutsideLink> outside_;
+  std::optional<WallSampler> wall_;
+  u64 began_ns_ = 0;
+  u64 forked_ns_ = 0;
+  bool is_outside_decided_ = false;
   // From perf's ring. They wait until the agent has said which threads it samples itself.
   std::vector<RawSample> doubtful_samples_;
   CpuAccount account_;
   std::optional<u64> cpu_clock_ns_;
+  u64 kernel_clock_ns_ = 0;
 };
 
 }  // namespace evtool::record

@@ -11,7 +11,7 @@ using rts::Activity;
 void SampleClassifier::add(const RawSample& sample, std::span<const u64> stack) {
   ++count_;
   if (sample.activity == Activity::scheduler || sample.activity == Activity::unknown ||
-      sample.activity == Activity::kernel) {
+      (sample.activity == Activity::kernel && stack.empty())) {
     held_.push_back(sample);
     return;
   }

@@ -14,7 +14,9 @@ static_assert(code(rts::Activity::haskell) == activity::haskell &&
               code(rts::Activity::gc) == activity::gc &&
               code(rts::Activity::scheduler) == activity::scheduler &&
               code(rts::Activity::foreign) == activity::foreign &&
-              code(rts::Activity::kernel) == activity::kernel);
+              code(rts::Activity::kernel) == activity::kernel &&
+              code(rts::Activity::running) == activity::running &&
+              code(rts::Activity::managing) == activity::managing);
 static_assert(code(rts::StackState::complete) == stack_state::complete &&
               code(rts::StackState::cut) == stack_state::cut &&
               code(rts::StackState::incomplete) == stack_state::incomplete);
@@ -40,7 +42,10 @@ u32 SampleWriter::intern_frame(LogFile& file, u64 address) {
   return frames_[address] = file.frame(place);
 }
 
-u32 SampleWriter::intern_stack(LogFile& file, std::span<const u64> stack) {
+u32 SampleWriter::stack_id(std::span<const u64> stack) {
+  LogFile& file = *log_.series().file();
+  if (file_number_ != log_.series().file_number()) forget_addresses();
+  file_number_ = log_.series().file_number();
   if (stack.empty()) return 0;
   const auto shared = static_cast<std::size_t>(
       std::mismatch(last_addresses_.begin(), last_addresses_.end(), stack.rbegin(), stack.rend())
@@ -59,10 +64,8 @@ void SampleWriter::add(const RawSample& raw, std::span<const u64> stack) {
   LogSeries& series = log_.series();
   LogFile* file = series.file();
   if (file == nullptr) return;
-  if (file_number_ != series.file_number()) forget_addresses();
-  file_number_ = series.file_number();
   const u32 process = log_.announce();
-  const u32 callers = intern_stack(*file, stack);
+  const u32 callers = stack_id(stack);
   const Sample sample{static_cast<u32>(log_.identity().pid),
                       raw.os_thread,
                       series.numbers.thread(process, raw.haskell_thread),
@@ -78,7 +81,9 @@ void SampleWriter::add(const RawSample& raw, std::span<const u64> stack) {
   } else {
     file->add_sample(time_ns, place, sample);
   }
-  ++series.result.totals.samples;
+  RecordTotals& totals = series.result.totals;
+  ++(raw.weight && raw.weight->measure == measure_code::wall ? totals.wall_samples
+                                                             : totals.samples);
 }
 
 }  // namespace evtool::record

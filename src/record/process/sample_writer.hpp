@@ -12,12 +12,13 @@ class SampleWriter final : public SampleSink {
   SampleWriter(ProcessLog& log, target::AddressSpace& space) : log_(log), space_(space) {}
 
   void add(const RawSample& raw, std::span<const u64> stack) override;
+  // `stack` is innermost first. A file must be open.
+  u32 stack_id(std::span<const u64> stack);
   // Call it when the process's mappings have changed.
   void forget_addresses();
 
  private:
   u32 intern_frame(LogFile& file, u64 address);
-  u32 intern_stack(LogFile& file, std::span<const u64> stack);
 
   ProcessLog& log_;
   target::AddressSpace& space_;

@@ -34,6 +34,10 @@ bool follows_call_to_stg_run(Memory auto& memory, Word return_address) {
   return target && memory.is_code(*target) && load(memory, *target) == prologue;
 }
 
+bool follows_system_call(Memory auto& memory, Word at) {
+  return load_u16(memory, at - 2) == 0x050f;
+}
+
 // The n of `add $n, %rsp`, with which Haskell code pops the padding of a C call.
 std::optional<Word> popped_padding(Memory auto& memory, Word at) {
   const Word bytes = load(memory, at);

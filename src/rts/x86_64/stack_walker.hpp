@@ -53,6 +53,7 @@ class StackWalker {
     out_.capability = capability.number;
     if (!capability.in_haskell) {
       out_.activity = in_haskell || call_slot != 0 ? Activity::foreign : Activity::scheduler;
+      if (call_slot != 0) walk_from_safe_call(registers, call_slot);
       return;
     }
     out_.activity = call_slot != 0 ? Activity::c_call : Activity::haskell;
@@ -115,6 +116,51 @@ class StackWalker {
       if (capability % 16 == 0 && adopt(capability)) return capability;
     }
     return 0;
+  }
+
+  // The thread has given up its capability, but BaseReg still names it, or a copy that C saved
+  // does.
+  void walk_from_safe_call(const Registers& registers, Word call_slot) {
+    constexpr Word saved_registers_reach = 512 * word_size;
+    const Word r = layouts_.front().capability.r;
+    if (walk_caller(registers.base - r, call_slot) ||
+        walk_caller(os_thread_.last_capability, call_slot))
+      return;
+    for (Word slot = call_slot;
+         slot > registers.machine_sp && call_slot - slot < saved_registers_reach;) {
+      slot -= word_size;
+      const Word capability = load(memory_, slot) - r;
+      if (capability % 16 == 0 && walk_caller(capability, call_slot)) return;
+    }
+  }
+
+  // Returns whether the call left this capability.
+  bool walk_caller(Word capability, Word call_slot) {
+    const auto find_caller = [&] {
+      return caller_of_foreign_call(memory_, layouts_.front(), capability, os_thread_.self);
+    };
+    const Word object = find_caller();
+    if (object == 0) return false;
+    os_thread_.last_capability = capability;
+    const auto thread = read_thread(memory_, layouts_, object, capability);
+    if (!thread || !thread->chunk) return true;
+    const Word caller = load(memory_, call_slot) - 1;
+    const auto is_own = [&](Word info) {
+      constexpr Word longest_procedure = 16 << 10;
+      const auto [low, high] = std::minmax(caller, info);
+      return high - low < longest_procedure && is_one_procedure(memory_, untag(low), high);
+    };
+    out_.stack.frames[out_.stack.depth++] = caller;
+    // Another thread may collect meanwhile, which moves this one or reuses its memory.
+    if (FrameWalker(memory_, *thread->layout)
+            .follow(thread->chunk->saved_sp, *thread->chunk, out_.stack, is_own) &&
+        out_.stack.state != StackState::incomplete && find_caller() == object) {
+      out_.haskell_thread = thread->id;
+    } else {
+      out_.stack.depth = 0;
+      out_.stack.state = StackState::none;
+    }
+    return true;
   }
 
   void walk_from_c_call(const Registers& registers, Word call_slot, const Thread& thread) {

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstring>
 #include <filesystem>
+#include "symbols/elf/debuginfod.hpp"
 
 namespace evtool::symbols {
 namespace {
@@ -31,13 +32,19 @@ bool has_checksum(const ElfFile& file, std::string_view link) {
   return crc32_z(0, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size()) == stated;
 }
 
-}  // namespace
+bool is_build_id(const std::string& text) {
+  return text.size() > 2 && text.find_first_not_of("0123456789abcdef") == std::string::npos;
+}
 
-std::unique_ptr<ElfFile> find_by_build_id(const std::string& build_id,
-                                          const std::string& binary_path,
-                                          const std::vector<std::string>& debug_dirs) {
-  if (build_id.size() <= 2 || build_id.find_first_not_of("0123456789abcdef") != std::string::npos)
-    return nullptr;
+std::unique_ptr<ElfFile> fetch(const std::string& build_id) {
+  auto file = is_build_id(build_id) ? try_open(fetch_debug_file(build_id)) : nullptr;
+  return file && file->build_id() == build_id ? std::move(file) : nullptr;
+}
+
+std::unique_ptr<ElfFile> search_by_build_id(const std::string& build_id,
+                                            const std::string& binary_path,
+                                            const std::vector<std::string>& debug_dirs) {
+  if (!is_build_id(build_id)) return nullptr;
   const fs::path by_id =
       fs::path(".build-id") / build_id.substr(0, 2) / (build_id.substr(2) + ".debug");
   const std::string name = fs::path(binary_path).filename();
@@ -61,12 +68,9 @@ std::unique_ptr<ElfFile> find_by_build_id(const std::string& build_id,
   return without_dwarf;
 }
 
-std::unique_ptr<ElfFile> find_debug_file(const ElfFile& binary,
-                                         const std::vector<std::string>& debug_dirs) {
-  if (!binary.section(".debug_info").bytes.empty()) return nullptr;
+std::unique_ptr<ElfFile> search_by_link(const ElfFile& binary,
+                                        const std::vector<std::string>& debug_dirs) {
   const std::string build_id = binary.build_id();
-  if (auto file = find_by_build_id(build_id, binary.path(), debug_dirs)) return file;
-
   const std::string_view link = binary.section(".gnu_debuglink").bytes;
   const fs::path name = link.substr(0, link.find('\0'));
   if (name.empty()) return nullptr;
@@ -79,6 +83,24 @@ std::unique_ptr<ElfFile> find_debug_file(const ElfFile& binary,
       return file;
   }
   return nullptr;
+}
+
+}  // namespace
+
+std::unique_ptr<ElfFile> find_by_build_id(const std::string& build_id,
+                                          const std::string& binary_path,
+                                          const std::vector<std::string>& debug_dirs) {
+  auto file = search_by_build_id(build_id, binary_path, debug_dirs);
+  return file ? std::move(file) : fetch(build_id);
+}
+
+std::unique_ptr<ElfFile> find_debug_file(const ElfFile& binary,
+                                         const std::vector<std::string>& debug_dirs,
+                                         bool may_fetch) {
+  if (!binary.section(".debug_info").bytes.empty()) return nullptr;
+  auto file = search_by_build_id(binary.build_id(), binary.path(), debug_dirs);
+  if (!file) file = search_by_link(binary, debug_dirs);
+  return file || !may_fetch ? std::move(file) : fetch(binary.build_id());
 }
 
 }  // namespace evtool::symbols

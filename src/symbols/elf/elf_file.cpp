@@ -17,6 +17,19 @@ void for_each_section(Elf* elf, Visit visit) {
   }
 }
 
+void for_each_note(Elf_Data* data, std::string_view owner,
+                   const std::function<void(std::uint32_t, std::string_view)>& visit) {
+  GElf_Nhdr note;
+  std::size_t name_at = 0;
+  std::size_t value_at = 0;
+  for (std::size_t at = 0;
+       data != nullptr && (at = gelf_getnote(data, at, &note, &name_at, &value_at)) != 0;) {
+    const std::string_view bytes(static_cast<const char*>(data->d_buf), data->d_size);
+    if (bytes.substr(name_at).starts_with(owner))
+      visit(note.n_type, bytes.substr(value_at, note.n_descsz));
+  }
+}
+
 std::string_view slice(std::string_view bytes, std::uint64_t offset, std::uint64_t size) {
   return offset > bytes.size() ? std::string_view() : bytes.substr(offset, size);
 }
@@ -35,34 +48,39 @@ ElfFile::ElfFile(const std::string& path)
     throw Error(path + ": not an ELF executable or library");
   }
   is_x86_64_ = header.e_machine == EM_X86_64;
+  is_core_ = header.e_type == ET_CORE;
   std::size_t size = 0;
   if (const char* bytes = elf_rawfile(elf_.get(), &size)) contents_ = {bytes, size};
   GElf_Phdr segment;
   for (int i = 0; gelf_getphdr(elf_.get(), i, &segment) != nullptr; ++i) {
     has_interpreter_ = has_interpreter_ || segment.p_type == PT_INTERP;
     if (segment.p_type != PT_LOAD) continue;
-    segments_.push_back(
-        {segment.p_vaddr, segment.p_offset, segment.p_filesz, (segment.p_flags & PF_X) != 0});
+    segments_.push_back({segment.p_vaddr, segment.p_offset, segment.p_filesz, segment.p_memsz,
+                         (segment.p_flags & PF_X) != 0, (segment.p_flags & PF_W) != 0});
   }
 }
 
 std::string ElfFile::build_id() const {
   Buffer hex;
   for_each_section(elf_.get(), [&](Elf_Scn* section, const GElf_Shdr& header) {
-    Elf_Data* data = header.sh_type == SHT_NOTE ? elf_getdata(section, nullptr) : nullptr;
-    GElf_Nhdr note;
-    std::size_t name_at = 0;
-    std::size_t value_at = 0;
-    for (std::size_t at = 0;
-         data != nullptr && (at = gelf_getnote(data, at, &note, &name_at, &value_at)) != 0;) {
-      const std::string_view bytes(static_cast<const char*>(data->d_buf), data->d_size);
-      if (note.n_type == NT_GNU_BUILD_ID && bytes.substr(name_at).starts_with("GNU") &&
-          hex.size() == 0) {
-        hex.put_hex(bytes.substr(value_at, note.n_descsz));
-      }
-    }
+    if (header.sh_type != SHT_NOTE) return;
+    for_each_note(elf_getdata(section, nullptr), "GNU",
+                  [&](std::uint32_t type, std::string_view note) {
+                    if (type == NT_GNU_BUILD_ID && hex.size() == 0) hex.put_hex(note);
+                  });
   });
   return hex.str();
+}
+
+void ElfFile::for_each_segment_note(
+    const std::function<void(std::uint32_t, std::string_view)>& visit) const {
+  GElf_Phdr segment;
+  for (int i = 0; gelf_getphdr(elf_.get(), i, &segment) != nullptr; ++i) {
+    if (segment.p_type == PT_NOTE)
+      for_each_note(elf_getdata_rawchunk(elf_.get(), static_cast<std::int64_t>(segment.p_offset),
+                                         segment.p_filesz, ELF_T_NHDR),
+                    "CORE", visit);
+  }
 }
 
 ElfSection ElfFile::section(std::string_view name) const {

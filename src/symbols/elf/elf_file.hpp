@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -34,6 +35,15 @@ struct CodeRange {
 
 class ElfFile {
  public:
+  struct Segment {
+    std::uint64_t address;
+    std::uint64_t offset;
+    std::uint64_t size;
+    std::uint64_t memory_size;
+    bool executable;
+    bool writable;
+  };
+
   // Throws Error if the file cannot be opened or is not ELF.
   explicit ElfFile(const std::string& path);
 
@@ -42,6 +52,12 @@ class ElfFile {
   [[nodiscard]] std::string_view contents() const { return contents_; }
   [[nodiscard]] bool is_static() const { return !has_interpreter_; }
   [[nodiscard]] bool is_x86_64() const { return is_x86_64_; }
+  [[nodiscard]] bool is_core() const { return is_core_; }
+  // Those that are loaded, in order of address.
+  [[nodiscard]] const std::vector<Segment>& segments() const { return segments_; }
+  // A core file has no sections, and keeps its notes in a segment.
+  void for_each_segment_note(
+      const std::function<void(std::uint32_t type, std::string_view)>& visit) const;
   // In hex; empty if it has none.
   [[nodiscard]] std::string build_id() const;
 
@@ -67,12 +83,6 @@ class ElfFile {
   [[nodiscard]] std::vector<ElfSymbol> code_symbols() const;
 
  private:
-  struct Segment {
-    std::uint64_t address;
-    std::uint64_t offset;
-    std::uint64_t size;
-    bool executable;
-  };
   [[nodiscard]] const Segment* segment_at(std::uint64_t address) const;
 
   std::string path_;
@@ -82,6 +92,7 @@ class ElfFile {
   std::vector<Segment> segments_;
   bool has_interpreter_ = false;
   bool is_x86_64_ = false;
+  bool is_core_ = false;
 };
 
 }  // namespace evtool::symbols

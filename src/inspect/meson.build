@@ -1,0 +1,15 @@
+inspect_needs = [library_dep, rts_dep, symbols_dep, target_dep]
+inspect_dep = declare_dependency(
+  link_with: static_library(
+    'evtool-inspect',
+    files(
+      'haskell_process.cpp',
+      'thread_dump.cpp',
+      'thread_lists.cpp',
+      'thread_reader.cpp',
+      'wall_snapshots.cpp',
+    ),
+    dependencies: inspect_needs,
+  ),
+  dependencies: inspect_needs,
+)

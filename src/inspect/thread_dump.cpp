@@ -1,0 +1,207 @@
+#include "inspect/thread_dump.hpp"
+
+#include <fmt/compile.h>
+
+#include "base/clock.hpp"
+#include "base/units.hpp"
+#include "inspect/thread_lists.hpp"
+
+namespace evtool::inspect {
+namespace {
+
+class Dumper {
+ public:
+  explicit Dumper(HaskellProcess& process)
+      : process_(process), memory_(process.memory), layout_(process.layout()), reader_(process) {}
+
+  std::optional<Dump> run(std::span<const target::ThreadRegisters> os_threads) {
+    ThreadLists lists(process_);
+    if (process_.generations() == nullptr || process_.is_collecting() || !lists.update())
+      return std::nullopt;
+    for (const std::vector<Word>& list : lists.lists()) {
+      for (const Word thread : list) {
+        auto state = reader_.read(thread, lists.first_forked_id());
+        if (state) describe(dump_.threads.emplace_back(DumpedState{std::move(*state)}));
+      }
+    }
+    for (const target::ThreadRegisters& registers : os_threads) add_running_stack(registers);
+    find_holders();
+    return std::move(dump_);
+  }
+
+ private:
+  std::uint32_t id_of(Word thread) {
+    return rts::closure_type(memory_, thread) == rts::tso
+               ? rts::load_u32(memory_, thread + layout_.tso.id)
+               : 0;
+  }
+  Word field(Word closure, Word index) { return rts::payload(memory_, layout_, closure, index); }
+  Word awaited_by(const ThreadState& thread) {
+    return rts::load(memory_, thread.object + layout_.tso.block_info);
+  }
+  bool is_empty(Word mvar) {
+    return field(mvar, rts::field::mvar_value) == process_.generations()->end_of_queue;
+  }
+
+  void describe(DumpedState& thread) {
+    constexpr Word longest_label = 1024;
+    const Word label =
+        layout_.tso.label != 0 ? rts::load(memory_, thread.object + layout_.tso.label) : 0;
+    if (label != 0 && rts::closure_type(memory_, label) == rts::arr_words)
+      thread.label = memory_.read_text(
+          label + layout_.header_size + rts::field::array_contents * rts::word_size,
+          std::min(field(label, rts::field::array_bytes), longest_label));
+    const Word awaited = awaited_by(thread);
+    const std::uint16_t why = rts::why_blocked(memory_, layout_, thread.object);
+    switch (thread.activity) {
+      case rts::Activity::mvar:
+        thread.blocked_on = fmt::format(FMT_COMPILE("{} {:#x}"),
+                                        why == rts::blocked_on_mvar_read ? "readMVar"
+                                        : is_empty(awaited)              ? "takeMVar"
+                                                                         : "putMVar",
+                                        awaited);
+        break;
+      case rts::Activity::stm:
+        thread.blocked_on =
+            counted(rts::count_watched_tvars(memory_, layout_, thread.object), "TVar");
+        break;
+      case rts::Activity::io:
+        if (const auto descriptor =
+                why == rts::blocked_on_mvar
+                    ? rts::descriptor_in_handler(memory_, layout_,
+                                                 reader_.handler_of_wait(thread.object))
+                    : awaited)
+          thread.blocked_on = fmt::format("descriptor {}", static_cast<int>(*descriptor));
+        break;
+      case rts::Activity::black_hole:
+        thread.waits_for = id_of(rts::owner_of_black_hole(
+            memory_, layout_, rts::untag(field(awaited, rts::field::message_subject))));
+        thread.blocked_on = "a thunk under evaluation";
+        break;
+      case rts::Activity::throw_to:
+        thread.waits_for = id_of(field(awaited, rts::field::message_subject));
+        thread.blocked_on = "a masked thread";
+        break;
+      default:
+        break;
+    }
+  }
+
+  void add_running_stack(const target::ThreadRegisters& registers) {
+    rts::x86_64::OsThread os_thread{.is_main = true};
+    rts::x86_64::Walk walk;
+    process_.walk(registers, os_thread, walk);
+    if (walk.activity != rts::Activity::haskell && walk.activity != rts::Activity::c_call) return;
+    const auto thread = std::ranges::find(dump_.threads, walk.haskell_thread, &DumpedState::id);
+    if (thread == dump_.threads.end()) return;
+    thread->stack_state = walk.stack.state;
+    thread->stack = {registers.ip};
+    thread->stack.insert(thread->stack.end(), walk.stack.view().begin(), walk.stack.view().end());
+  }
+
+  // An MVar has no owner. But withMVar and modifyMVar run under a small handler that puts it back.
+  void find_holders() {
+    constexpr std::uint32_t several = ~std::uint32_t{0};
+    IntMap<std::uint32_t> holders;
+    const auto waits_for_empty = [&](const DumpedState& thread) {
+      return thread.activity == rts::Activity::mvar && is_empty(awaited_by(thread));
+    };
+    for (const DumpedState& thread : dump_.threads) {
+      if (waits_for_empty(thread)) holders[awaited_by(thread)] = 0;
+    }
+    if (holders.empty()) return;
+    for (const DumpedState& thread : dump_.threads) {
+      for_each_captured(thread, [&](Word closure) {
+        const auto holder = holders.find(closure);
+        if (holder != holders.end())
+          holder.value() = holder->second == 0 || holder->second == thread.id ? thread.id : several;
+      });
+    }
+    for (DumpedState& thread : dump_.threads) {
+      const std::uint32_t holder = waits_for_empty(thread) ? holders[awaited_by(thread)] : several;
+      if (holder != several) thread.waits_for = holder;
+    }
+  }
+
+  void for_each_captured(const DumpedState& thread, auto visit) {
+    if (thread.activity == rts::Activity::running) return;
+    int frames_left = 4096;
+    rts::for_each_frame(
+        memory_, layout_, thread.object, [&](const rts::StackFrame& frame, Word at) {
+          if (frame.type == rts::catch_frame) {
+            const Word handler = rts::handler_of(memory_, frame, at);
+            // A handler just around a wait may well name the MVar that is waited for.
+            const Word own =
+                handler == reader_.handler_of_wait(thread.object) ? awaited_by(thread) : 0;
+            if (const Word mvar = rts::mvar_put_back_by(memory_, layout_, handler);
+                mvar != 0 && mvar != own)
+              visit(mvar);
+          }
+          return --frames_left > 0;
+        });
+  }
+
+  HaskellProcess& process_;
+  target::RemoteMemory& memory_;
+  const rts::RuntimeLayout& layout_;
+  ThreadReader reader_;
+  Dump dump_{.time_ns = now_ns()};
+};
+
+std::optional<Dump> try_dump(HaskellProcess& process, target::Tracer& tracer,
+                             const InterruptedThread& interrupted) {
+  process.memory.forget();
+  if (process.is_collecting()) return std::nullopt;
+  const std::uint64_t start_ns = now_ns();
+  std::vector<target::ThreadRegisters> stopped = tracer.stop_all();
+  const target::ThreadRegisters earlier = interrupted ? interrupted() : target::ThreadRegisters{};
+  std::ranges::replace(stopped, earlier.fs_base, earlier, &target::ThreadRegisters::fs_base);
+  auto dump = dump_stopped(process, stopped);
+  if (dump) dump->pause_ns = now_ns() - start_ns;
+  return dump;
+}
+
+}  // namespace
+
+std::optional<Dump> dump_stopped(HaskellProcess& process,
+                                 std::span<const target::ThreadRegisters> os_threads) {
+  constexpr Word piece_for_many_threads = 32 << 10;
+  process.memory.set_heap_piece(piece_for_many_threads);
+  auto dump = Dumper(process).run(os_threads);
+  process.memory.set_heap_piece(target::RemoteMemory::page_size);
+  if (dump) std::ranges::sort(dump->threads, {}, &DumpedState::id);
+  return dump;
+}
+
+Dump dump_traced(target::Tracer& tracer, std::uint64_t patience_ns,
+                 const std::function<HaskellProcess*()>& find_process,
+                 const InterruptedThread& interrupted) {
+  std::optional<Dump> dump;
+  std::string why_not = "its runtime has not started, or has ended";
+  tracer.call([&] {
+    HaskellProcess* process = find_process();
+    if (process == nullptr) return;
+    if (!process->has_known_layout()) {
+      why_not = why_unknown_layout(process->info());
+      return;
+    }
+    const std::uint64_t deadline_ns = now_ns() + patience_ns;
+    while (!(dump = try_dump(*process, tracer, interrupted)) && now_ns() < deadline_ns &&
+           tracer.let_run(second_ns / 20'000)) {
+    }
+    if (!dump && process->is_collecting())
+      why_not = "it was collecting garbage all the while, so its threads could not be read";
+  });
+  if (!dump) throw Error(why_not);
+  return std::move(*dump);
+}
+
+Dump dump_running(HaskellProcess& process, pid_t pid, std::uint64_t patience_ns,
+                  const InterruptedThread& interrupted) {
+  target::Tracer::Listener passes_everything;
+  target::Tracer tracer(pid, passes_everything);
+  return dump_traced(
+      tracer, patience_ns, [&] { return &process; }, interrupted);
+}
+
+}  // namespace evtool::inspect

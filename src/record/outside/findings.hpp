@@ -1,0 +1,57 @@
+// What a tracer's thread hands to the recorder's main thread.
+#pragma once
+
+#include <variant>
+
+#include "agent/protocol.hpp"
+#include "base/mailbox.hpp"
+#include "inspect/thread_dump.hpp"
+#include "record/process/sample_sink.hpp"
+
+namespace evtool::record {
+
+namespace finding {
+
+struct Sample {
+  RawSample raw;
+  std::vector<u64> stack;
+  agent::ThreadClock clock;
+};
+struct ThreadBegan {
+  u32 thread;
+};
+struct ThreadEnded {
+  u32 thread;
+  u64 time_ns;
+  agent::ThreadClock clock;
+  agent::ThreadClock process_clock;
+};
+struct Collection {
+  u32 number;  // The runtime's count, with this one.
+  u64 end_ns;
+  GcDetails details;
+};
+// This many collections came before the first that could be seen.
+struct EarlierCollections {
+  u32 count;
+};
+// The threads as SIGTERM arrived.
+struct LastDump {
+  inspect::Dump dump;
+};
+struct Throttles {
+  u64 count;
+};
+// `what` is missing from the log.
+struct Lack {
+  std::string what;
+  std::string why;
+};
+
+}  // namespace finding
+
+using Findings = Mailbox<std::variant<finding::Sample, finding::ThreadBegan, finding::ThreadEnded,
+                                      finding::Collection, finding::EarlierCollections,
+                                      finding::LastDump, finding::Throttles, finding::Lack>>;
+
+}  // namespace evtool::record

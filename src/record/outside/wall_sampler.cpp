@@ -1,0 +1,64 @@
+#include "record/outside/wall_sampler.hpp"
+
+#include <fmt/format.h>
+
+#include "base/clock.hpp"
+#include "target/proc.hpp"
+
+namespace evtool::record {
+
+WallSampler::WallSampler(pid_t pid, u64 period_ns, bool is_on)
+    : source_(pid),
+      period_ns_(period_ns),
+      is_on_(is_on),
+      thread_([this](const std::stop_token& stop) {
+        try {
+          run(stop);
+        } catch (const std::exception& error) {
+          if (!target::has_ended(source_.live_pid())) failures_.put(error.what());
+        }
+      }) {}
+
+void WallSampler::run(const std::stop_token& stop) {
+  // A late retry would move time to whatever a thread does after a collection.
+  constexpr u64 first_retry_ns = 100'000;
+  constexpr u64 rest_per_work = 66;
+  inspect::HaskellProcess process(source_);
+  inspect::WallSnapshots reader(process);
+  std::minstd_rand random{std::random_device()()};
+  std::mutex mutex;
+  std::condition_variable_any sleeper;
+  std::unique_lock lock(mutex);
+  u64 usual_cost_ns = 0;
+  for (u64 last_ns = now_ns(), due_ns = last_ns; !stop.stop_requested();) {
+    const u64 cpu_before_ns = now_ns(CLOCK_THREAD_CPUTIME_ID);
+    auto threads = is_on_ ? reader.take() : std::optional(std::vector<inspect::SampledThread>());
+    const u64 cost_ns = now_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_before_ns;
+    const u64 now = now_ns();
+    u64 rest_ns = std::max(
+        {first_retry_ns, cost_ns, std::min((now - std::min(now, due_ns)) / 16, period_ns_)});
+    if (threads) {
+      snapshots_.put({now, now - std::exchange(last_ns, now), std::move(*threads)});
+      // An average, as a rest that depended on what was just seen would bias the next sample.
+      usual_cost_ns = (7 * usual_cost_ns + cost_ns) / 8;
+      const u64 mean_ns = std::max(period_ns_, rest_per_work * usual_cost_ns);
+      rest_ns = std::uniform_int_distribution(mean_ns / 2, mean_ns * 3 / 2)(random);
+      due_ns = now + rest_ns;
+    }
+    sleeper.wait_for(lock, stop, std::chrono::nanoseconds(rest_ns), [] { return false; });
+  }
+}
+
+void WallSampler::read(ProcessWriters& out) {
+  for (const Snapshot& snapshot : snapshots_.take_all()) {
+    for (const auto& [state, stands_for] : snapshot.threads)
+      out.write_wall_sample(
+          snapshot.time_ns, state,
+          static_cast<u64>(stands_for * static_cast<double>(snapshot.elapsed_ns)));
+  }
+  for (const std::string& why : failures_.take_all())
+    out.log.series().warn(
+        fmt::format("no wall-clock samples for {}: {}", out.log.identity().name(), why));
+}
+
+}  // namespace evtool::record

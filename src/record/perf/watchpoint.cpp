@@ -1,0 +1,34 @@
+#include "record/perf/watchpoint.hpp"
+
+#include <linux/hw_breakpoint.h>
+
+namespace evtool::record {
+
+std::optional<Watchpoint> Watchpoint::open(pid_t thread, std::uint64_t address, std::uint64_t size,
+                                           int signal) {
+  perf_event_attr attributes = sampling_attributes({"", PERF_TYPE_BREAKPOINT, 0, 1});
+  attributes.sample_type = PERF_SAMPLE_TIME;
+  attributes.bp_type = HW_BREAKPOINT_W;
+  attributes.bp_addr = address;
+  attributes.bp_len = size;
+  Watchpoint made;
+  made.event_ = open_perf_event(attributes, thread, -1);
+  if (!made.event_ || (signal != 0 && !signal_at_each_sample(made.event_, thread, signal)))
+    return std::nullopt;
+  try {
+    made.ring_.emplace(made.event_, 1);
+  } catch (const std::bad_alloc&) {
+    made.ring_.reset();  // It still signals, but gives no times.
+  }
+  switch_perf_event(made.event_, true);
+  return made;
+}
+
+void Watchpoint::take_times(std::vector<std::uint64_t>& times) {
+  if (!ring_) return;
+  ring_->read([&](const perf_event_header& header, std::string_view body) {
+    if (header.type == PERF_RECORD_SAMPLE) times.push_back(perf_field<std::uint64_t>(body, 0));
+  });
+}
+
+}  // namespace evtool::record

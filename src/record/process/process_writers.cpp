@@ -1,0 +1,62 @@
+#include "record/process/process_writers.hpp"
+
+#include "base/clock.hpp"
+
+namespace evtool::record {
+
+void ProcessWriters::add(const RawSample& sample, std::span<const u64> stack) {
+  writer.add(sample, stack);
+  if (!keeps_places_ ||
+      (sample.activity != rts::Activity::haskell && sample.activity != rts::Activity::c_call))
+    return;
+  constexpr std::size_t most_threads = 4096;
+  if (last_places_.size() > most_threads) last_places_.clear();
+  auto& [kept, kept_stack] = last_places_[sample.haskell_thread];
+  kept = sample;
+  kept_stack.assign(stack.begin(), stack.end());
+}
+
+void ProcessWriters::write_collection(u64 end_ns, const GcDetails& details) {
+  samples.add_collection(end_ns - std::min(end_ns, details.elapsed_ns), end_ns);
+  if (log.series().file() == nullptr) return;
+  log.write(end_ns, details);
+  ++log.series().result.totals.collections;
+}
+
+void ProcessWriters::write_wall_sample(u64 time_ns, const inspect::ThreadState& thread,
+                                       u64 weight_ns) {
+  RawSample sample{.time_ns = time_ns,
+                   .haskell_thread = thread.id,
+                   .activity = thread.activity,
+                   .stack_state = thread.stack_state,
+                   .weight = SampleWeight{measure_code::wall, weight_ns}};
+  const auto place =
+      thread.activity == rts::Activity::running ? last_places_.find(thread.id) : last_places_.end();
+  if (place == last_places_.end()) return writer.add(sample, thread.stack);
+  sample.ip = place->second.first.ip;
+  sample.stack_state = place->second.first.stack_state;
+  writer.add(sample, place->second.second);
+}
+
+bool ProcessWriters::has_fresh_dump(std::string_view reason) const {
+  return reason == terminated_reason && terminated_ns_ != 0 &&
+         now_ns() - terminated_ns_ < 2 * second_ns;
+}
+
+void ProcessWriters::write_dump(const inspect::Dump& dump, std::string_view reason) {
+  LogSeries& series = log.series();
+  if (series.file() == nullptr || has_fresh_dump(reason)) return;
+  if (reason == terminated_reason) terminated_ns_ = now_ns();
+  log.write(dump.time_ns, ThreadDump{reason, dump.threads.size()});
+  const auto number = [&](u32 id) { return series.numbers.thread(log.number(), id); };
+  for (const inspect::DumpedState& thread : dump.threads) {
+    log.write(dump.time_ns,
+              DumpedThread{number(thread.id), static_cast<u8>(thread.activity),
+                           static_cast<u8>(thread.stack_state), writer.stack_id(thread.stack),
+                           number(thread.waits_for), std::string_view(thread.label),
+                           std::string_view(thread.blocked_on)});
+  }
+  ++series.result.totals.dumps;
+}
+
+}  // namespace evtool::record

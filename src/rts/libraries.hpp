@@ -1,0 +1,57 @@
+// What is known of the libraries that come with GHC.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <string_view>
+
+namespace evtool::rts {
+
+// Whether the module holds the inner workings of a wait, such as those of threadDelay or hGetLine.
+constexpr bool implements_waiting(std::string_view module) {
+  constexpr std::array prefixes{"GHC.Conc",       "GHC.Event",          "GHC.MVar",
+                                "GHC.IO",         "GHC.Base",           "GHC.TopHandler",
+                                "GHC.Internal.",  "Control.Concurrent", "Control.Exception",
+                                "System.Timeout", "System.IO",          "Foreign."};
+  return std::ranges::any_of(prefixes,
+                             [&](const char* prefix) { return module.starts_with(prefix); });
+}
+
+// The name in a constructor's info table, `unit:Module.Constructor`, taken apart.
+struct ConstructorName {
+  std::string_view unit;
+  std::string_view module;
+  std::string_view constructor;
+};
+
+// The runtime's own constructors have only the last part.
+constexpr ConstructorName parse_constructor_name(std::string_view name) {
+  const std::size_t colon = name.find(':');
+  if (colon == std::string_view::npos) return {"", "", name};
+  const std::string_view rest = name.substr(colon + 1);
+  std::size_t start = 0;
+  while (start < rest.size() && rest[start] >= 'A' && rest[start] <= 'Z' &&
+         rest.find('.', start) < rest.size() - 1)
+    start = rest.find('.', start) + 1;
+  return {name.substr(0, colon), rest.substr(0, start - std::min<std::size_t>(start, 1)),
+          rest.substr(start)};
+}
+
+// `text` of `text-2.1-8a7b`.
+constexpr std::string_view package_of_unit(std::string_view unit) {
+  for (std::size_t dash = unit.find('-'); dash < unit.size() - 1; dash = unit.find('-', dash + 1)) {
+    const std::string_view part = unit.substr(dash + 1, unit.find('-', dash + 1) - dash - 1);
+    if (part.find_first_not_of("0123456789.") == std::string_view::npos)
+      return unit.substr(0, dash);
+  }
+  return unit;
+}
+
+// Every module has a static `Module` record of its unit and name, and each of its types a `TyCon`
+// whose first field is that record. Both names are `TrNameS` constructors around a C string.
+constexpr bool is_types_constructor(const ConstructorName& name, std::string_view constructor) {
+  return name.constructor == constructor &&
+         (name.module == "GHC.Types" || name.module == "GHC.Internal.Types");
+}
+
+}  // namespace evtool::rts

@@ -1,0 +1,39 @@
+// RTSStats in RtsAPI.h: the runtime's running totals, and the details of its latest collection. It
+// keeps the counts and bytes whatever its flags, and the times only if it is asked for statistics.
+#pragma once
+
+#include "rts/gc_details.hpp"
+#include "rts/generations.hpp"
+
+namespace evtool::rts {
+
+namespace stats {
+inline constexpr Word gcs = 0, major_gcs = 4, allocated_bytes = 8, max_live_bytes = 16,
+                      max_mem_in_use_bytes = 48, gc = 160;
+}  // namespace stats
+
+RawGcDetails read_latest_collection(Memory auto& memory, Word statistics) {
+  RawGcDetails raw{};
+  for (Word i = 0; i < raw.size(); ++i)
+    raw[i] = load(memory, statistics + stats::gc + i * word_size);
+  return raw;
+}
+
+// Whether the struct lies at `address`. It has no shape before the first collection has ended. The
+// generations count a collection a little before it does, and `counted` is their count.
+bool looks_like_statistics(Memory auto& memory, Word address, const Generations& generations,
+                           std::uint32_t counted) {
+  const std::uint32_t all = load_u32(memory, address + stats::gcs);
+  if (all == 0 || counted - all > 1) return false;
+  constexpr Word allocated = 8, mem_in_use = 48;  // In GCDetails.
+  const Word latest = address + stats::gc;
+  const Word peak = load(memory, address + stats::max_mem_in_use_bytes);
+  const Word in_use = load(memory, latest + mem_in_use);
+  const std::uint32_t majors = generations.collections(memory, generations.oldest());
+  return majors - load_u32(memory, address + stats::major_gcs) <= 1 && in_use != 0 &&
+         in_use <= peak && in_use % megablock_size == 0 && peak % megablock_size == 0 &&
+         load_u32(memory, latest) < generations.count &&
+         load(memory, latest + allocated) <= load(memory, address + stats::allocated_bytes);
+}
+
+}  // namespace evtool::rts

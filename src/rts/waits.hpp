@@ -1,0 +1,132 @@
+// What a Haskell thread that is not running waits for.
+#pragma once
+
+#include <string_view>
+
+#include "rts/generations.hpp"
+#include "rts/threads.hpp"
+
+namespace evtool::rts {
+
+// StgTSO's why_blocked, from rts/Constants.h.
+enum WhyBlocked : std::uint8_t {
+  not_blocked = 0,
+  blocked_on_mvar = 1,
+  blocked_on_black_hole = 2,
+  blocked_on_read = 3,
+  blocked_on_write = 4,
+  blocked_on_delay = 5,
+  blocked_on_stm = 6,
+  blocked_on_c_call = 10,
+  blocked_on_interruptible_c_call = 11,
+  blocked_on_throw_to = 12,
+  thread_migrating = 13,
+  blocked_on_mvar_read = 14,
+};
+
+// ThreadKilled and ThreadComplete. Such a thread stays on its list until it is collected.
+inline constexpr std::uint16_t first_finished_state = 3;
+// TSO_LOCKED: it was made by forkOn.
+inline constexpr std::uint32_t locked_to_capability = 2;
+
+// Indexes in the payloads of the runtime's own closures (rts/storage/Closures.h).
+namespace field {
+inline constexpr Word mvar_value = 2;
+inline constexpr Word message_subject = 2;  // The black hole waited for, or the target of throwTo.
+inline constexpr Word indirectee = 0;
+inline constexpr Word queue_owner = 2;
+inline constexpr Word transaction_chunk = 1;
+inline constexpr Word chunk_previous = 0, chunk_count = 1, chunk_entries = 2;
+inline constexpr Word array_bytes = 0, array_contents = 1;
+}  // namespace field
+
+bool is_finished(Memory auto& memory, const RuntimeLayout& layout, Word thread) {
+  return load_u16(memory, thread + layout.tso.what_next) >= first_finished_state;
+}
+
+std::uint16_t why_blocked(Memory auto& memory, const RuntimeLayout& layout, Word thread) {
+  return load_u16(memory, thread + layout.tso.why_blocked);
+}
+
+bool is_locked(Memory auto& memory, const RuntimeLayout& layout, Word thread) {
+  return (load_u32(memory, thread + layout.tso.flags) & locked_to_capability) != 0;
+}
+
+// Whether it was made by forkIO, and not by forkOn or a call from C.
+bool is_plain_fork(Memory auto& memory, const RuntimeLayout& layout, Word thread) {
+  return !is_locked(memory, layout, thread) && load(memory, thread + layout.tso.bound) == 0;
+}
+
+// Whether a capability is running it, so that the stack pointer that it saved is stale.
+bool is_running(Memory auto& memory, const RuntimeLayout& layout, Word thread) {
+  const Capability capability =
+      read_capability(memory, layout, load(memory, thread + layout.tso.cap));
+  return capability.in_haskell && capability.current_tso == thread;
+}
+
+bool is_mvar(Memory auto& memory, Word closure) {
+  const std::uint32_t type = closure_type(memory, closure);
+  return type == mvar_clean || type == mvar_dirty;
+}
+
+// The MVar that a handler like withMVar's puts back, or 0. Such a one holds it and its old value.
+Word mvar_put_back_by(Memory auto& memory, const RuntimeLayout& layout, Word handler) {
+  if (!is_function(closure_type(memory, handler))) return 0;
+  const Word pointers = read_info_table(memory, load(memory, handler)).pointers();
+  Word found = 0;
+  for (Word i = 0; pointers <= 2 && i < pointers; ++i) {
+    const Word captured = payload(memory, layout, handler, i);
+    if (!is_mvar(memory, captured)) continue;
+    if (found != 0) return 0;
+    found = captured;
+  }
+  return found;
+}
+
+// The thread that is evaluating a black hole, or 0 if the value has arrived.
+Word owner_of_black_hole(Memory auto& memory, const RuntimeLayout& layout, Word closure) {
+  Word owner = payload(memory, layout, closure, field::indirectee);
+  if (closure_type(memory, owner) == blocking_queue)
+    owner = payload(memory, layout, owner, field::queue_owner);
+  return closure_type(memory, owner) == tso ? owner : 0;
+}
+
+// How many TVars the transaction of a thread has touched.
+Word count_watched_tvars(Memory auto& memory, const RuntimeLayout& layout, Word thread) {
+  constexpr Word most_chunks = 4096;
+  const Word transaction = load(memory, thread + layout.tso.trec);
+  Word chunk = payload(memory, layout, transaction, field::transaction_chunk);
+  Word count = 0;
+  for (Word i = 0; i < most_chunks && closure_type(memory, chunk) == trec_chunk; ++i) {
+    count += payload(memory, layout, chunk, field::chunk_count);
+    chunk = payload(memory, layout, chunk, field::chunk_previous);
+  }
+  return count;
+}
+
+// In the threaded runtime, a delay or a wait for a descriptor is a wait for an MVar that a manager
+// thread fills. The waiting thread's exception handler holds that manager, and so some of these
+// constructors. `name` is as the info table has it: `unit:Module.Constructor`.
+enum class Manager : std::uint8_t { none, timer, io };
+
+constexpr Manager manager_of_constructor(std::string_view name) {
+  name.remove_prefix(name.find(':') + 1);
+  if (!name.starts_with("GHC.Event.") && !name.starts_with("GHC.Internal.Event."))
+    return Manager::none;
+  if (name.ends_with(".EPoll") || name.ends_with(".EventManager") || name.ends_with(".IT"))
+    return Manager::io;
+  const bool is_timers = name.ends_with(".Poll") || name.ends_with(".TimerManager") ||
+                         name.find(".PSQ.") != std::string_view::npos;
+  return is_timers ? Manager::timer : Manager::none;
+}
+
+// The descriptor that the handler around a wait for I/O would take off its manager's list.
+std::optional<Word> descriptor_in_handler(Memory auto& memory, const RuntimeLayout& layout,
+                                          Word handler) {
+  const InfoTable table = read_info_table(memory, load(memory, handler));
+  (void)layout;
+  (void)table;
+  return std::nullopt;
+}
+
+}  // namespace evtool::rts
