@@ -6,9 +6,10 @@ import shutil
 import subprocess
 import tempfile
 import time
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Sequence
+from typing import Iterator, Sequence
 
 ROOT = Path(__file__).resolve().parents[2]
 EVTOOL = Path(os.environ.get("EVTOOL_BUILD_DIR", ROOT / "build")).resolve() / "evtool"
@@ -44,6 +45,17 @@ def known(*flags: str) -> Path:
 
 def steps(*flags: str) -> Path:
     return haskell("Steps", *flags, shutil.copy(ROOT / "test/programs/steps.c", "."))
+
+
+@contextmanager
+def ready(command: Command) -> Iterator[int]:
+    """The id of a program that has printed its first line. It is ended afterwards."""
+    with subprocess.Popen(list(map(str, command)), stdout=subprocess.PIPE) as process:
+        try:
+            assert process.stdout is not None and process.stdout.readline()
+            yield process.pid
+        finally:
+            process.kill()
 
 
 def measure(command: Command, stdin: str = os.devnull) -> Cost:

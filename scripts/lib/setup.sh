@@ -16,7 +16,7 @@ build_packages=(g++ meson ninja-build pkg-config libcli11-dev libfmt-dev libdwar
 demo_packages=("${build_packages[@]}" ghc)
 test_packages=("${demo_packages[@]}" "$catch_package" ghc-prof libghc-ghc-events-dev cabal-install
   make binutils zstd pandoc shellcheck python3-pytest python3-pytest-xdist python3-yaml man-db zsh fish
-  musl-tools strace time)
+  musl-tools strace time gdb debuginfod libghc-warp-dev libghc-aeson-dev)
 lint_packages=(clang-format clang-tidy-19 shellcheck flake8 mypy)
 sanitizer_packages=(clang-19 libclang-rt-19-dev)
 viewer_packages=(chromium golang-go libdevel-nytprof-perl python3-jsonschema)

@@ -5,6 +5,7 @@ agent_dir = get_option('libdir') / 'evtool'
 agent = shared_module(
   'evtool-agent',
   files(
+    'collections.cpp',
     'event_capture.cpp',
     'exec.cpp',
     'libc.cpp',

@@ -30,6 +30,17 @@ const Segment* data_segment_of(uint64_t address);
 bool are_segments_mapped();
 void note_unloading();
 
+// For the runtime's own structures, at moments when they are known to be sound.
+struct TrustedMemory {
+  static bool read(uint64_t address, uint64_t& value) {
+    // NOLINTNEXTLINE(performance-no-int-to-ptr)
+    std::memcpy(&value, reinterpret_cast<const void*>(address), sizeof value);
+    return true;
+  }
+  static bool is_code(uint64_t /*address*/) { return false; }
+  static bool may_be_code(uint64_t /*address*/) { return false; }
+};
+
 // Make one for each sample: what it learns of other pages may not last.
 class OwnMemory {
  public:

@@ -159,7 +159,8 @@ struct alignas(4096) Channel {
   std::atomic<uint64_t> log_ended_ns;  // 0 until the RTS has ended its log.
   std::atomic<uint64_t> exit_cpu_ns;   // The process's CPU clock as it exits; 0 until then.
   std::atomic<uint64_t> exit_kernel_ns;
-  std::atomic<uint64_t> handler_ns;  // Spent taking samples.
+  std::atomic<uint64_t> final_allocated_bytes;  // After the last collection.
+  std::atomic<uint64_t> handler_ns;             // Spent taking samples.
   std::atomic<uint64_t> lost_samples;
   std::atomic<uint64_t> lost_collections;
   std::atomic<uint64_t> lost_event_bytes;

@@ -33,7 +33,7 @@ ThreadClock read_thread_clock(const Reply& plan) {
   SampleRecord sample{};
   sample.time_ns = now_ns;
   sample.timer_ns = timer_ns;
-  if (kind == RecordKind::sample) sample.clock = read_thread_clock(plan);
+  sample.clock = read_thread_clock(plan);
 #if defined(__x86_64__)
   const auto value = [&](int name) { return static_cast<uint64_t>(machine.gregs[name]); };
   sample.ip = value(REG_RIP);
@@ -54,6 +54,11 @@ ThreadClock read_thread_clock(const Reply& plan) {
   const bool is_outside =
       walk.activity == rts::Activity::scheduler && walk.capability == rts::no_capability;
   sample.activity = is_outside ? activity_outside_haskell() : walk.activity;
+#if defined(__x86_64__)
+  if (OwnMemory memory; timer_ns != 0 && plan.timers_are_interim && walk.stack.depth != 0 &&
+                        rts::x86_64::follows_system_call(memory, sample.ip))
+    sample.activity = rts::Activity::kernel;
+#endif
   sample.stack_state = walk.stack.state;
   if (!push_record(kind, &sample, sizeof sample, walk.stack.view()) && kind == RecordKind::sample)
     ++channel()->lost_samples;

@@ -6,6 +6,7 @@
 
 #include <cstring>
 
+#include "agent/collections.hpp"
 #include "agent/event_capture.hpp"
 #include "agent/link.hpp"
 #include "agent/own_memory.hpp"
@@ -16,23 +17,11 @@ namespace {
 
 uint64_t loaded_ns = 0;
 std::atomic<bool> runtime_seen{false};
-std::size_t details_size = 0;
-void (*programs_gc_hook)(const void*) = nullptr;
 std::array<char, 2 * longest_flags + 1> combined_flags;
 
 // These are large, and a thread that starts a runtime or forks may have little stack.
 constinit Request request;
 constinit Reply reply;
-
-void on_gc_done(const void* details) {
-  if (is_recorded()) {
-    notice_thread();
-    CollectionRecord record{read_clock(CLOCK_MONOTONIC), {}};
-    std::memcpy(record.details.data(), details, details_size);
-    if (!push_record(RecordKind::collection, &record, sizeof record)) ++channel()->lost_collections;
-  }
-  if (programs_gc_hook != nullptr) programs_gc_hook(details);
-}
 
 void after_fork_in_child() {
   const SavedErrno saved;
@@ -80,11 +69,8 @@ char* hook_runtime(uint64_t caller, char* users_flags) {
   if (!ask_at_start()) return users_flags;
   channel()->origin_ns = request.origin_ns;
 
-  if (const rts::RuntimeLayout* layout = rts::find_layout(reply.runtime)) {
-    details_size = layout->gc_details.size;
-    programs_gc_hook = config->gcDoneHook;
-    config->gcDoneHook = on_gc_done;
-  }
+  if (const rts::RuntimeLayout* layout = rts::find_layout(reply.runtime))
+    hook_collections(*config, *layout);
   if (reply.capture_log) capture_events(*config, reply.keep_own_log, origin);
   if (reply.allow_all_flags) config->rts_opts_enabled = rts::OptionsLevel::all;
   start_sampling(reply);

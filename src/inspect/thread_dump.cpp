@@ -165,10 +165,8 @@ std::optional<Dump> try_dump(HaskellProcess& process, target::Tracer& tracer,
 
 std::optional<Dump> dump_stopped(HaskellProcess& process,
                                  std::span<const target::ThreadRegisters> os_threads) {
-  constexpr Word piece_for_many_threads = 32 << 10;
-  process.memory.set_heap_piece(piece_for_many_threads);
+  process.memory.forget();
   auto dump = Dumper(process).run(os_threads);
-  process.memory.set_heap_piece(target::RemoteMemory::page_size);
   if (dump) std::ranges::sort(dump->threads, {}, &DumpedState::id);
   return dump;
 }
@@ -185,12 +183,17 @@ Dump dump_traced(target::Tracer& tracer, std::uint64_t patience_ns,
       why_not = why_unknown_layout(process->info());
       return;
     }
+    constexpr Word piece_for_many_threads = 32 << 10;
+    process->memory.set_heap_piece(piece_for_many_threads);
+    // A trial reads the code and gets the memory that the real one needs, which shortens its pause.
+    dump_stopped(*process, {});
     const std::uint64_t deadline_ns = now_ns() + patience_ns;
     while (!(dump = try_dump(*process, tracer, interrupted)) && now_ns() < deadline_ns &&
            tracer.let_run(second_ns / 20'000)) {
     }
     if (!dump && process->is_collecting())
       why_not = "it was collecting garbage all the while, so its threads could not be read";
+    process->memory.set_heap_piece(target::RemoteMemory::page_size);
   });
   if (!dump) throw Error(why_not);
   return std::move(*dump);

@@ -14,11 +14,14 @@ std::optional<ThreadState> ThreadReader::read(Word thread, std::uint32_t first_f
   if (may_manage && is_manager(thread, state.id == first_forked_id))
     state.activity = Activity::managing;
   stack_.depth = 0;
+  const bool has_blocking_frame =
+      rts::has_blocking_frame(rts::why_blocked(memory_, layout_, thread));
   const auto chunk =
       rts::read_chunk(memory_, layout_, rts::load(memory_, thread + layout_.tso.stackobj));
   const bool is_sound =
-      chunk && rts::FrameWalker(memory_, layout_).follow(chunk->saved_sp, *chunk, stack_, [](Word) {
-        return false;
+      chunk &&
+      rts::FrameWalker(memory_, layout_).follow(chunk->saved_sp, *chunk, stack_, [&](Word) {
+        return has_blocking_frame;
       });
   state.stack_state = is_sound ? stack_.state : rts::StackState::incomplete;
   state.stack.assign(stack_.view().begin(), stack_.view().end());
@@ -89,7 +92,7 @@ Manager ThreadReader::manager_held_by(Word handler) {
   if (handler == 0) return Manager::none;
   const Word info = rts::load(memory_, handler);
   if (const auto known = managers_.find(info); known != managers_.end()) return known->second;
-  constexpr int reach = 3;
+  constexpr int reach = 4;
   const Manager manager = manager_within(handler, reach);
   // What was read may have been changing, so only a find is remembered.
   if (manager != Manager::none) managers_[info] = manager;
@@ -98,7 +101,11 @@ Manager ThreadReader::manager_held_by(Word handler) {
 
 // NOLINTNEXTLINE(misc-no-recursion): `depth` bounds it.
 Manager ThreadReader::manager_within(Word closure, int depth) {
+  closure = rts::skip_indirections(memory_, layout_, closure);
   const std::uint32_t type = rts::closure_type(memory_, closure);
+  // atomicModifyIORef leaves a selector of the pair that it computed.
+  if (type == rts::thunk_selector && depth > 0)
+    return manager_within(rts::payload(memory_, layout_, closure, 1), depth - 1);
   const Word info = rts::load(memory_, closure);
   Manager found = Manager::none;
   if (rts::is_constructor(type)) {
@@ -115,8 +122,7 @@ Manager ThreadReader::manager_within(Word closure, int depth) {
   constexpr Word most_fields = 16;
   const Word fields = std::min(rts::read_info_table(memory_, info).pointers(), most_fields);
   for (Word i = 0; i < fields && found != Manager::io; ++i)
-    found = std::max(
-        found, manager_within(rts::untag(rts::payload(memory_, layout_, closure, i)), depth - 1));
+    found = std::max(found, manager_within(rts::payload(memory_, layout_, closure, i), depth - 1));
   return found;
 }
 

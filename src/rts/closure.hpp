@@ -17,6 +17,9 @@ enum ClosureType : std::uint8_t {
   first_thunk = 15,
   static_thunk = 21,
   last_thunk = 22,
+  thunk_selector = 22,
+  indirection = 27,
+  static_indirection = 28,
   ret_bco = 29,
   ret_small = 30,
   ret_big = 31,
@@ -26,6 +29,7 @@ enum ClosureType : std::uint8_t {
   underflow_frame = 35,
   stop_frame = 36,
   blocking_queue = 37,
+  black_hole = 38,
   mvar_clean = 39,
   mvar_dirty = 40,
   arr_words = 42,
@@ -86,6 +90,18 @@ constexpr Word untag(Word pointer) { return pointer & ~(word_size - 1); }
 
 Word payload(Memory auto& memory, const RuntimeLayout& layout, Word closure, Word index) {
   return load(memory, closure + layout.header_size + index * word_size);
+}
+
+// The value of a thunk that has been evaluated, or else the closure itself. It is untagged.
+Word skip_indirections(Memory auto& memory, const RuntimeLayout& layout, Word closure) {
+  constexpr int longest_chain = 8;
+  closure = untag(closure);
+  for (int i = 0; i < longest_chain; ++i) {
+    const std::uint32_t type = closure_type(memory, closure);
+    if (type != indirection && type != static_indirection && type != black_hole) break;
+    closure = untag(payload(memory, layout, closure, 0));
+  }
+  return closure;
 }
 
 // The address of a constructor's name, a C string of the form `unit:Module.Constructor`.

@@ -12,6 +12,15 @@ inline constexpr Word gcs = 0, major_gcs = 4, allocated_bytes = 8, max_live_byte
                       max_mem_in_use_bytes = 48, gc = 160;
 }  // namespace stats
 
+// What the latest collection found newly allocated. At exit, a runtime that is to print statistics
+// replaces it with what has been allocated since.
+Word allocated_since_collection(Memory auto& memory, Word statistics) {
+  return load(memory, statistics + stats::gc + word_size);
+}
+
+// The GC hook is given the details that lie inside the struct.
+constexpr Word statistics_around(Word details) { return details - stats::gc; }
+
 RawGcDetails read_latest_collection(Memory auto& memory, Word statistics) {
   RawGcDetails raw{};
   for (Word i = 0; i < raw.size(); ++i)

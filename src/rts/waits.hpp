@@ -24,6 +24,12 @@ enum WhyBlocked : std::uint8_t {
   blocked_on_mvar_read = 14,
 };
 
+// Whether such a thread's first frame is the runtime's own, which only retries the operation.
+constexpr bool has_blocking_frame(std::uint16_t why) {
+  return why == blocked_on_mvar || why == blocked_on_mvar_read || why == blocked_on_black_hole ||
+         why == blocked_on_throw_to;
+}
+
 // ThreadKilled and ThreadComplete. Such a thread stays on its list until it is collected.
 inline constexpr std::uint16_t first_finished_state = 3;
 // TSO_LOCKED: it was made by forkOn.
@@ -120,13 +126,17 @@ constexpr Manager manager_of_constructor(std::string_view name) {
   return is_timers ? Manager::timer : Manager::none;
 }
 
-// The descriptor that the handler around a wait for I/O would take off its manager's list.
+// The descriptor that the handler around a wait for I/O would take off its manager's list. Its
+// plain words are the bounds of the manager's array of tables, the descriptor, and a serial number.
 std::optional<Word> descriptor_in_handler(Memory auto& memory, const RuntimeLayout& layout,
                                           Word handler) {
+  constexpr Word last_table = 31;
   const InfoTable table = read_info_table(memory, load(memory, handler));
-  (void)layout;
-  (void)table;
-  return std::nullopt;
+  const auto word = [&](Word index) {
+    return payload(memory, layout, handler, table.pointers() + index);
+  };
+  if (table.other_words() != 4 || word(0) != 0 || word(1) != last_table) return std::nullopt;
+  return word(2);
 }
 
 }  // namespace evtool::rts

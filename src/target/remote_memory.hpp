@@ -17,7 +17,7 @@ class RemoteMemory {
   // `source` must outlive this.
   explicit RemoteMemory(const MemorySource& source) : source_(source) { read_regions(); }
 
-  bool read(rts::Word address, rts::Word& value) {
+  [[gnu::always_inline]] bool read(rts::Word address, rts::Word& value) {
     const Recent& recent = recent_[address / page_size % recent_.size()];
     const rts::Word offset = address % page_size;
     if (recent.page != address / page_size || offset > page_size - sizeof value)
@@ -66,7 +66,7 @@ class RemoteMemory {
   rts::Word heap_piece_ = page_size;
   Cache constant_;
   Cache changing_;
-  std::array<Recent, 64> recent_;
+  std::array<Recent, 256> recent_;
 };
 
 }  // namespace evtool::target

@@ -61,6 +61,33 @@ void allow_waking() {
 
 }  // namespace
 
+// Ends the wait of the thread that made it.
+class Tracer::Alarm {
+ public:
+  Alarm() {
+    sigevent event{};
+    event.sigev_notify = SIGEV_THREAD_ID;
+    event.sigev_signo = SIGCHLD;
+    event._sigev_un._tid = gettid();
+    exists_ = timer_create(CLOCK_MONOTONIC, &event, &timer_) == 0;
+  }
+  Alarm(const Alarm&) = delete;
+  Alarm& operator=(const Alarm&) = delete;
+  ~Alarm() {
+    if (exists_) timer_delete(timer_);
+  }
+
+  void set(std::uint64_t time_ns) const {
+    const itimerspec once{
+        {}, {static_cast<time_t>(time_ns / second_ns), static_cast<long>(time_ns % second_ns)}};
+    if (exists_) timer_settime(timer_, TIMER_ABSTIME, &once, nullptr);
+  }
+
+ private:
+  timer_t timer_{};
+  bool exists_;
+};
+
 std::string why_refused(pid_t pid) {
   if (has_ended(pid)) return "it has ended";
   if (const pid_t tracer = tracer_of(pid))
@@ -119,6 +146,7 @@ void Tracer::run(std::promise<void> started) {
   }
   started.set_value();
   try {
+    const Alarm alarm;
     while (!is_done_) {
       if (const std::function<void()>* work = work_) {
         is_working_ = true;
@@ -126,7 +154,7 @@ void Tracer::run(std::promise<void> started) {
         work_ = nullptr;
         is_working_ = false;
       } else {
-        handle_next(true);
+        wait_for_next(alarm);
       }
     }
   } catch (const std::exception& error) {
@@ -195,6 +223,23 @@ bool Tracer::let_run(std::uint64_t time_ns) {
     if (!was_busy) usleep(20);
   }
   return !is_done_;
+}
+
+// Waking an idle processor can take longer than all else that a stop involves, above all in a
+// virtual machine. So the tracer is awake already when a stop is due.
+void Tracer::wait_for_next(const Alarm& alarm) {
+  constexpr std::uint64_t margin_ns = 150'000;
+  const std::uint64_t now = now_ns();
+  std::erase_if(expected_stops_, [&](const auto& entry) { return entry.second + margin_ns < now; });
+  std::uint64_t due_ns = ~std::uint64_t{0};
+  for (const auto& [thread, time_ns] : expected_stops_)
+    due_ns = std::min(due_ns, time_ns - margin_ns);
+  if (due_ns <= now) {
+    if (!handle_next(false)) sched_yield();
+    return;
+  }
+  if (!expected_stops_.empty()) alarm.set(due_ns);
+  handle_next(true);
 }
 
 bool Tracer::handle_next(bool waits) {

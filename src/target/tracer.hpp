@@ -55,12 +55,16 @@ class Tracer {
 
   [[nodiscard]] const std::set<pid_t>& threads() const { return threads_; }
   static std::optional<ThreadRegisters> registers(pid_t thread);
+  // A hint that the thread will stop again at about that time; 0 if not.
+  void expect_stop(pid_t thread, std::uint64_t time_ns) { expected_stops_[thread] = time_ns; }
   // They stay stopped until the work that called this is done, or until `let_run`.
   std::vector<ThreadRegisters> stop_all();
   // Only for work that was given to `call`. Returns false if the process has ended.
   bool let_run(std::uint64_t time_ns);
 
  private:
+  class Alarm;
+  void wait_for_next(const Alarm& alarm);
   void run(std::promise<void> started);
   void seize_all();
   bool handle_next(bool waits);
@@ -69,6 +73,7 @@ class Tracer {
   pid_t pid_;
   Listener& listener_;
   std::set<pid_t> threads_;
+  std::map<pid_t, std::uint64_t> expected_stops_;
   std::string failure_;
   bool is_done_ = false;
   std::atomic<const std::function<void()>*> work_{nullptr};

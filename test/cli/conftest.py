@@ -38,3 +38,4 @@ def pytest_runtest_setup(item):
 @pytest.fixture(autouse=True)
 def own_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    monkeypatch.delenv("DEBUGINFOD_URLS", raising=False)

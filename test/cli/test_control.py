@@ -110,7 +110,7 @@ def test_attaching_to_a_running_process(how):
             if how == "interrupt":
                 wait_until(lambda: Path("ctl").exists() and ctl("status")["samples"] > 100)
                 recorder.send_signal(signal.SIGINT)
-            assert "IP samples only" in recorder.communicate(timeout=60)[1] and recorder.returncode == 0
+            assert "no stacks" not in recorder.communicate(timeout=60)[1] and recorder.returncode == 0
         assert program.poll() is None
     assert report("profile", "Known.eventlog")["functions"][0]["name"] == "Main.leaf"
     assert len({e["os_thread"] for e in events("Known.eventlog", "--type", "sample", "--grep", "leaf")}) >= 2

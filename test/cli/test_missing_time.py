@@ -173,7 +173,7 @@ def test_the_rts_events_tell_gc_where_there_is_no_hook(kind):
         program = haskell("GcLoad", "-rtsopts", "-optl-static", "-optl-pthread")
     else:
         program = with_version(haskell("GcLoad", "-rtsopts"), "9.9.9")
-    done = record(program, 1, 200000, 50000)
+    done = record(program, 1, 200000, 50000, flags=["--no-stacks"] if kind == "static" else [])
     profile, without = report("profile", LOG), report("profile", LOG, "--no-gc")
     assert report("gc-report", LOG)["source"] == "eventlog"
     assert share(named(profile["functions"]), "[GC]") > 0.3

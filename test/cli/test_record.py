@@ -168,9 +168,9 @@ def test_a_program_that_cannot_log_loses_only_its_events():
 
 def test_a_fully_static_program():
     done = record(haskell("GcLoad", "-rtsopts", "-optl-static", "-optl-pthread"), 1, 400000, 50000, *STATISTICS)
-    assert "fully static" in done.stderr and sorted(os.listdir()) == [LOG, "stats"]
+    assert "no stacks" not in done.stderr and sorted(os.listdir()) == [LOG, "stats"]
     gc = report("gc-report", LOG)
-    assert gc["source"] == "eventlog"
+    assert gc["source"] == "hook" and events(LOG, "--type", "gc_start")
     assert_gc_equals(gc, rts_statistics("stats"))
     assert_samples_fall_in_collections(LOG)
 

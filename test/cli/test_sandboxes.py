@@ -82,7 +82,7 @@ def test_the_note_tells_why_a_haskell_program_has_no_stacks():
     done = record("env", "-i", steps(), "spin 100")
     assert "Steps: it did not load evtool's agent" in done.stderr and "not Haskell" not in done.stderr
     static = haskell("GcLoad", "-rtsopts", "-optl-static", "-optl-pthread")
-    done = record("sh", "-c", '"$0" 1 100000 9000; true', static)
+    done = run(native("no_perf", "no_perf.c"), EVTOOL, "record", "-o", LOG, static, 1, 100000, 9000)
     assert "GcLoad: it is fully static" in done.stderr and "not Haskell" not in done.stderr
     assert "not Haskell" in record("true").stderr
 

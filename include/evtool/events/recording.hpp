@@ -360,9 +360,17 @@ struct DumpedThread {
   }
 };
 
-using RecordingEvents = TypeList<Recording, Process, ProcessExit, Sampling, Loss, Excerpt, Binary,
-                                 Frame, Stack, StringDef, Symbol, Sample, GcDetails, WeightedSample,
-                                 ExcerptEnd, RecordingGap, ProcessGroup, CpuTime, Throttle,
-                                 StillRunning, RecordingCost, ThreadDump, DumpedThread>;
+// What the block's process allocated after its last collection, as it exited.
+struct FinalAllocation {
+  static constexpr EventInfo info{1029, "final_allocation"};
+  Varint bytes;
+  static constexpr void fields(auto& e, auto&& f) { f("bytes", e.bytes); }
+};
+
+using RecordingEvents =
+    TypeList<Recording, Process, ProcessExit, Sampling, Loss, Excerpt, Binary, Frame, Stack,
+             StringDef, Symbol, Sample, GcDetails, WeightedSample, ExcerptEnd, RecordingGap,
+             ProcessGroup, CpuTime, Throttle, StillRunning, RecordingCost, ThreadDump, DumpedThread,
+             FinalAllocation>;
 
 }  // namespace evtool

@@ -60,7 +60,7 @@ class DumpTables {
   Table deadlocks(const std::vector<ThreadSet>& cycles) {
     Table table{"deadlocks",
                 "Deadlocks",
-                {{"threads", "threads"}, {"description", ""}},
+                {{"threads", "", Unit::none, data_only}, {"description", ""}},
                 5,
                 cycles.empty() ? Showing::on_request : Showing::by_default,
                 TableForm::list};
@@ -96,15 +96,16 @@ class DumpTables {
     Table table{"groups",
                 "",
                 {{"count", "", Unit::count, adds_up | data_only},
-                 {"status", "", Unit::none, data_only},
                  {"summary", "threads"},
+                 {"status", "", Unit::none, data_only},
                  {"stack", "stack"}},
                 20,
                 Showing::by_default,
                 TableForm::blocks};
     for (const ThreadSet& members : sorted)
-      table.rows.push_back({members.size(), code_name(Role::activity, members[0]->activity),
-                            summary_of(members), stack_of(*members[0])});
+      table.rows.push_back({members.size(), summary_of(members),
+                            code_name(Role::activity, members[0]->activity),
+                            stack_of(*members[0])});
     return table;
   }
 
@@ -128,13 +129,15 @@ class DumpTables {
     text += thread_state_name(first.activity).phrase;
     const std::string_view subject =
         all_share(&LoggedThread::blocked_on) ? first.blocked_on : operation_of(first);
-    if (!subject.empty()) text += fmt::format(": {}", subject);
+    const bool is_restated =
+        first.activity == activity::black_hole || first.activity == activity::throw_to;
+    if (!subject.empty() && !is_restated) text += fmt::format(": {}", subject);
     if (const LoggedThread* other =
             all_share(&LoggedThread::waits_for) ? dump_.find(first.waits_for) : nullptr)
-      text +=
-          fmt::format(first.activity == activity::mvar ? fmt::runtime(", which {} appears to hold")
-                                                       : fmt::runtime(", thread {}"),
-                      thread_name(*other));
+      text += fmt::format(", which thread {} {}", thread_name(*other),
+                          first.activity == activity::mvar         ? "appears to hold"
+                          : first.activity == activity::black_hole ? "is evaluating"
+                                                                   : "has yet to take");
     return text;
   }
 

@@ -85,6 +85,9 @@ class GcCollector {
     raise_heap(raw, u64{e.current_megablocks} << 20);
   }
   void on(const RawEvent& raw, const HeapAllocated& e);
+  void on(const RawEvent& raw, const FinalAllocation& e) {
+    if (window_.contains(raw.time_ns)) model::accumulate(hooked_allocated_, e.bytes.value);
+  }
   void on(const RawEvent& /*raw*/, const HeapInfoGhc& e) { settings = e; }
   void on(const RawEvent& /*raw*/, const RtsIdentifier& e) { threaded = contains(e.text, "thr"); }
   void on(const RawEvent& raw, const Process& e);

@@ -62,8 +62,10 @@ void add_unsampled_time(Report& report, const LoadedProfile& loaded) {
   const bool is_windowed = scanned.window != Interval{};
   const bool is_clock = scanned.sampling() && scanned.sampling()->is_clock();
   const auto cpu = is_clock && !is_windowed ? scanned.cpu() : std::nullopt;
+  const bool is_cpu =
+      loaded.profile.measure.name.empty() || loaded.profile.measure.name == Measure::cpu(0).name;
   const query::CpuTotals totals = cpu.value_or(query::CpuTotals{});
-  report.metrics.push_back({"unsampled_cpu_ns", cpu ? "Unsampled" : "", Unit::ns,
+  report.metrics.push_back({"unsampled_cpu_ns", cpu && is_cpu ? "Unsampled" : "", Unit::ns,
                             known_if(cpu.has_value(), totals.unsampled_ns),
                             is_windowed ? "it is known only for a whole log"
                                         : "the log has no readings of the CPU clock"});
@@ -71,9 +73,7 @@ void add_unsampled_time(Report& report, const LoadedProfile& loaded) {
   const u64 certain_ns =
       totals.unsampled_ns -
       std::min(totals.unsampled_ns, scanned.is_excerpt() ? unsampled_delay_ns : 0);
-  if (loaded.profile.measure.is_weighted() && loaded.profile.measure.name != Measure::cpu(0).name)
-    return;
-  if (!is_much_unsampled(totals.cpu_ns, certain_ns, period_ns)) return;
+  if (!is_cpu || !is_much_unsampled(totals.cpu_ns, certain_ns, period_ns)) return;
   report.complete = false;
   report.notes.push_back(
       fmt::format("{} of the process's CPU time has no samples, and the shares leave it out. That "
@@ -134,10 +134,12 @@ Report profile_report(const LoadedProfile& loaded, const ProfileViews& views) {
   const u64 period_ns = profile.measure.period_ns();
   const u64 lost = loaded.scanned.loss().samples;
   const bool recorded = profile.source == sample_sources[0];
-  const char* no_stacks = recorded ? "the samples are of the instruction pointer only" : "";
+  const char* no_stacks = recorded && !profile.measure.is_weighted()
+                              ? "the samples are of the instruction pointer only"
+                              : "";
   Report report;
   report.name = "profile";
-  const bool is_wall = profile.measure.name == Measure::wall().name;
+  const bool is_wall = loaded.quality.has_states;
   if (!loaded.wanted_measure.empty() && profile.measure.name != loaded.wanted_measure) {
     report.set_empty(
         fmt::format("the log has no such samples. Record it with --{}.", loaded.wanted_measure));

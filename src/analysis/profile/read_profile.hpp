@@ -14,6 +14,7 @@ struct StackQuality {
   u64 cut = 0;
   model::Weight gc;
   bool has_stacks = false;
+  bool has_states = false;  // The stacks begin with the states of threads.
 };
 
 struct LoadedProfile {

@@ -67,7 +67,7 @@ class RecordedSamples::Builder {
       case activity::scheduler:
         return "[scheduler]";
       case activity::foreign:
-        return key.stack == 0 ? "[foreign]" : stack_root(key);
+        return "[foreign]";
       case activity::kernel:
         return key.stack == 0 ? "[kernel]" : stack_root(key);
       default:
@@ -234,6 +234,7 @@ StackQuality RecordedSamples::quality(const Profile& profile) const {
     if (in_haskell && (is_cut || key.stack_state == stack_state::complete))
       quality.complete += weight.count;
     if (in_haskell && is_cut) quality.cut += weight.count;
+    quality.has_states = quality.has_states || key.activity >= activity::running;
     if (key.activity == activity::gc) quality.gc += weight;
     quality.has_stacks = quality.has_stacks || in_haskell || key.activity == activity::scheduler ||
                          key.activity == activity::foreign;

@@ -40,6 +40,11 @@ std::optional<StaticLog> StaticLog::prepare(Context& context,
   if (!runtime) return std::nullopt;
   context.saw_runtime = true;
   const std::string name(base_name(command[0]));
+  if (context.sampling.use_timers)
+    context.log.note(
+        fmt::format("no stacks or GC records for {}: it is fully static, and cannot be sampled "
+                    "from outside without perf_event",
+                    name));
   const char* users_flags = std::getenv(rts::flags_variable);
   const LogPlan plan = plan_log(*runtime,
                                 {.linked = "",

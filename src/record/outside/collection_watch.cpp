@@ -21,6 +21,11 @@ void CollectionWatch::remove_thread(pid_t thread) {
   check();
   take_times();
   threads_.erase(thread);
+  if (!threads_.empty() || !last_allocated_bytes_) return;
+  const u64 bytes = rts::allocated_since_collection(process_.memory, statistics_);
+  if (bytes != *last_allocated_bytes_ && bytes != 0 &&
+      last_number_ == rts::load_u32(process_.memory, statistics_ + rts::stats::gcs))
+    findings_.put(finding::FinalAllocation{bytes});
 }
 
 bool CollectionWatch::owns(int descriptor) const {
@@ -89,6 +94,7 @@ void CollectionWatch::read_collection() {
   finding::Collection found{number, now_ns(), {}};
   rts::read_gc_details(rts::read_latest_collection(memory, statistics_), process_.layout(),
                        process_.runtime().is_threaded(), found.details);
+  last_allocated_bytes_ = found.details.allocated_bytes;
   take_times();
   if (!end_times_.empty()) found.end_ns = std::ranges::max(end_times_) + clock_offset_ns_;
   end_times_.clear();

@@ -42,6 +42,7 @@ class CollectionWatch {
   std::vector<u64> start_times_;
   std::vector<u64> end_times_;
   u64 clock_offset_ns_;
+  std::optional<u64> last_allocated_bytes_;
   u32 last_number_ = 0;
   bool is_from_start_;
   bool has_given_up_ = false;

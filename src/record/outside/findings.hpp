@@ -35,6 +35,9 @@ struct Collection {
 struct EarlierCollections {
   u32 count;
 };
+struct FinalAllocation {
+  u64 bytes;
+};
 // The threads as SIGTERM arrived.
 struct LastDump {
   inspect::Dump dump;
@@ -50,8 +53,9 @@ struct Lack {
 
 }  // namespace finding
 
-using Findings = Mailbox<std::variant<finding::Sample, finding::ThreadBegan, finding::ThreadEnded,
-                                      finding::Collection, finding::EarlierCollections,
-                                      finding::LastDump, finding::Throttles, finding::Lack>>;
+using Findings =
+    Mailbox<std::variant<finding::Sample, finding::ThreadBegan, finding::ThreadEnded,
+                         finding::Collection, finding::EarlierCollections, finding::FinalAllocation,
+                         finding::LastDump, finding::Throttles, finding::Lack>>;
 
 }  // namespace evtool::record

@@ -39,6 +39,7 @@ class OutsideLink {
   void on(const finding::ThreadEnded& found);
   void on(const finding::Collection& found);
   void on(const finding::EarlierCollections& found);
+  void on(const finding::FinalAllocation& found) { out_.write_final_allocation(found.bytes); }
   void on(const finding::LastDump& found);
   void on(const finding::Throttles& found);
   void on(const finding::Lack& found);

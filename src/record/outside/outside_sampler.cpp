@@ -125,6 +125,9 @@ void OutsideSampler::take_sample(pid_t id, Thread& thread) {
                                  walk_.capability, walk_.activity, walk_.stack.state},
                                 {walk_.stack.view().begin(), walk_.stack.view().end()},
                                 read_clock(id, thread)});
+  const bool is_busy = event_.is_clock() && time_ns - thread.resumed_ns < event_.period * 3 / 2;
+  thread.resumed_ns = now_ns();
+  running_tracer_->expect_stop(id, is_busy ? thread.resumed_ns + event_.period : 0);
 }
 
 agent::ThreadClock OutsideSampler::read_clock(pid_t id, Thread& thread) {

@@ -32,6 +32,7 @@ class OutsideSampler final : private target::Tracer::Listener {
   struct Thread {
     rts::x86_64::OsThread os_thread;
     agent::ThreadClock clock = {};
+    u64 resumed_ns = 0;
     u64 earlier_kernel_ns = 0;  // From before it was traced.
     std::optional<rts::Activity> activity_by_name = {};
   };

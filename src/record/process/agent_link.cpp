@@ -99,6 +99,8 @@ bool AgentLink::read(RtsStream::Reach reach) {
       [&](agent::RecordKind kind, std::span<const u64> words) { on_record(kind, words); });
   stream_.read(*reader_, reach, out_.rts_events);
   report_loss(reach);
+  if (const u64 bytes = shared.final_allocated_bytes.exchange(0))
+    out_.write_final_allocation(bytes);
   if (reach == RtsStream::Reach::final) reader_->leave_open();
   context_.handler_ns += shared.handler_ns.exchange(0);
   return is_flushing;
@@ -126,7 +128,7 @@ void AgentLink::on_sample(agent::RecordKind kind, const agent::SampleRecord& rec
                          record.stack_state};
   stack = stack.first(std::min(stack.size(), rts::CallStack::most_frames));
   if (kind == agent::RecordKind::witness)
-    return periods_.add_witness(sample, stack, record.timer_ns);
+    return periods_.add_witness(sample, stack, record.clock, record.timer_ns);
   periods_.add(sample, stack, record.clock, record.timer_ns);
 }
 

@@ -34,11 +34,10 @@ void note_missing_agent(Context& context, const Identity& process,
       is_static = file->elf()->is_static();
     }
   }
-  if (!is_haskell || (is_static && !context.sampling.use_timers)) return;
+  if (!is_haskell || is_static) return;
   context.saw_runtime = true;
   const char* cause =
-      is_static ? "it is fully static, and cannot be sampled from outside without perf_event"
-      : loaded_agent
+      loaded_agent
           ? "it was linked with -rtsopts=ignoreAll, or could not reach evtool from its sandbox"
           : "it did not load evtool's agent, as LD_PRELOAD was cleared or the agent's file was "
             "hidden from it";

@@ -32,13 +32,18 @@ void PeriodCounter::end_thread(u32 thread, u64 time_ns, agent::ThreadClock clock
   threads_.erase(found);
 }
 
-void PeriodCounter::add_witness(const RawSample& sample, std::span<const u64> stack, u64 timer_ns) {
+void PeriodCounter::add_witness(const RawSample& sample, std::span<const u64> stack,
+                                agent::ThreadClock clock, u64 timer_ns) {
   const auto found = threads_.find(sample.os_thread);
   if (found == threads_.end() || stack.empty()) return;
   constexpr std::size_t most_kept = 16;
   std::vector<Witness>& witnesses = found.value().witnesses;
   if (witnesses.size() == most_kept) witnesses.erase(witnesses.begin());
   witnesses.push_back({sample, {stack.begin(), stack.end()}, timer_ns});
+  // A thread that is mostly in the kernel gets few samples, and its witnesses must not wait for
+  // one.
+  fill_gap(sample.os_thread, found.value(), sample.time_ns,
+           {clock.cpu_ns - std::min(clock.cpu_ns, period_ns_), clock.kernel_ns});
 }
 
 void PeriodCounter::add_kernel_sample(u32 id, Thread& thread, u64 time_ns) {

@@ -27,7 +27,8 @@ class PeriodCounter {
   void add(const RawSample& sample, std::span<const u64> stack, agent::ThreadClock clock,
            u64 timer_ns);
   void begin_thread(u32 thread, agent::ThreadClock clock);
-  void add_witness(const RawSample& sample, std::span<const u64> stack, u64 timer_ns);
+  void add_witness(const RawSample& sample, std::span<const u64> stack, agent::ThreadClock clock,
+                   u64 timer_ns);
   void end_thread(u32 thread, u64 time_ns, agent::ThreadClock clock);
   // After a pause or a loss, the gaps in the clocks mean nothing.
   void forget_clocks() { threads_.clear(); }

@@ -22,6 +22,7 @@ class ProcessWriters final : private SampleSink {
         keeps_places_(keeps_places) {}
 
   void write_collection(u64 end_ns, const GcDetails& details);
+  void write_final_allocation(u64 bytes) { log.write(now_ns(), FinalAllocation{bytes}); }
   void write_wall_sample(u64 time_ns, const inspect::ThreadState& thread, u64 weight_ns);
   // Several ways lead to a dump at SIGTERM, so one that soon follows another is left out.
   [[nodiscard]] bool has_fresh_dump(std::string_view reason) const;

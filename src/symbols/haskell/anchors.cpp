@@ -31,13 +31,21 @@ class AnchorFinder {
          offset += rts::word_size)
       look_at(data_section_.address + offset);
     // The code of a shared info table, such as that of all string literals, is the runtime's.
-    std::erase_if(found_, [&](const Anchor& anchor) { return uses_[anchor.address] > 1; });
+    std::ranges::sort(static_code_);
+    std::ranges::sort(found_, {}, &Anchor::address);
+    auto use = static_code_.begin();
+    std::erase_if(found_, [&](const Anchor& anchor) {
+      while (*use < anchor.address) ++use;
+      return use + 1 != static_code_.end() && use[1] == anchor.address;
+    });
+    const auto of_closures = static_cast<std::ptrdiff_t>(found_.size());
     // Some constructors have a copy in every module that uses them.
     for (const auto& [name, info] : constructors_) {
       const rts::ConstructorName parts = rts::parse_constructor_name(name);
       if (info != 0 && !parts.module.empty()) found_.push_back({info, parts.unit, parts.module});
     }
-    std::ranges::sort(found_, {}, &Anchor::address);
+    std::ranges::sort(found_.begin() + of_closures, found_.end(), {}, &Anchor::address);
+    std::ranges::inplace_merge(found_, found_.begin() + of_closures, {}, &Anchor::address);
     return std::move(found_);
   }
 
@@ -80,7 +88,7 @@ class AnchorFinder {
     const rts::InfoTable table = rts::read_info_table(code_, info);
     if (info % rts::word_size != 0 || !table.starts_procedure()) return;
     if (table.type == rts::static_function || table.type == rts::static_thunk) {
-      ++uses_[info];
+      static_code_.push_back(info);
       since_record_.push_back(info);
       return;
     }
@@ -102,7 +110,7 @@ class AnchorFinder {
   FileMemory code_;
   IntMap<std::string_view> names_;
   std::unordered_map<std::string_view, rts::Word> constructors_;
-  IntMap<int> uses_;
+  std::vector<rts::Word> static_code_;
   std::vector<rts::Word> since_record_;
   Anchor last_record_{};
   std::vector<Anchor> found_;

@@ -1,0 +1,47 @@
+#include "agent/collections.hpp"
+
+#include "agent/link.hpp"
+#include "agent/own_memory.hpp"
+#include "agent/signals.hpp"
+#include "agent/threads.hpp"
+#include "rts/statistics.hpp"
+
+namespace evtool::agent {
+
+namespace {
+
+std::size_t details_size = 0;
+void (*programs_gc_hook)(const void*) = nullptr;
+uint64_t statistics = 0;
+uint64_t last_allocated_bytes = 0;
+
+void on_gc_done(const void* details) {
+  const SavedErrno saved;
+  if (is_recorded()) {
+    notice_thread();
+    CollectionRecord record{read_clock(CLOCK_MONOTONIC), {}};
+    std::memcpy(record.details.data(), details, details_size);
+    statistics = rts::statistics_around(reinterpret_cast<uint64_t>(details));
+    TrustedMemory memory;
+    last_allocated_bytes = rts::allocated_since_collection(memory, statistics);
+    if (!push_record(RecordKind::collection, &record, sizeof record)) ++channel()->lost_collections;
+  }
+  if (programs_gc_hook != nullptr) programs_gc_hook(details);
+}
+
+__attribute__((destructor)) void report_final_allocation() {
+  if (!is_recorded() || statistics == 0) return;
+  OwnMemory memory;  // The runtime may have been unloaded.
+  const uint64_t bytes = rts::allocated_since_collection(memory, statistics);
+  if (bytes != last_allocated_bytes) channel()->final_allocated_bytes = bytes;
+}
+
+}  // namespace
+
+void hook_collections(rts::RtsConfig& config, const rts::RuntimeLayout& layout) {
+  details_size = layout.gc_details.size;
+  programs_gc_hook = config.gcDoneHook;
+  config.gcDoneHook = on_gc_done;
+}
+
+}  // namespace evtool::agent
