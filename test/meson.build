@@ -18,6 +18,7 @@ unit_tests = executable(
     'analysis/statistics_test.cpp',
     'base/base_test.cpp',
     'eventlog/properties_test.cpp',
+    'inspect/dominators_test.cpp',
     'record/link_test.cpp',
     'record/log_series_test.cpp',
     'record/process_tree_test.cpp',
@@ -35,7 +36,7 @@ unit_tests = executable(
 test('unit', unit_tests, timeout: 600)
 
 fuzzers = []
-foreach name : ['log', 'text', 'walker']
+foreach name : ['heap', 'log', 'text', 'walker']
   fuzzers += executable(
     name + '-fuzzer',
     'fuzz' / name + '_fuzzer.cpp',

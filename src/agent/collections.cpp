@@ -1,8 +1,11 @@
 #include "agent/collections.hpp"
 
+#include <utility>
+#include "agent/allocation.hpp"
 #include "agent/link.hpp"
 #include "agent/own_memory.hpp"
 #include "agent/signals.hpp"
+#include "agent/snapshots.hpp"
 #include "agent/threads.hpp"
 #include "rts/statistics.hpp"
 
@@ -14,17 +17,25 @@ std::size_t details_size = 0;
 void (*programs_gc_hook)(const void*) = nullptr;
 uint64_t statistics = 0;
 uint64_t last_allocated_bytes = 0;
+uint32_t last_majors = 0;
 
 void on_gc_done(const void* details) {
   const SavedErrno saved;
   if (is_recorded()) {
     notice_thread();
-    CollectionRecord record{read_clock(CLOCK_MONOTONIC), {}};
+    CollectionRecord record{read_clock(CLOCK_MONOTONIC), {}, 0, 0};
     std::memcpy(record.details.data(), details, details_size);
     statistics = rts::statistics_around(reinterpret_cast<uint64_t>(details));
     TrustedMemory memory;
     last_allocated_bytes = rts::allocated_since_collection(memory, statistics);
+    restart_allocation_sampling(record);
     if (!push_record(RecordKind::collection, &record, sizeof record)) ++channel()->lost_collections;
+    const uint32_t majors = rts::load_u32(memory, statistics + rts::stats::major_gcs);
+    const rts::HeapSizes sizes = rts::latest_heap_sizes(memory, statistics);
+    consider_snapshot(sizes.live_bytes, sizes.heap_bytes,
+                      std::exchange(last_majors, majors) != majors);
+  } else {
+    stop_allocation_sampling();
   }
   if (programs_gc_hook != nullptr) programs_gc_hook(details);
 }

@@ -6,6 +6,7 @@
 #include <cstdlib>
 #include <cstring>
 
+#include "agent/allocation.hpp"
 #include "agent/link.hpp"
 #include "agent/threads.hpp"
 
@@ -168,6 +169,7 @@ using namespace evtool::agent;
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): libc's are reserved names.
 EVTOOL_EXPORT void* malloc(std::size_t size) noexcept {
   notice_thread();
+  if (is_waiting_for_nurseries.load(std::memory_order_relaxed)) look_for_nurseries();
   if (size == rts::event_buffer_size && buffers_expected > 0) {
     if (void* buffer = take_buffer()) return buffer;
   }

@@ -5,15 +5,18 @@ agent_dir = get_option('libdir') / 'evtool'
 agent = shared_module(
   'evtool-agent',
   files(
+    'allocation.cpp',
     'collections.cpp',
     'event_capture.cpp',
     'exec.cpp',
+    'faults.cpp',
     'libc.cpp',
     'link.cpp',
     'own_memory.cpp',
     'rts_config.cpp',
     'sampler.cpp',
     'signals.cpp',
+    'snapshots.cpp',
     'start.cpp',
     'termination.cpp',
     'threads.cpp',

@@ -10,6 +10,7 @@
 #include <cstdint>
 #include <string_view>
 
+#include "agent/snapshot_policy.hpp"
 #include "rts/config.hpp"
 #include "rts/gc_details.hpp"
 #include "rts/threads.hpp"
@@ -79,6 +80,7 @@ struct Reply {
   uint64_t long_gap_ns = 0;
   // Once a thread has its perf event, a timer of this period looks for system calls. 0 for none.
   uint64_t witness_period_ns = 0;
+  uint64_t allocation_period_ns = 0;  // The mean time between samples of allocation; 0 for none.
   rts::Runtime runtime;
   bool holds_termination = false;
   bool sample = false;
@@ -92,12 +94,18 @@ struct Reply {
 enum class RecordKind : std::uint8_t {
   sample = 1,
   witness,  // A SampleRecord from the end of a system call, which is no sample itself.
+  // These have a SampleRecord too, with bytes as its amount.
+  small_allocation,
+  pinned_allocation,
+  large_allocation,
   collection,
+  clone,
   // The others have a ThreadRecord.
   thread_entered,      // The agent samples it from now on.
   thread_wants_event,  // It is ready for the signals of a perf event.
   thread_left,         // It wants no more signals.
   thread_excluded,     // It is the runtime's ticker.
+  burst_ended,         // Its watchpoint for large objects has switched itself off.
 };
 
 // What a thread's CPU clock shows, and how much of that the kernel counts as its own.
@@ -116,7 +124,7 @@ struct ThreadRecord {
 struct SampleRecord {
   uint64_t time_ns;
   ThreadClock clock;
-  uint64_t timer_ns;  // The CPU time that it stands for, or 0 if it is from a perf event.
+  uint64_t amount;  // The CPU time that it stands for, or 0 if it is from a perf event.
   uint64_t ip;
   uint32_t os_thread;
   uint32_t haskell_thread;
@@ -128,7 +136,23 @@ struct SampleRecord {
 struct CollectionRecord {
   uint64_t time_ns;
   rts::RawGcDetails details;
+  // While allocation is sampled: what went through the nurseries, and how much more may have.
+  uint64_t nursery_bytes;
+  uint64_t uncounted_bytes;
 };
+
+// A clone of the process holds its heap as it was at this time.
+struct CloneRecord {
+  uint64_t time_ns;
+  uint64_t pause_ns;
+  uint64_t live_bytes;
+  uint32_t pid;
+  std::uint16_t slot;
+  SnapshotReason reason;
+  std::uint8_t is_after_major;
+};
+inline constexpr std::size_t most_clones = 4;
+inline constexpr std::string_view clone_name = "evtool-snapshot";
 
 // The registers of a thread as a signal came, and its pthread_self().
 struct InterruptedThread {
@@ -168,6 +192,14 @@ struct alignas(4096) Channel {
   // A thread that got SIGTERM waits until the recorder clears this.
   std::atomic<bool> wants_dump;
   InterruptedThread interrupted;
+
+  // The runtime's count of the words in new large objects, and which of the recorder's descriptors
+  // are watchpoints on it.
+  std::atomic<uint64_t> large_words_address;
+  std::array<std::atomic<bool>, 16384> is_watchpoint;
+
+  SnapshotOrders snapshots;
+  std::array<std::atomic<uint32_t>, most_clones> is_clone_held;  // Futexes.
 
   // The agent waits on `replies`, a futex, until it equals `requests`.
   std::atomic<uint32_t> requests;

@@ -3,12 +3,25 @@
 #include <sys/prctl.h>
 
 #include <sys/resource.h>
+#include "agent/allocation.hpp"
 #include "agent/link.hpp"
 #include "agent/own_memory.hpp"
 #include "agent/threads.hpp"
 
 namespace evtool::agent {
+
+std::array<std::atomic<uint64_t>, 256> seen_capabilities;
+
 namespace {
+
+void note_capability(uint64_t capability) {
+  for (std::atomic<uint64_t>& slot : seen_capabilities) {
+    uint64_t seen = slot.load(std::memory_order_relaxed);
+    if (seen == capability ||
+        (seen == 0 && (slot.compare_exchange_strong(seen, capability) || seen == capability)))
+      return;
+  }
+}
 
 rts::Activity activity_outside_haskell() {
   if (this_thread.os_thread.is_main) return rts::Activity::scheduler;
@@ -28,12 +41,13 @@ ThreadClock read_thread_clock(const Reply& plan) {
 
 // The walker makes thousands of small reads, each of which would otherwise be a call.
 [[gnu::flatten]] void take_sample(RecordKind kind, const Reply& plan, const mcontext_t& machine,
-                                  uint64_t now_ns, uint64_t timer_ns) {
+                                  uint64_t now_ns, uint64_t amount) {
   rts::x86_64::Walk& walk = *new (this_thread.walk) rts::x86_64::Walk;
   SampleRecord sample{};
   sample.time_ns = now_ns;
-  sample.timer_ns = timer_ns;
-  sample.clock = read_thread_clock(plan);
+  sample.amount = amount;
+  const bool is_of_time = kind == RecordKind::sample || kind == RecordKind::witness;
+  if (is_of_time) sample.clock = read_thread_clock(plan);
 #if defined(__x86_64__)
   const auto value = [&](int name) { return static_cast<uint64_t>(machine.gregs[name]); };
   sample.ip = value(REG_RIP);
@@ -48,6 +62,7 @@ ThreadClock read_thread_clock(const Reply& plan) {
 #else
   (void)machine;
 #endif
+  if (walk.capability != rts::no_capability) note_capability(this_thread.os_thread.last_capability);
   sample.os_thread = this_thread.id;
   sample.haskell_thread = walk.haskell_thread;
   sample.capability = walk.capability;
@@ -55,12 +70,13 @@ ThreadClock read_thread_clock(const Reply& plan) {
       walk.activity == rts::Activity::scheduler && walk.capability == rts::no_capability;
   sample.activity = is_outside ? activity_outside_haskell() : walk.activity;
 #if defined(__x86_64__)
-  if (OwnMemory memory; timer_ns != 0 && plan.timers_are_interim && walk.stack.depth != 0 &&
+  if (OwnMemory memory; is_of_time && amount != 0 && plan.timers_are_interim &&
+                        walk.stack.depth != 0 &&
                         rts::x86_64::follows_system_call(memory, sample.ip))
     sample.activity = rts::Activity::kernel;
 #endif
   sample.stack_state = walk.stack.state;
-  if (!push_record(kind, &sample, sizeof sample, walk.stack.view()) && kind == RecordKind::sample)
+  if (!push_record(kind, &sample, sizeof sample, walk.stack.view()) && kind != RecordKind::witness)
     ++channel()->lost_samples;
 }
 
@@ -86,6 +102,15 @@ void look_for_system_call(const Reply& plan, const siginfo_t& info,
 
 }  // namespace
 
+uint64_t take_allocation_sample(RecordKind kind, const mcontext_t& machine, uint64_t bytes) {
+  const Reply* plan = sampling_plan();
+  if (plan == nullptr || !channel()->sampling) return 0;
+  const uint64_t start_ns = read_clock(CLOCK_MONOTONIC);
+  take_sample(kind, *plan, machine, start_ns, bytes);
+  return this_thread.walk->capability != rts::no_capability ? this_thread.os_thread.last_capability
+                                                            : 0;
+}
+
 void on_sample_signal(const siginfo_t& info, const mcontext_t& machine) {
   const Reply* plan = sampling_plan();
   if (plan == nullptr || !is_recorded()) {
@@ -93,6 +118,9 @@ void on_sample_signal(const siginfo_t& info, const mcontext_t& machine) {
     return;
   }
   const bool from_timer = is_from_own_timer(info);
+  if (const auto fd = static_cast<std::size_t>(info.si_fd);
+      !from_timer && fd < channel()->is_watchpoint.size() && channel()->is_watchpoint[fd])
+    return take_large_allocation(machine, info.si_code == POLL_HUP);
   if (from_timer && this_thread.timer_is_witness) return look_for_system_call(*plan, info, machine);
   if (from_timer && plan->timers_are_interim) request_event();
   if (!from_timer && !this_thread.timer_is_witness) {

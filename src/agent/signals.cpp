@@ -5,6 +5,7 @@
 #include <ucontext.h>
 #include <unistd.h>
 
+#include "agent/faults.hpp"
 #include "agent/link.hpp"
 #include "agent/sampler.hpp"
 #include "agent/termination.hpp"
@@ -29,9 +30,7 @@ bool change_kernel_mask(int how, uint64_t signals = signal_bit(sample_signal)) {
   return (before & signal_bit(sample_signal)) != 0;
 }
 
-bool program_has_handler() {
-  return programs_action.sa_handler != SIG_DFL && programs_action.sa_handler != SIG_IGN;
-}
+bool program_has_handler() { return is_handler(programs_action); }
 
 // For as long as the signal must be truly blocked.
 void pause_sampling() {
@@ -58,33 +57,17 @@ void hold_for_program(siginfo_t& info, ucontext_t& context) {
   }
 }
 
-void run_programs_handler(int signal, siginfo_t* info, ucontext_t* context) {
-  if (!program_has_handler()) return;
-  const struct sigaction action = programs_action;
-  if ((action.sa_flags & SA_RESETHAND) != 0) programs_action = {};
-  sigset_t mask = context->uc_sigmask;
-  for (int other = 1; other <= last_signal; ++other) {
-    if (other == signal || sigismember(&action.sa_mask, other) == 1) sigaddset(&mask, other);
-  }
-  libc().sigprocmask(SIG_SETMASK, &mask, nullptr);
-  if ((action.sa_flags & SA_SIGINFO) != 0) {
-    action.sa_sigaction(signal, info, context);
-  } else {
-    action.sa_handler(signal);
-  }
-}
-
 void on_signal(int signal, siginfo_t* info, void* context) {
   const bool is_sampled = this_thread.phase == ThreadState::Phase::sampled;
   auto& interrupted = *static_cast<ucontext_t*>(context);
-  if (is_from_own_timer(*info) || info->si_code == POLL_IN) {
+  if (is_from_own_timer(*info) || info->si_code == POLL_IN || info->si_code == POLL_HUP) {
     const SavedErrno saved;
     if (is_sampled) on_sample_signal(*info, interrupted.uc_mcontext);
   } else if (is_sampled && this_thread.program_blocks_signal) {
     const SavedErrno saved;
     hold_for_program(*info, interrupted);
-  } else {
-    run_programs_handler(signal, info, &interrupted);
+  } else if (program_has_handler()) {
+    run_handler(programs_action, signal, info, interrupted);
   }
 }
 
@@ -121,6 +104,7 @@ int set_other_action(int signal, const struct sigaction* action, struct sigactio
 int set_action(int signal, const struct sigaction* action, struct sigaction* old) {
   if (installed_in == 0 || signal < 1 || signal > last_signal)
     return libc().sigaction(signal, action, old);
+  if (signal == SIGSEGV && handles_faults()) return set_fault_action(action, old);
   if (signal != sample_signal) return set_other_action(signal, action, old);
   const struct sigaction before = programs_action;
   const bool changes = action != nullptr && is_installed_here();
@@ -141,6 +125,8 @@ int set_mask_while_paused(int how, const sigset_t* set, sigset_t* old) {
 
 int set_mask(int how, const sigset_t* set, sigset_t* old) {
   using Phase = ThreadState::Phase;
+  sigset_t spared;
+  set = sparing_faults(how, set, spared);
   if (this_thread.phase == Phase::paused) return set_mask_while_paused(how, set, old);
   if (this_thread.phase != Phase::sampled) return libc().sigprocmask(how, set, old);
   const bool blocked_before = this_thread.program_blocks_signal;
@@ -190,6 +176,27 @@ int set_stack(const stack_t* stack, stack_t* old) {
 }
 
 }  // namespace
+
+bool is_handler(const struct sigaction& action) {
+  return action.sa_handler != SIG_DFL && action.sa_handler != SIG_IGN;
+}
+
+void run_handler(struct sigaction& stored, int signal, siginfo_t* info, ucontext_t& context) {
+  const struct sigaction action = stored;
+  if ((action.sa_flags & SA_RESETHAND) != 0) stored = {};
+  sigset_t mask = context.uc_sigmask;
+  for (int other = 1; other <= last_signal; ++other) {
+    if (other == signal || sigismember(&action.sa_mask, other) == 1) sigaddset(&mask, other);
+  }
+  // A handler may jump out, and leave its mask in force.
+  sigset_t spared;
+  libc().sigprocmask(SIG_SETMASK, sparing_faults(SIG_SETMASK, &mask, spared), nullptr);
+  if ((action.sa_flags & SA_SIGINFO) != 0) {
+    action.sa_sigaction(signal, info, &context);
+  } else {
+    action.sa_handler(signal);
+  }
+}
 
 bool is_installed_here() { return installed_in != 0 && installed_in == getpid(); }
 
@@ -270,7 +277,7 @@ EVTOOL_EXPORT int sigaction(int signal, const struct sigaction* action,
 }
 
 EVTOOL_EXPORT SignalHandler signal(int signal, SignalHandler handler) noexcept {
-  if ((signal != sample_signal && signal != SIGTERM) || installed_in == 0)
+  if ((signal != sample_signal && signal != SIGTERM && signal != SIGSEGV) || installed_in == 0)
     return libc().signal(signal, handler);
   struct sigaction action {};
   action.sa_handler = handler;

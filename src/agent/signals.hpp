@@ -6,6 +6,8 @@
 // and signal stack that it set, and gets the signals that are its own.
 #pragma once
 
+#include <ucontext.h>
+#include <csignal>
 namespace evtool::agent {
 
 // Once for the process. Returns whether the handler is in place.
@@ -13,6 +15,10 @@ bool install_handler();
 // False in a child of vfork, which shares our variables but has signal settings of its own, and so
 // must not change them.
 bool is_installed_here();
+
+bool is_handler(const struct sigaction& action);
+// Calls a handler of the program's from one of ours, as the kernel would have.
+void run_handler(struct sigaction& stored, int signal, siginfo_t* info, ucontext_t& context);
 
 // The rest act on the calling thread.
 

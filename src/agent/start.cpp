@@ -6,10 +6,12 @@
 
 #include <cstring>
 
+#include "agent/allocation.hpp"
 #include "agent/collections.hpp"
 #include "agent/event_capture.hpp"
 #include "agent/link.hpp"
 #include "agent/own_memory.hpp"
+#include "agent/snapshots.hpp"
 #include "agent/threads.hpp"
 
 namespace evtool::agent {
@@ -26,6 +28,8 @@ constinit Reply reply;
 void after_fork_in_child() {
   const SavedErrno saved;
   const bool was_recorded = is_recorded();
+  stop_allocation_sampling();
+  forget_snapshots();
   forget_sampling();
   leave_parents_channel();
   request.is_fork = true;
@@ -74,6 +78,7 @@ char* hook_runtime(uint64_t caller, char* users_flags) {
   if (reply.capture_log) capture_events(*config, reply.keep_own_log, origin);
   if (reply.allow_all_flags) config->rts_opts_enabled = rts::OptionsLevel::all;
   start_sampling(reply);
+  prepare_allocation_sampling(reply, caller);
   if (reply.added_flags[0] == '\0') return users_flags;
   reply.added_flags.back() = '\0';
   char* end = stpcpy(combined_flags.data(), request.environment_flags.data());

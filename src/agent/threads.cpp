@@ -8,6 +8,7 @@
 
 #include <new>
 
+#include "agent/faults.hpp"
 #include "agent/link.hpp"
 #include "agent/signals.hpp"
 #include "agent/termination.hpp"
@@ -30,14 +31,6 @@ std::atomic<bool> has_plan{false};
 std::atomic<bool> ticker_is_next{false};
 bool has_exit_key = false;
 pthread_key_t thread_exit_key;
-
-void report(RecordKind kind) {
-  if (!is_recorded()) return;
-  ThreadRecord record{read_clock(CLOCK_MONOTONIC), this_thread.id, {}};
-  if (kind == RecordKind::thread_entered || kind == RecordKind::thread_left)
-    record.clock = {read_clock(CLOCK_THREAD_CPUTIME_ID), read_kernel_time(RUSAGE_THREAD)};
-  push_record(kind, &record, sizeof record);
-}
 
 bool make_stack() {
   if (this_thread.walk != nullptr) return true;
@@ -82,6 +75,7 @@ void enter_thread() {
   this_thread.os_thread.self = pthread_self();
   if (static_cast<pid_t>(this_thread.id) == getpid())
     this_thread.os_thread.stack_top = getauxval(AT_RANDOM);
+  unblock_faults();
   if (!is_recorded() || !make_stack()) return;
   libc().pthread_setspecific(thread_exit_key, &this_thread);
   take_over_mask();
@@ -109,7 +103,7 @@ void* run_thread(void* boxed) {
   this_thread.os_thread.stack_top = reinterpret_cast<uint64_t>(__builtin_frame_address(0));
   if (start.is_ticker) {
     this_thread.id = static_cast<uint32_t>(syscall(SYS_gettid));
-    report(RecordKind::thread_excluded);
+    report_thread(RecordKind::thread_excluded);
   } else {
     enter_thread();
   }
@@ -130,6 +124,14 @@ __attribute__((destructor)) void on_exit() {
 }
 
 }  // namespace
+
+void report_thread(RecordKind kind) {
+  if (!is_recorded()) return;
+  ThreadRecord record{read_clock(CLOCK_MONOTONIC), this_thread.id, {}};
+  if (kind == RecordKind::thread_entered || kind == RecordKind::thread_left)
+    record.clock = {read_clock(CLOCK_THREAD_CPUTIME_ID), read_kernel_time(RUSAGE_THREAD)};
+  push_record(kind, &record, sizeof record);
+}
 
 const Reply* sampling_plan() { return has_plan ? &plan_in_force : nullptr; }
 
@@ -165,7 +167,7 @@ void enter_unseen_thread() {
 }
 
 void start_signals() {
-  report(RecordKind::thread_entered);
+  report_thread(RecordKind::thread_entered);
   const bool is_interim = plan_in_force.timers_are_interim;
   // An interim timer fires at every tick that finds the thread running. Ticks have no relation to
   // when the thread began, so a short thread is as likely to be sampled as it is long.
@@ -177,7 +179,7 @@ void start_signals() {
 }
 
 void request_event() {
-  if (!this_thread.wants_event) report(RecordKind::thread_wants_event);
+  if (!this_thread.wants_event) report_thread(RecordKind::thread_wants_event);
   this_thread.wants_event = true;
 }
 
@@ -194,7 +196,7 @@ void start_witness_timer() {
 void stop_signals() {
   stop_timer();
   this_thread.wants_event = false;
-  report(RecordKind::thread_left);
+  report_thread(RecordKind::thread_left);
 }
 
 bool is_from_own_timer(const siginfo_t& info) {

@@ -53,6 +53,7 @@ inline void notice_thread() {
 }
 
 // These act on the calling thread, and are safe in a signal handler.
+void report_thread(RecordKind kind);
 void start_signals();
 void stop_signals();
 void stop_timer();

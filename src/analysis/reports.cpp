@@ -1,12 +1,16 @@
 #include "analysis/reports.hpp"
 
+#include <fmt/format.h>
+#include <ranges>
 #include "analysis/dump/dump_report.hpp"
 #include "analysis/gc/gc_report.hpp"
 #include "analysis/heap/heap_report.hpp"
+#include "analysis/heap/retainers_report.hpp"
 #include "analysis/info/info_report.hpp"
 #include "analysis/profile/profile_report.hpp"
 #include "analysis/threads/threads_report.hpp"
 #include "analysis/timings/timings_report.hpp"
+#include "query/survey.hpp"
 
 namespace evtool::analysis {
 
@@ -42,7 +46,49 @@ Report run_heap(query::Log& log, const ReportRequest& request) {
   return heap_report(log, options);
 }
 
+// The survey is kept, so this spares most logs a scan.
+bool any_process(query::Log& log, bool (*has)(const query::ProcessInfo&)) {
+  return log.may_have_processes() &&
+         std::ranges::any_of(log.survey().processes | std::views::values, has);
+}
+
+Report absent(const std::string& name, const std::string& why) {
+  Report report;
+  report.name = name;
+  report.set_empty(why);
+  return report;
+}
+
+Report run_retainers(query::Log& log, const ReportRequest& /*request*/) {
+  if (!any_process(log, [](const query::ProcessInfo& process) { return process.has_snapshot; }))
+    return absent("retainers", no_snapshot_reason);
+  return retainers_report(read_snapshots(log), {});
+}
+
+// A second measure beside the profile's own.
+Report run_measure(query::Log& log, const ReportRequest& request, const std::string& measure) {
+  if (request.measure == measure)
+    return absent(measure,
+                  fmt::format("with --{}, its figures are those of the profile.", measure));
+  const auto has_two = [](const query::ProcessInfo& process) {
+    return process.weighted_samples != 0 && process.weighted_samples != process.samples;
+  };
+  if (!any_process(log, has_two)) return absent(measure, no_samples_reason(measure));
+  Report report = run_profile(log, {request.audience, measure});
+  report.name = measure;
+  return report;
+}
+
+Report run_alloc(query::Log& log, const ReportRequest& request) {
+  return run_measure(log, request, Measure::alloc().name);
+}
+Report run_wall(query::Log& log, const ReportRequest& request) {
+  return run_measure(log, request, Measure::wall().name);
+}
+
 Report run_dump(query::Log& log, const ReportRequest& /*request*/) {
+  if (!any_process(log, [](const query::ProcessInfo& process) { return process.has_dump; }))
+    return absent("dump", no_dump_reason);
   return dump_report(log, false);
 }
 Report run_threads(query::Log& log, const ReportRequest& /*request*/) {
@@ -63,7 +109,7 @@ std::span<const ReportKind> all_reports() {
        .variation = Variation::repeatable,
        .exceptions = {},
        .events = {"gc_start", "gc_details"},
-       .page_position = 2},
+       .page_position = 4},
       {.name = "timings",
        .command = "timings",
        .run = run_timings,
@@ -73,7 +119,7 @@ std::span<const ReportKind> all_reports() {
        .variation = Variation::repeatable,
        .exceptions = {"parallelism"},
        .events = {},
-       .page_position = 3},
+       .page_position = 5},
       {.name = "profile",
        .command = "profile",
        .run = run_profile,
@@ -84,6 +130,30 @@ std::span<const ReportKind> all_reports() {
        .events = {"sample", "weighted_sample", "prof_sample_cost_centre", "debug_samples",
                   "instr_ptr_sample"},
        .page_position = 1},
+      {.name = "alloc",
+       .command = "profile --alloc",
+       .run = run_alloc,
+       .tables = {{"functions", "name", {"self_bytes"}}},
+       .variation = Variation::sampled,
+       .exceptions = {},
+       .events = {},
+       .page_position = 2},
+      {.name = "wall",
+       .command = "profile --wall",
+       .run = run_wall,
+       .tables = {{"functions", "name", {"self_ns"}}},
+       .variation = Variation::sampled,
+       .exceptions = {},
+       .events = {},
+       .page_position = 3},
+      {.name = "retainers",
+       .command = "heap --retainers",
+       .run = run_retainers,
+       .tables = {{"contents", "name", {"bytes"}}},
+       .variation = Variation::noisy,
+       .exceptions = {},
+       .events = {"heap_snapshot"},
+       .page_position = 6},
       {.name = "heap",
        .command = "heap",
        .run = run_heap,
@@ -91,7 +161,7 @@ std::span<const ReportKind> all_reports() {
        .variation = Variation::repeatable,
        .exceptions = {"samples", "band_count"},
        .events = {"heap_prof_sample_string", "heap_prof_sample_cost_centre"},
-       .page_position = 4},
+       .page_position = 7},
       {.name = "threads",
        .command = "threads",
        .run = run_threads,
@@ -101,7 +171,7 @@ std::span<const ReportKind> all_reports() {
        .variation = Variation::noisy,
        .exceptions = {"thread_count", "sparks.created", "spans"},
        .events = {"run_thread", "ticky_counter_sample"},
-       .page_position = 5},
+       .page_position = 8},
       {.name = "dump",
        .command = "dump",
        .run = run_dump,
@@ -109,7 +179,7 @@ std::span<const ReportKind> all_reports() {
        .variation = Variation::noisy,
        .exceptions = {},
        .events = {"thread_dump"},
-       .page_position = 6},
+       .page_position = 9},
       {.name = "info",
        .command = "info",
        .run = run_info,
@@ -117,7 +187,7 @@ std::span<const ReportKind> all_reports() {
        .variation = Variation::noisy,
        .exceptions = {},
        .events = {},
-       .page_position = 7}};
+       .page_position = 10}};
   return reports;
 }
 

@@ -34,4 +34,8 @@ constexpr ThreadStateName thread_state_name(u8 code) {
   return {activity::unknown, "unknown", "in an unknown state"};
 }
 
+constexpr bool is_thread_state(u8 code) {
+  return code >= activity::running && code <= activity::managing;
+}
+
 }  // namespace evtool::analysis

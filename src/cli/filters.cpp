@@ -18,10 +18,14 @@ query::EventCriteria event_criteria(const Arguments& arguments) {
 }
 
 Options measure_options() {
-  return {{"--wall", "", "Measure wall-clock time, from `record --wall`, instead of CPU time"}};
+  return {{"--alloc", "", "Measure allocation, from `record --alloc`, instead of CPU time"},
+          {"--wall", "", "Measure wall-clock time, from `record --wall`, instead of CPU time"}};
 }
 
-std::string measure_of(const Arguments& arguments) { return arguments.has("--wall") ? "wall" : ""; }
+std::string measure_of(const Arguments& arguments) {
+  arguments.forbid_together("--alloc", "--wall");
+  return arguments.has("--wall") ? "wall" : arguments.has("--alloc") ? "alloc" : "";
+}
 
 Options sample_options() {
   return measure_options() +

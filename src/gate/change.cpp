@@ -43,9 +43,14 @@ std::optional<Reading> read(const MetricPath& path, const Metrics& run) {
   return Reading{value, left_out};
 }
 
+// A figure of the sampled report that `path` belongs to.
+std::optional<double> own_figure(const MetricPath& path, const Metrics& run, std::string_view key) {
+  return run.value(fmt::format("{}.{}", path.group->report(), key));
+}
+
 // The samples behind a figure: `self` for `self_share` or `self_bytes`, and all for a total.
 double samples_behind(const MetricPath& path, const Metrics& run) {
-  if (!path.group->is_table()) return run.value("profile.samples").value_or(0);
+  if (!path.group->is_table()) return own_figure(path, run, "samples").value_or(0);
   const std::string& key = path.key().name;
   const auto column = path.group->key(key.substr(0, key.find('_')));
   const auto reading = column ? read({path.group, path.row, *column}, run) : std::nullopt;
@@ -53,22 +58,23 @@ double samples_behind(const MetricPath& path, const Metrics& run) {
 }
 
 // What one sample stands for, on average.
-double mean_amount(const Metrics& run) {
-  if (const auto period_ns = run.value("profile.period_ns")) return *period_ns;
-  const auto amount = run.value("profile." + total_amount_key(run.measure));
-  return amount ? ratio(*amount, run.value("profile.samples").value_or(0)) : 1;
+double mean_amount(const MetricPath& path, const Metrics& run) {
+  if (const auto period_ns = own_figure(path, run, "period_ns")) return *period_ns;
+  const auto amount = own_figure(path, run, run.amount_key(path.group->report()));
+  return amount ? ratio(*amount, own_figure(path, run, "samples").value_or(0)) : 1;
 }
 
-bool is_weighted(const Metrics& run) {
-  return !run.value("profile.period_ns") && run.value("profile." + total_amount_key(run.measure));
+bool is_weighted(const MetricPath& path, const Metrics& run) {
+  return !own_figure(path, run, "period_ns") &&
+         own_figure(path, run, run.amount_key(path.group->report()));
 }
 
 std::optional<double> sampling_evidence(const MetricPath& path, const Change& change,
                                         const Metrics& before, const Metrics& after) {
   const Unit unit = path.key().unit;
-  const double old_samples = before.value("profile.samples").value_or(0);
-  const double new_samples = after.value("profile.samples").value_or(0);
-  const bool weighted = is_weighted(before) || is_weighted(after);
+  const double old_samples = own_figure(path, before, "samples").value_or(0);
+  const double new_samples = own_figure(path, after, "samples").value_or(0);
+  const bool weighted = is_weighted(path, before) || is_weighted(path, after);
   if (unit == Unit::fraction) {
     // One heavy sample can move a share of the amount a long way, and is still one observation.
     if (weighted)
@@ -76,8 +82,8 @@ std::optional<double> sampling_evidence(const MetricPath& path, const Change& ch
                                      ratio(samples_behind(path, after), new_samples), new_samples);
     return evidence_between_shares(change.before, old_samples, change.after, new_samples);
   }
-  const double old_step = mean_amount(before);
-  const double new_step = mean_amount(after);
+  const double old_step = mean_amount(path, before);
+  const double new_step = mean_amount(path, after);
   if (unit == Unit::count) {
     // Counts taken at different rates say nothing about each other.
     if (std::abs(ratio(old_step, new_step) - 1) > 0.01) return std::nullopt;

@@ -198,6 +198,32 @@ class Judge {
   const Metrics& after_;
 };
 
+bool limits_allocation(const Limit& limit) {
+  return limit.metric == "gc.allocated_bytes" || limit.metric == "alloc.allocated_bytes";
+}
+
+// Empty unless the runs have samples of allocation.
+std::string name_allocator(const Metrics* before, const Metrics& after) {
+  const MetricGroup* group = after.group("alloc.functions");
+  const auto column = group != nullptr ? group->key("self_bytes") : std::nullopt;
+  if (!column || group->rows.empty()) return "";
+  std::optional<std::pair<std::string, Change>> most;
+  for (const auto& [name, values] : group->rows) {
+    const auto change =
+        before != nullptr ? change_of({group, name, *column}, *before, after) : std::nullopt;
+    if (change && is_beyond_noise(change->evidence, group->rows.size()) &&
+        change->amount() > (most ? most->second.amount() : 0))
+      most = {name, *change};
+  }
+  if (most)
+    return fmt::format(" {} went from {} to {}.", most->first,
+                       human(most->second.before, Unit::bytes),
+                       human(most->second.after, Unit::bytes));
+  const std::string largest = rows_by_size(*group).front();
+  return fmt::format(" {} allocates the most, {}.", largest,
+                     human(group->rows.at(largest)[*column], Unit::bytes));
+}
+
 Row outcome_row(const Limit& limit, const Outcome& outcome) {
   const Unit limit_unit = is_relative(limit) ? Unit::fraction : outcome.unit;
   return {outcome.passed,
@@ -225,6 +251,7 @@ std::vector<std::string_view> reports_limited_by(std::span<const Limit> limits) 
       limit.refuse(fmt::format("there is no metric \"{}\"; each starts with one of {}",
                                limit.metric, join(analysis::report_names(), ", ")));
     named.insert(known->name);
+    if (limits_allocation(limit)) named.insert("alloc");
   }
   return {named.begin(), named.end()};
 }
@@ -246,11 +273,14 @@ Judgement judge(std::span<const Limit> limits, const Metrics* before, const Metr
                    ""};
   std::vector<Row> passes;
   std::string first_failure;
+  std::string cause;
   for (const Limit& limit : limits) {
     const auto outcomes = Judge(limit, before, after).outcomes();
     for (const Outcome& outcome : outcomes)
       (outcome.passed ? passes : result.table.rows).push_back(outcome_row(limit, outcome));
     const Outcome& worst = outcomes[0];
+    if (!worst.passed && !worst.missing && limits_allocation(limit))
+      cause = name_allocator(before, after);
     if (!worst.passed && result.failed++ == 0)
       first_failure = worst.missing
                           ? worst.metric + " is missing"
@@ -260,8 +290,8 @@ Judgement judge(std::span<const Limit> limits, const Metrics* before, const Metr
   result.table.rows.insert(result.table.rows.end(), passes.begin(), passes.end());
   result.verdict = result.failed == 0
                        ? fmt::format("Passed: {} met.", counted(limits.size(), "limit"))
-                       : fmt::format("Failed {} of {}: {}.", result.failed,
-                                     counted(limits.size(), "limit"), first_failure);
+                       : fmt::format("Failed {} of {}: {}.{}", result.failed,
+                                     counted(limits.size(), "limit"), first_failure, cause);
   return result;
 }
 

@@ -123,16 +123,17 @@ Report diff_report(const Metrics& before, const Metrics& after) {
   u64 within_noise = 0;
   for (const Moved& moved : all) {
     // A profile's other counts only restate its whole amount.
-    const bool restates = moved.path.group->name == "profile" &&
-                          moved.path.key().name != total_amount_key(after.measure);
+    const bool is_whole =
+        !moved.path.group->is_table() && variation_of(moved.path) == analysis::Variation::sampled;
+    const bool restates =
+        is_whole && (moved.path.key().name != after.amount_key(moved.path.group->name) ||
+                     moved.path.group->name == "alloc");
     if (moved.change.amount() == 0 || restates) continue;
     if (!is_beyond_noise(moved.change.evidence, tests)) {
       ++within_noise;
     } else {
       // More samples in all may only mean a slower machine.
-      moves[moved.path.group->name == "profile" ? analysis::Variation::noisy
-                                                : variation_of(moved.path)]
-          .push_back(moved);
+      moves[is_whole ? analysis::Variation::noisy : variation_of(moved.path)].push_back(moved);
     }
   }
   const bool any_moved = !moves.empty() || within_noise != 0;

@@ -5,6 +5,7 @@
 #include "analysis/reports.hpp"
 #include "base/escape.hpp"
 #include "base/text.hpp"
+#include "model/measure.hpp"
 #include "query/scan.hpp"
 #include "query/survey.hpp"
 
@@ -111,7 +112,8 @@ void Metrics::add(const Report& report) {
   const std::string& why = report.why_empty.empty() ? report.verdict : report.why_empty;
   for (std::size_t i = first; i < groups.size() && !report.has_data; ++i) groups[i].why_empty = why;
   const Metric* measured = report.metric("measure");
-  if (report.has_data && measured != nullptr && measured->value.text() != nullptr)
+  if (report.name == "profile" && report.has_data && measured != nullptr &&
+      measured->value.text() != nullptr)
     measure = *measured->value.text();
   complete = complete && report.complete;
   if (report.warnings.size() >= warnings.size()) warnings = report.warnings;
@@ -138,6 +140,10 @@ std::optional<MetricPath> Metrics::find(std::string_view name) const {
 std::optional<double> Metrics::value(std::string_view name) const {
   const auto path = find(name);
   return path ? path->value() : std::nullopt;
+}
+
+std::string Metrics::amount_key(std::string_view report) const {
+  return total_amount_key(report == "profile" ? measure : report);
 }
 
 Metrics measure(query::Log& log, const std::string& profiled,

@@ -52,6 +52,9 @@ struct Metrics {
   [[nodiscard]] std::optional<MetricPath> find(std::string_view name) const;
   [[nodiscard]] std::optional<double> value(std::string_view name) const;
 
+  // The key of a sampled report's whole amount.
+  [[nodiscard]] std::string amount_key(std::string_view report) const;
+
   std::string source;  // The file's name.
   // Of its profile. Empty if it has none, or if an old baseline does not tell.
   std::string measure;

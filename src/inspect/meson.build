@@ -4,6 +4,10 @@ inspect_dep = declare_dependency(
     'evtool-inspect',
     files(
       'haskell_process.cpp',
+      'heap/dominators.cpp',
+      'heap/folded_heap.cpp',
+      'heap/heap_image.cpp',
+      'heap/object_graph.cpp',
       'thread_dump.cpp',
       'thread_lists.cpp',
       'thread_reader.cpp',

@@ -58,6 +58,9 @@ void Survey::finish(const ScanResult& scanned) {
     processes[number].events = counts.total();
     processes[number].samples =
         counts.by_kind[kind_of<Sample>] + counts.by_kind[kind_of<WeightedSample>];
+    processes[number].weighted_samples = counts.by_kind[kind_of<WeightedSample>];
+    processes[number].has_dump = counts.by_kind[kind_of<ThreadDump>] != 0;
+    processes[number].has_snapshot = counts.by_kind[kind_of<HeapSnapshot>] != 0;
     processes[number].has_gc_without_hook =
         counts.by_kind[kind_of<GcStart>] != 0 && counts.by_kind[kind_of<GcDetails>] == 0;
   }

@@ -20,7 +20,10 @@ struct ProcessInfo {
   std::optional<ProcessExit> exit;
   bool still_ran = false;  // When the recording ended.
   u64 samples = 0;
+  u64 weighted_samples = 0;  // Of those.
   u64 events = 0;
+  bool has_dump = false;
+  bool has_snapshot = false;
   bool has_gc_without_hook = false;
   u32 capabilities = 0;
   // From 1 among the processes of this pid, which each exec leaves one more of. 0 if it is alone.

@@ -29,6 +29,8 @@ struct RecordOptions {
   std::optional<std::uint64_t> period;  // For other events.
   bool stacks = true;
   std::optional<std::uint64_t> wall_frequency;
+  std::optional<std::uint64_t> allocation_frequency;
+  bool snapshots = false;
   WantedEvents rts_events = WantedEvents::all;
   bool paused = false;
   bool wait_for_all = false;  // For the processes that outlive the command, too.
@@ -52,7 +54,9 @@ struct RecordOptions {
 struct RecordTotals {
   std::uint64_t samples = 0;
   std::uint64_t wall_samples = 0;
+  std::uint64_t allocation_samples = 0;
   std::uint64_t dumps = 0;
+  std::uint64_t snapshots = 0;
   std::uint64_t samples_lost = 0;
   std::uint64_t collections = 0;
   std::uint64_t collections_lost = 0;

@@ -190,6 +190,7 @@ class Recorder {
     if (options_.duration_ns && now - context_.began_ns >= *options_.duration_ns && !timed_out_) {
       timed_out_ = true;
       processes_->dump_all("end of --duration");
+      if (options_.snapshots) processes_->take_snapshots(2 * second_ns);
       close_file(true);
       if (child_)
         options_.say(fmt::format("the time is up and {} is finished; the program runs on",
@@ -257,6 +258,20 @@ class Recorder {
     opening_bytes_ = log_.file()->file().size();
   }
 
+  // Returns why there is none, or null.
+  const char* take_snapshots() {
+    if (!options_.snapshots) return "the recording was not started with --heap or --all";
+    if (log_.file() == nullptr) return "no log is being written";
+    const u64 before = log_.result.totals.snapshots;
+    if (!processes_->take_snapshots(10 * second_ns))
+      return "the program neither collected garbage nor was idle for 10 s; the snapshot follows "
+             "when it does";
+    log_.file()->flush();
+    return log_.result.totals.snapshots == before
+               ? "no snapshot could be taken; the recording will say why when it ends"
+               : nullptr;
+  }
+
   ControlReply handle_control(std::string_view request) {
     try {
       catch_up(request == "stop");
@@ -266,6 +281,8 @@ class Recorder {
         processes_->drain(false);
       } else if (request == "rotate") {
         rotate();
+      } else if (request == "snapshot") {
+        if (const char* why_not = take_snapshots()) return {{"error", why_not}};
       } else if (request != "status") {
         return {{"error", "the recording does not know that request"}};
       }
@@ -280,6 +297,7 @@ class Recorder {
             {"writing", log_.file() != nullptr ? "1" : "0"},
             {"samples", std::to_string(result.totals.samples)},
             {"samples_lost", std::to_string(result.totals.samples_lost)},
+            {"snapshots", std::to_string(result.totals.snapshots)},
             {"output", options_.output},
             {"finished", result.last_file}};
   }

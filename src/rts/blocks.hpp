@@ -9,6 +9,8 @@ namespace evtool::rts {
 inline constexpr Word block_size = 4096;
 inline constexpr Word megablock_size = 1 << 20;
 inline constexpr Word blocks_in_megablock = megablock_size / block_size;
+// An object of this size or more gets blocks of its own.
+inline constexpr Word large_object_size = block_size * 8 / 10;
 // The blocks before this one hold the descriptors.
 inline constexpr Word first_block = 4;
 

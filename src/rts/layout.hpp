@@ -37,7 +37,9 @@ struct RuntimeLayout {
   } call = {};
   // StgRegTable in stg/Regs.h.
   struct {
+    Word rHpLim = 856;
     Word rCurrentTSO = 872;
+    Word rCurrentNursery = 888;
   } registers = {};
   // StgTSO and StgStack in rts/storage/TSO.h.
   struct {
@@ -52,6 +54,7 @@ struct RuntimeLayout {
     Word cap;
     Word trec;
     Word label;  // 0 if it has no such field.
+    Word size;
   } tso = {};
   struct {
     Word stack_size;
@@ -107,7 +110,8 @@ constexpr RuntimeLayout layout_of(const Row& row, bool profiled) {
                   .bound = id + 16,
                   .cap = id + 24,
                   .trec = id + 32,
-                  .label = row.tso_has_label ? id + 40 : 0},
+                  .label = row.tso_has_label ? id + 40 : 0,
+                  .size = id + (row.tso_has_label ? 80 : 72) + (profiled ? word_size : 0)},
           .stack = {.stack_size = 8 + more, .sp = 16 + more, .stack = 24 + more},
           .bco = {.bitmap = 40 + more},
           .gc_details = {row.gc_details_size, row.block_fragmentation_bytes}};

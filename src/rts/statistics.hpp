@@ -18,6 +18,17 @@ Word allocated_since_collection(Memory auto& memory, Word statistics) {
   return load(memory, statistics + stats::gc + word_size);
 }
 
+struct HeapSizes {
+  Word live_bytes;
+  Word heap_bytes;
+};
+
+HeapSizes latest_heap_sizes(Memory auto& memory, Word statistics) {
+  constexpr Word live = 16, mem_in_use = 48;  // In GCDetails.
+  return {load(memory, statistics + stats::gc + live),
+          load(memory, statistics + stats::gc + mem_in_use)};
+}
+
 // The GC hook is given the details that lie inside the struct.
 constexpr Word statistics_around(Word details) { return details - stats::gc; }
 

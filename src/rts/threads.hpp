@@ -28,6 +28,9 @@ enum class Activity : std::uint8_t {
   black_hole,
   throw_to,
   managing,  // It is the runtime's own manager of I/O or timers.
+  // For allocated bytes whose place is not known.
+  large_or_pinned,
+  unsampled,
 };
 
 struct Capability {

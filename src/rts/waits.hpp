@@ -43,6 +43,8 @@ inline constexpr Word indirectee = 0;
 inline constexpr Word queue_owner = 2;
 inline constexpr Word transaction_chunk = 1;
 inline constexpr Word chunk_previous = 0, chunk_count = 1, chunk_entries = 2;
+inline constexpr Word weak_c_finalizers = 0, weak_key = 1, weak_value = 2, weak_finalizer = 3,
+                      weak_link = 4;
 inline constexpr Word array_bytes = 0, array_contents = 1;
 }  // namespace field
 

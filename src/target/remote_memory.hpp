@@ -30,6 +30,10 @@ class RemoteMemory {
     return address - code_start_ < code_size_ || find_code(address);
   }
   bool may_be_code(rts::Word address) { return is_code(address) || is_code_loaded_since(address); }
+  [[nodiscard]] bool is_static(rts::Word address) const {
+    const Region* region = region_at(address);
+    return region != nullptr && region->inode != 0;
+  }
 
   // It ends at a zero byte, or after `longest` bytes.
   std::string read_text(rts::Word address, std::size_t longest);

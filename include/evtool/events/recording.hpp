@@ -23,6 +23,8 @@ inline constexpr u8 unknown = 0,  // Only the instruction pointer was taken.
 inline constexpr u8 running = 7, runnable = 8, mvar = 9, stm = 10, io = 11, delay = 12,
                     foreign_call = 13, black_hole = 14, throw_to = 15;
 inline constexpr u8 managing = 16;  // The runtime's own manager of I/O or timers.
+// For allocated bytes whose place is not known.
+inline constexpr u8 large_or_pinned = 17, unsampled = 18;
 }  // namespace activity
 
 // How much of a sample's Haskell stack is known.
@@ -42,6 +44,17 @@ inline constexpr u8 cpu = 0;    // Its weight is in ns.
 inline constexpr u8 alloc = 1;  // In bytes.
 inline constexpr u8 wall = 2;   // In ns.
 }  // namespace measure_code
+
+// What a kind of node in a heap snapshot stands for.
+namespace heap_role {
+inline constexpr u8 object = 0, pinned = 1, frame = 2, caf = 3, root = 4, threads = 5,
+                    stable_pointers = 6;
+}  // namespace heap_role
+
+// When a heap snapshot was taken.
+namespace snapshot_moment {
+inline constexpr u8 idle = 0, after_minor = 1, after_major = 2;
+}  // namespace snapshot_moment
 
 // `start_unix_ns` is the wall clock at the log's time 0.
 struct Recording {
@@ -367,10 +380,78 @@ struct FinalAllocation {
   static constexpr void fields(auto& e, auto&& f) { f("bytes", e.bytes); }
 };
 
+// The live heap of the block's process. Its kinds and then its `groups` groups follow, with the
+// same time.
+struct HeapSnapshot {
+  static constexpr EventInfo info{1030, "heap_snapshot"};
+  u8 was_requested{};
+  u8 moment{};
+  Varint objects;
+  Varint live_bytes;
+  Varint runtime_live_bytes;
+  Varint unsound_pointers;
+  Varint pause_ns;
+  Varint groups;
+  static constexpr void fields(auto& e, auto&& f) {
+    f("was_requested", e.was_requested);
+    f("moment", e.moment);
+    f("objects", e.objects);
+    f("live_bytes", e.live_bytes);
+    f("runtime_live_bytes", e.runtime_live_bytes);
+    f("unsound_pointers", e.unsound_pointers);
+    f("pause_ns", e.pause_ns);
+    f("groups", e.groups);
+  }
+};
+// The objects of one info table. `frame` is its code, and `name` a constructor's.
+struct HeapKind {
+  static constexpr EventInfo info{1031, "heap_kind"};
+  Number<u32, Role::number, Width::varint> kind;
+  u8 role{};
+  u8 closure_type{};
+  FrameId frame;
+  Varint objects;
+  Varint bytes;
+  Varint waste_bytes;
+  CString name;
+  static constexpr void fields(auto& e, auto&& f) {
+    f("kind", e.kind);
+    f("role", e.role);
+    f("closure_type", e.closure_type);
+    f("frame", e.frame);
+    f("objects", e.objects);
+    f("bytes", e.bytes);
+    f("waste_bytes", e.waste_bytes);
+    f("name", e.name);
+  }
+};
+// A node of the folded dominator tree. They are numbered from 0, which is the root.
+struct HeapGroup {
+  static constexpr EventInfo info{1032, "heap_group"};
+  Number<u32, Role::number, Width::varint> parent;
+  Number<u32, Role::number, Width::varint> kind;
+  Varint members;
+  Varint own_bytes;
+  Varint retained_objects;
+  Varint retained_bytes;
+  Varint waste_bytes;
+  List<Varint, Count::varint> owners;
+  static constexpr void fields(auto& e, auto&& f) {
+    f("parent", e.parent);
+    f("kind", e.kind);
+    f("members", e.members);
+    f("own_bytes", e.own_bytes);
+    f("retained_objects", e.retained_objects);
+    f("retained_bytes", e.retained_bytes);
+    f("waste_bytes", e.waste_bytes);
+    f("owners", e.owners);
+  }
+};
+
 using RecordingEvents =
     TypeList<Recording, Process, ProcessExit, Sampling, Loss, Excerpt, Binary, Frame, Stack,
              StringDef, Symbol, Sample, GcDetails, WeightedSample, ExcerptEnd, RecordingGap,
              ProcessGroup, CpuTime, Throttle, StillRunning, RecordingCost, ThreadDump, DumpedThread,
-             FinalAllocation>;
+             FinalAllocation, HeapSnapshot, HeapKind, HeapGroup>;
 
 }  // namespace evtool

@@ -206,10 +206,7 @@ Report dump_report(query::Log& log, bool all_frames) {
   Report report;
   report.name = "dump";
   report.verdict = dump_verdict(dump, cycles);
-  if (!dump.exists)
-    report.set_empty(
-        "the log has no thread dump. `evtool record` writes one at SIGTERM and at the end of "
-        "--duration.");
+  if (!dump.exists) report.set_empty(no_dump_reason);
   report.metrics = {
       {"process", "Process", Unit::none, text_or_null(dump.exists ? label_of(dump.process) : "")},
       {"reason", dump.time_ns != 0 ? "Taken at" : "", Unit::none, text_or_null(dump.reason)},

@@ -6,6 +6,10 @@
 
 namespace evtool::analysis {
 
+inline constexpr const char* no_dump_reason =
+    "the log has no thread dump. `evtool record` writes one at SIGTERM and at the end of "
+    "--duration.";
+
 // `all_frames` keeps the runtime's update, catch and apply frames.
 model::Report dump_report(query::Log& log, bool all_frames);
 

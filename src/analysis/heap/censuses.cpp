@@ -7,12 +7,14 @@
 
 namespace evtool::analysis {
 
-Censuses::Censuses(const query::LogView& view) : window_(view.window) {
+Censuses::Censuses(const query::LogView& view, const std::string& executable)
+    : window_(view.window) {
   query::ProgramNames names;
-  scanned = query::scan(view, *this, names);
+  InfoTableNames binary(executable);
+  scanned = query::scan(view, *this, names, binary);
   band_of_label_.push_back(0);
   for (u32 label = 1; label < labels_.size(); ++label)
-    band_of_label_.push_back(bands_.intern(band_name(labels_[label], names)));
+    band_of_label_.push_back(bands_.intern(band_name(labels_[label], names, binary)));
   labels_ = {};
 }
 
@@ -28,7 +30,8 @@ void Censuses::add(char form, std::string_view label, u64 bytes) {
 }
 
 // Cost centres are named as in a .hp file, less the number.
-std::string Censuses::band_name(std::string_view label, const query::ProgramNames& names) {
+std::string Censuses::band_name(std::string_view label, const query::ProgramNames& names,
+                                InfoTableNames& binary) {
   if (strip_prefix(label, "c")) {
     std::vector<std::string> parts;
     for (const u32 id : query::unpacked_ids(label)) {
@@ -44,6 +47,8 @@ std::string Censuses::band_name(std::string_view label, const query::ProgramName
   const auto key = label.starts_with("0x") ? parse_integer<u64>(label.substr(2), 16) : std::nullopt;
   const auto table = key ? names.info_table(*key) : std::nullopt;
   if (!table) {
+    if (const std::string name = key ? binary.name_of(*key) : ""; !name.empty())
+      return fmt::format("{} [{}]", name, label);
     unresolved_tables += key ? 1 : 0;
     return std::string(label);
   }

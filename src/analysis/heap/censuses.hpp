@@ -1,6 +1,7 @@
 // A log's heap censuses, of any breakdown, by band and in time order.
 #pragma once
 
+#include "analysis/heap/info_table_names.hpp"
 #include "base/external_sort.hpp"
 #include "query/log_view.hpp"
 #include "query/program_names.hpp"
@@ -13,7 +14,7 @@ class Censuses {
   using Readings = std::vector<std::pair<u32, u64>>;  // Band and bytes, each band once.
 
   // Reads the whole log.
-  explicit Censuses(const query::LogView& view);
+  Censuses(const query::LogView& view, const std::string& executable);
 
   [[nodiscard]] const Interner& bands() const { return bands_; }
   void for_each(const std::function<void(u64 time_ns, const Readings&)>& visit);
@@ -26,6 +27,12 @@ class Censuses {
     add('c', query::packed_ids(e.stack), e.bytes);
   }
 
+  void on(const RawEvent& raw, const HeapLive& e) {
+    if (window_.contains(raw.time_ns))
+      max_live_bytes = std::max(max_live_bytes.value_or(0), e.bytes);
+  }
+
+  std::optional<u64> max_live_bytes;
   query::ScanResult scanned;
   std::optional<u32> breakdown;
   u64 unresolved_tables = 0;
@@ -40,7 +47,8 @@ class Censuses {
   };
   void begin(u64 time_ns);
   void add(char form, std::string_view label, u64 bytes);
-  std::string band_name(std::string_view label, const query::ProgramNames& names);
+  std::string band_name(std::string_view label, const query::ProgramNames& names,
+                        InfoTableNames& binary);
 
   model::Interval window_;
   ExternalSort<Entry> entries_;

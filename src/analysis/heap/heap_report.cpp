@@ -27,7 +27,7 @@ struct Band {
 
 struct Heap {
   Heap(const query::LogView& view, const HeapOptions& options)
-      : censuses(view), bands(censuses.bands().size()) {
+      : censuses(view, options.executable), bands(censuses.bands().size()) {
     for (u32 id = 0; id < bands.size(); ++id) {
       const std::string& name = censuses.bands()[id];
       bands[id].wanted = id != 0 && (!options.focus || options.focus->matches(name)) &&
@@ -209,6 +209,19 @@ Report heap_report(query::Log& log, const HeapOptions& options) {
       {"peak_bytes", "Peak", Unit::bytes, known_if(report.has_data, heap->peak_bytes)},
       {"peak_at_ns", "", Unit::ns, known_if(report.has_data, heap->peak_ns)},
   };
+  const auto live_bytes = report.has_data && !options.focus && !options.ignore
+                              ? heap->censuses.max_live_bytes
+                              : std::nullopt;
+  const u64 gap_bytes = live_bytes.value_or(0) - std::min(live_bytes.value_or(0), heap->peak_bytes);
+  const bool has_gap = gap_bytes > std::max<u64>(heap->peak_bytes / 10, 1 << 20);
+  report.metrics.push_back({"max_live_bytes", has_gap ? "Max live" : "", Unit::bytes, live_bytes});
+  report.metrics.push_back({"uncounted_bytes", has_gap ? "In no band" : "", Unit::bytes,
+                            known_if(live_bytes.has_value(), gap_bytes)});
+  if (has_gap)
+    report.notes.push_back(
+        fmt::format("{} of the live data is in no band. That is unused room in pinned blocks, or a "
+                    "peak between two censuses; `evtool record --heap` tells which.",
+                    human_bytes(gap_bytes)));
   report.tables.push_back(band_table(heap, shapes, options.by_area));
   if (options.list_series) report.tables.insert(report.tables.begin(), series_table(heap));
   if (heap->count > 1)

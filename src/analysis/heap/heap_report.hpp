@@ -12,6 +12,7 @@ struct HeapOptions {
   std::optional<Pattern> ignore;
   bool by_area = false;
   bool list_series = false;
+  std::string executable = {};  // For the bands of -hi. Empty for the recorded one.
   std::size_t steps = model::sparkline_steps;
   std::size_t shape_steps = 20;  // Of the course drawn beside each of the largest bands.
 };

@@ -141,8 +141,7 @@ Report profile_report(const LoadedProfile& loaded, const ProfileViews& views) {
   report.name = "profile";
   const bool is_wall = loaded.quality.has_states;
   if (!loaded.wanted_measure.empty() && profile.measure.name != loaded.wanted_measure) {
-    report.set_empty(
-        fmt::format("the log has no such samples. Record it with --{}.", loaded.wanted_measure));
+    report.set_empty(no_samples_reason(loaded.wanted_measure));
   } else if (profile.source.empty()) {
     report.set_empty(
         "no samples are in the log. Use `evtool record`, or +RTS -p -l on a profiled build.");

@@ -19,4 +19,8 @@ struct ProfileViews {
 
 model::Report profile_report(const LoadedProfile& loaded, const ProfileViews& views);
 
+inline std::string no_samples_reason(const std::string& measure) {
+  return "the log has no such samples. Record it with --" + measure + ".";
+}
+
 }  // namespace evtool::analysis

@@ -45,7 +45,13 @@ class RecordedSamples::Builder {
       : samples_(samples), options_(samples.options_), profile_(profile) {}
 
   Profile::Id node_of(const Key& key) {
-    if (key.activity >= activity::running) return node_of_state(key);
+    const bool is_allocation = profile_.measure.name == Measure::alloc().name;
+    if (key.activity == activity::large_or_pinned)
+      return push_label(Profile::root, "[large or pinned, caller unknown]");
+    if (key.activity == activity::unsampled) return push_label(Profile::root, "[unsampled]");
+    if (is_thread_state(key.activity)) return node_of_state(key);
+    if (is_allocation && key.stack != 0 && samples_.frame(key.frame).module.empty())
+      return node_of_caller(key);
     const Profile::Id node = callers(push_label(Profile::root, root_name(key)), key.stack);
     if (key.frame == 0)
       return key.activity == activity::kernel ? node : push_label(node, "[kernel]");
@@ -91,13 +97,27 @@ class RecordedSamples::Builder {
     const std::string state = fmt::format("[{}]", thread_state_name(key.activity).label);
     const Profile::Id root = push_label(push_label(Profile::root, state.c_str()), stack_root(key));
     if (key.frame != 0) return push_frame(callers(root, key.stack), key.frame, true);
+    return innermost_shown(root, key, true);
+  }
+
+  // What the runtime allocates belongs to the function that called it.
+  Profile::Id node_of_caller(const Key& key) {
+    const Profile::Id root = push_label(Profile::root, stack_root(key));
+    const bool is_runtimes =
+        key.activity == activity::c_call || samples_.frame(key.frame).is_plumbing();
+    const Profile::Id node =
+        is_runtimes && !options_.all_frames ? innermost_shown(root, key, false) : root;
+    return node != root ? node : push_frame(callers(root, key.stack), key.frame, true);
+  }
+
+  Profile::Id innermost_shown(Profile::Id root, const Key& key, bool skips_waiting) {
     u32 shown = options_.all_frames ? key.stack : 0;
     u32 innermost = 0;
     for (u32 stack = key.stack; stack != 0 && shown == 0; stack = samples_.node(stack).parent) {
       const FrameInfo info = samples_.frame(samples_.node(stack).frame);
       if (info.is_plumbing()) continue;
       if (innermost == 0) innermost = stack;
-      if (!rts::implements_waiting(info.module)) shown = stack;
+      if (!skips_waiting || !rts::implements_waiting(info.module)) shown = stack;
     }
     if (shown == 0) shown = innermost;
     if (shown == 0) return root;
@@ -179,9 +199,9 @@ class RecordedSamples::Builder {
 };
 
 void RecordedSamples::add(Tally<Key>& tally, const RawEvent& raw, const Sample& e, u64 amount) {
-  const bool may_be_gc =
-      e.stack == 0 && (e.activity == activity::unknown || e.activity == activity::scheduler ||
-                       e.activity == activity::kernel);
+  const bool may_be_gc = &tally == &plain_ && e.stack == 0 &&
+                         (e.activity == activity::unknown || e.activity == activity::scheduler ||
+                          e.activity == activity::kernel);
   const u8 doing =
       may_be_gc && collections_.contains(raw.time_ns) ? activity::gc : e.activity.value;
   const bool unwanted = (doing == activity::gc && options_.with_gc == false) ||
@@ -234,7 +254,7 @@ StackQuality RecordedSamples::quality(const Profile& profile) const {
     if (in_haskell && (is_cut || key.stack_state == stack_state::complete))
       quality.complete += weight.count;
     if (in_haskell && is_cut) quality.cut += weight.count;
-    quality.has_states = quality.has_states || key.activity >= activity::running;
+    quality.has_states = quality.has_states || is_thread_state(key.activity);
     if (key.activity == activity::gc) quality.gc += weight;
     quality.has_stacks = quality.has_stacks || in_haskell || key.activity == activity::scheduler ||
                          key.activity == activity::foreign;

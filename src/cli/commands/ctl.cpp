@@ -45,6 +45,7 @@ model::Report status_report(record::ControlReply reply, const std::string& actio
                     : "Sampling is off.";
   if (action == "rotate")
     report.verdict = fmt::format("Finished {}. {}", reply["finished"], report.verdict);
+  if (action == "snapshot") report.verdict = "Took a heap snapshot. " + report.verdict;
   report.metrics = {{"sampling", "", Unit::none, switched_on && writing},
                     {"switched_on", "", Unit::none, switched_on},
                     {"writing", "", Unit::none, writing},
@@ -52,6 +53,7 @@ model::Report status_report(record::ControlReply reply, const std::string& actio
                     {"recorder_pid", "", Unit::none, number("recorder_pid")},
                     {"samples", "Samples", Unit::count, number("samples")},
                     {"samples_lost", "Samples lost", Unit::count, number("samples_lost")},
+                    {"snapshots", "", Unit::count, number("snapshots")},
                     {"output", "Output", Unit::none, reply["output"]},
                     {"finished", "", Unit::none, model::text_or_null(reply["finished"])}};
   return report;
@@ -82,16 +84,16 @@ int run_ctl(const Arguments& arguments) {
 }  // namespace
 
 Command ctl_command() {
-  std::vector<std::string> actions{"start", "stop", "status", "rotate"};
+  std::vector<std::string> actions{"start", "stop", "status", "rotate", "snapshot"};
   for (const record::ProgramCommand& command : record::program_commands())
     actions.emplace_back(command.name);
   return {
       "ctl",
-      "Start, stop or rotate a running recording",
+      "Start, stop or rotate a running recording, or take a heap snapshot",
       {"evtool ctl start", "evtool ctl rotate --pid 4242",
        "evtool ctl heap-census --socket unix:/tmp/prog.sock"},
       {Option{"ACTION", "",
-              "The first four control a recording. The others go to a program that uses "
+              "The first five control a recording. The others go to a program that uses "
               "eventlog-socket"}
            .needed()
            .one_of(actions),

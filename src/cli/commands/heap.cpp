@@ -1,31 +1,62 @@
 #include "analysis/heap/heap_report.hpp"
+#include "analysis/heap/retainers_report.hpp"
 #include "cli/common.hpp"
 
 namespace evtool::cli {
 namespace {
 
+int run_retainers(query::Log& log, const Arguments& arguments) {
+  for (const char* other : {"--focus", "--ignore", "--sort", "--series", "--exe"}) {
+    if (arguments.has(other))
+      throw UsageError(std::string(other) +
+                       " is for the bands of a census, and not for --retainers");
+  }
+  analysis::RetainerOptions options{arguments.integer("--snapshot", 1),
+                                    arguments.integer("--since", 1)};
+  std::optional<analysis::LoggedSnapshots> baseline;
+  if (arguments.has("--baseline")) {
+    query::Log earlier = open_log(arguments.text("--baseline"), arguments);
+    options.baseline = &baseline.emplace(analysis::read_snapshots(earlier));
+  }
+  const model::Report report = analysis::retainers_report(analysis::read_snapshots(log), options);
+  const int status = status_after(report.warnings, arguments);
+  print_report(report, arguments, {log.name(), arguments.text("--baseline")});
+  return status;
+}
+
 int run_heap(const Arguments& arguments) {
   query::Log log = open_log(arguments);
+  for (const char* option : {"--retainers", "--snapshot", "--since", "--baseline"}) {
+    if (arguments.has(option)) return run_retainers(log, arguments);
+  }
   const analysis::HeapOptions options{
       .focus = arguments.pattern("--focus"),
       .ignore = arguments.pattern("--ignore"),
       .by_area = arguments.text("--sort") == "area",
-      .list_series = arguments.has("--series") || arguments.text("--table") == "series"};
+      .list_series = arguments.has("--series") || arguments.text("--table") == "series",
+      .executable = arguments.text("--exe")};
   return present(analysis::heap_report(log, options), log, arguments);
 }
 
 }  // namespace
 
 Command heap_command() {
-  return {
-      "heap",
-      "What fills the heap?",
-      {"evtool record --rts -hT ./prog && evtool heap", "evtool heap --series --format csv"},
-      report_options() + Options{{"--focus", "PATTERN", "Keep only the bands that match"},
-                                 {"--ignore", "PATTERN", "Leave out the bands that match"},
-                                 Option{"--sort", "KEY", "Default: peak"}.one_of({"peak", "area"}),
-                                 {"--series", "", "List every band at every census"}},
-      run_heap};
+  return {"heap",
+          "What fills the heap, and what keeps it alive?",
+          {"evtool record --heap ./prog && evtool heap --retainers",
+           "evtool record --rts -hT ./prog && evtool heap", "evtool heap --series --format csv"},
+          report_options() +
+              Options{{"--retainers", "", "Show who holds the memory, from `record --heap`"},
+                      {"--snapshot", "N", "Take this snapshot. Default: the largest"},
+                      {"--since", "N", "Show what has grown since this snapshot"},
+                      {"--baseline", "LOG", "Show what has grown since a snapshot of this log"},
+                      {"--exe", "FILE",
+                       "Name the bands of -hi from this program. Default: the recorded one"},
+                      {"--focus", "PATTERN", "Keep only the bands that match"},
+                      {"--ignore", "PATTERN", "Leave out the bands that match"},
+                      Option{"--sort", "KEY", "Default: peak"}.one_of({"peak", "area"}),
+                      {"--series", "", "List every band at every census"}},
+          run_heap};
 }
 
 }  // namespace evtool::cli

@@ -52,7 +52,15 @@ RecordOptions options_of(const Arguments& arguments) {
   if (arguments.has("--no-scheduler-events"))
     options.rts_events = record::WantedEvents::all_but_scheduler;
   if (arguments.has("--no-events")) options.rts_events = record::WantedEvents::none;
-  if (arguments.has("--wall") || arguments.has("--wall-frequency"))
+  const auto wants = [&](const std::string& what) {
+    return arguments.has(what) || arguments.has("--all");
+  };
+  for (const char* other : {"--alloc", "--heap", "--all"})
+    arguments.forbid_together("--no-stacks", other);
+  options.snapshots = wants("--heap");
+  if (wants("--alloc") || arguments.has("--alloc-frequency"))
+    options.allocation_frequency = arguments.integer("--alloc-frequency", 1, 20'000).value_or(300);
+  if (wants("--wall") || arguments.has("--wall-frequency"))
     options.wall_frequency = arguments.integer("--wall-frequency", 1, 10'000).value_or(199);
   options.wait_for_all = arguments.has("--wait-all");
   options.paused = arguments.has("--paused");
@@ -76,6 +84,9 @@ void summarise(const RecordResult& result) {
   if (totals.samples_lost != 0)
     parts[0] += fmt::format(" ({} more were lost)", human_count(totals.samples_lost));
   if (totals.wall_samples != 0) parts.push_back(counted(totals.wall_samples, "wall-clock sample"));
+  if (totals.allocation_samples != 0)
+    parts.push_back(counted(totals.allocation_samples, "allocation sample"));
+  if (totals.snapshots != 0) parts.push_back(counted(totals.snapshots, "heap snapshot"));
   if (totals.dumps != 0) parts.push_back(counted(totals.dumps, "thread dump"));
   if (totals.collections != 0) parts.push_back(counted(totals.collections, "collection"));
   if (totals.rts_events != 0) parts.push_back(counted(totals.rts_events, "RTS event"));
@@ -89,8 +100,10 @@ void summarise(const RecordResult& result) {
   say(fmt::format("wrote {}{} ({}): {}", log, earlier, human_bytes(totals.bytes),
                   join(parts, ", ")));
   say(fmt::format("next: evtool {} {}",
-                  totals.compiler_passes != 0 ? "timings"
-                  : totals.wall_samples != 0  ? "profile --wall"
+                  totals.compiler_passes != 0      ? "timings"
+                  : totals.snapshots != 0          ? "heap --retainers"
+                  : totals.allocation_samples != 0 ? "profile --alloc"
+                  : totals.wall_samples != 0       ? "profile --wall"
                   : totals.dumps != 0 && (result.signal != 0 || totals.samples < 100) ? "dump"
                   : totals.samples != 0                                               ? "profile"
                                                                                       : "info",
@@ -132,6 +145,11 @@ Command record_command() {
        Option{"--event", "EVENT", "What to sample. Default: cpu-clock"}.short_name('e').one_of(
            events),
        Option{"--period", "N", "With -e, take a sample every N events"}.short_name('c'),
+       {"--all", "", "Turn on --alloc, --heap and --wall"},
+       {"--alloc", "", "Also sample allocation, to see which functions allocate"},
+       {"--alloc-frequency", "HZ",
+        "Samples a second for --alloc, once it has adapted. Default: 300"},
+       {"--heap", "", "Also take snapshots of the heap as it grows, to see what holds it"},
        {"--wall", "", "Also sample every Haskell thread by the clock, to see where they wait"},
        {"--wall-frequency", "HZ", "Snapshots a second for --wall, at most. Default: 199"},
        {"--no-stacks", "", "Take only the instruction pointer"},

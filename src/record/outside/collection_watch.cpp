@@ -4,14 +4,18 @@
 #include <unistd.h>
 
 #include "base/clock.hpp"
+#include "record/heap/heap_link.hpp"
 #include "target/proc.hpp"
 
 namespace evtool::record {
 
-CollectionWatch::CollectionWatch(inspect::HaskellProcess& process, Findings& findings,
-                                 bool is_from_start)
+CollectionWatch::CollectionWatch(inspect::HaskellProcess& process,
+                                 const target::MemorySource& source, Findings& findings,
+                                 agent::SnapshotOrders& orders, bool is_from_start)
     : process_(process),
+      source_(source),
       findings_(findings),
+      orders_(orders),
       clock_offset_ns_(static_cast<u64>(target::clock_offset_of(getpid()))),
       is_from_start_(is_from_start) {}
 
@@ -28,11 +32,22 @@ void CollectionWatch::remove_thread(pid_t thread) {
     findings_.put(finding::FinalAllocation{bytes});
 }
 
-bool CollectionWatch::owns(int descriptor) const {
-  return std::ranges::any_of(threads_, [&](const auto& entry) {
-    const auto& [start, end] = entry.second;
-    return (start && start->descriptor() == descriptor) || (end && end->descriptor() == descriptor);
-  });
+// Only while the collecting thread stands at the end of a collection does all Haskell code stand
+// still.
+void CollectionWatch::consider_snapshot(pid_t thread, int descriptor) {
+  const auto found = threads_.find(thread);
+  if (found == threads_.end() || !found->second.end ||
+      found->second.end->descriptor() != descriptor || statistics_ == 0)
+    return;
+  const auto [live_bytes, heap_bytes] = rts::latest_heap_sizes(process_.memory, statistics_);
+  const bool is_major =
+      rts::load_u32(process_.memory, statistics_ + rts::stats::gc) == generations_->oldest();
+  const agent::SnapshotReason reason = policy_.decide(orders_, live_bytes, heap_bytes, is_major);
+  if (reason != agent::SnapshotReason::none)
+    findings_.put(with_copy(
+        {now_ns(), 0, reason,
+         is_major ? snapshot_moment::after_major : snapshot_moment::after_minor, live_bytes},
+        process_, source_));
 }
 
 void CollectionWatch::watch(pid_t thread, Watchpoints& points) {

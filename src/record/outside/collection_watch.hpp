@@ -12,15 +12,18 @@ namespace evtool::record {
 
 class CollectionWatch {
  public:
-  // Both must outlive this. The process's layout must be known.
-  CollectionWatch(inspect::HaskellProcess& process, Findings& findings, bool is_from_start);
+  // All must outlive this. The process's layout must be known.
+  CollectionWatch(inspect::HaskellProcess& process, const target::MemorySource& source,
+                  Findings& findings, agent::SnapshotOrders& orders, bool is_from_start);
 
   void add_thread(pid_t thread);
   void remove_thread(pid_t thread);
-  [[nodiscard]] bool owns(int descriptor) const;
   [[nodiscard]] bool has_found_heap() const { return generations_ != nullptr; }
+  [[nodiscard]] bool has_found_statistics() const { return statistics_ != 0; }
   // Call it at every stop that may be a watchpoint's, as two signals can merge into one.
   void check();
+  // Call it after `check` if the thread stopped at this descriptor's watchpoint.
+  void consider_snapshot(pid_t thread, int descriptor);
 
  private:
   struct Watchpoints {
@@ -35,7 +38,10 @@ class CollectionWatch {
   void give_up(const std::string& why);
 
   inspect::HaskellProcess& process_;
+  const target::MemorySource& source_;
   Findings& findings_;
+  agent::SnapshotOrders& orders_;
+  agent::SnapshotPolicy policy_;
   const rts::Generations* generations_ = nullptr;
   rts::Word statistics_ = 0;
   std::map<pid_t, Watchpoints> threads_;

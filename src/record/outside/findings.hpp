@@ -6,6 +6,7 @@
 #include "agent/protocol.hpp"
 #include "base/mailbox.hpp"
 #include "inspect/thread_dump.hpp"
+#include "record/heap/snapshot.hpp"
 #include "record/process/sample_sink.hpp"
 
 namespace evtool::record {
@@ -56,6 +57,6 @@ struct Lack {
 using Findings =
     Mailbox<std::variant<finding::Sample, finding::ThreadBegan, finding::ThreadEnded,
                          finding::Collection, finding::EarlierCollections, finding::FinalAllocation,
-                         finding::LastDump, finding::Throttles, finding::Lack>>;
+                         finding::LastDump, finding::Throttles, finding::Lack, Snapshot>>;
 
 }  // namespace evtool::record

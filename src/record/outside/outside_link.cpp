@@ -7,10 +7,11 @@
 namespace evtool::record {
 
 OutsideLink::OutsideLink(std::unique_ptr<OutsideSampler> sampler, u64 attached_ns, Context& context,
-                         ProcessWriters& out)
+                         ProcessWriters& out, HeapLink* heap)
     : sampler_(std::move(sampler)),
       context_(context),
       out_(out),
+      heap_(heap),
       periods_(out.samples, context.sampling.event.period, 0, context.sampling.finds_kernel_time()),
       attached_ns_(attached_ns) {}
 
@@ -23,8 +24,8 @@ void OutsideLink::apply_sampling() {
 void OutsideLink::read() {
   if (!sampler_) return;
   const bool has_left = sampler_->tracer().has_left();
-  for (const auto& any : sampler_->findings().take_all())
-    std::visit([&](const auto& found) { on(found); }, any);
+  for (auto& any : sampler_->findings().take_all())
+    std::visit([&](auto& found) { on(found); }, any);
   if (!has_left) return;
   if (!sampler_->tracer().failure().empty())
     on(finding::Lack{"further stacks or GC records", sampler_->tracer().failure()});
@@ -42,9 +43,8 @@ void OutsideLink::leave() {
 void OutsideLink::come_back() {
   if (!std::exchange(has_left_by_choice_, false)) return;
   try {
-    sampler_ =
-        std::make_unique<OutsideSampler>(out_.log.identity().pid, OutsideSampler::Moment::running,
-                                         context_.sampling.event, context_.sampling.on);
+    sampler_ = std::make_unique<OutsideSampler>(out_.log.identity().pid,
+                                                OutsideSampler::Moment::running, context_);
     attached_ns_ = now_ns();
     left_ns_ = ~u64{0};
   } catch (const Error& error) {

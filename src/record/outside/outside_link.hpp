@@ -2,6 +2,7 @@
 // finds.
 #pragma once
 
+#include "record/heap/heap_link.hpp"
 #include "record/outside/outside_sampler.hpp"
 #include "record/process/period_counter.hpp"
 #include "record/process/process_writers.hpp"
@@ -10,9 +11,9 @@ namespace evtool::record {
 
 class OutsideLink {
  public:
-  // Both must outlive this.
+  // All must outlive this. `heap` is null unless snapshots are wanted.
   OutsideLink(std::unique_ptr<OutsideSampler> sampler, u64 attached_ns, Context& context,
-              ProcessWriters& out);
+              ProcessWriters& out, HeapLink* heap);
 
   // Whether the tracer took the samples at that time.
   [[nodiscard]] bool covers(u64 time_ns) const {
@@ -43,11 +44,13 @@ class OutsideLink {
   void on(const finding::LastDump& found);
   void on(const finding::Throttles& found);
   void on(const finding::Lack& found);
+  void on(Snapshot& found) { heap_->add_copy(std::move(found)); }
   void skip_collections_to(u32 number);
 
   std::unique_ptr<OutsideSampler> sampler_;
   Context& context_;
   ProcessWriters& out_;
+  HeapLink* heap_;
   PeriodCounter periods_;
   u64 attached_ns_;
   u64 left_ns_ = ~u64{0};

@@ -4,13 +4,16 @@
 
 #include "base/clock.hpp"
 #include "base/text.hpp"
+#include "record/heap/heap_link.hpp"
 #include "target/proc.hpp"
 
 namespace evtool::record {
 
-OutsideSampler::OutsideSampler(pid_t pid, Moment moment, const SampledEvent& event, bool is_on)
-    : pid_(pid), moment_(moment), event_(event), is_on_(is_on) {
+OutsideSampler::OutsideSampler(pid_t pid, Moment moment, const Context& context)
+    : pid_(pid), moment_(moment), event_(context.sampling.event), is_on_(context.sampling.on) {
   if (moment != Moment::before_exec) process_.emplace(source_);
+  if (context.options.snapshots)
+    snapshot_orders_.largest_heap_bytes = largest_heap_for_snapshot(pid);
   tracer_.emplace(pid, static_cast<Listener&>(*this));
 }
 
@@ -24,6 +27,10 @@ void OutsideSampler::set_sampling(bool on) {
 inspect::Dump OutsideSampler::dump(u64 patience_ns) {
   return inspect::dump_traced(*tracer_, patience_ns,
                               [&] { return process_ ? &*process_ : nullptr; });
+}
+
+std::optional<Snapshot> OutsideSampler::copy_heap_if_idle() {
+  return copy_if_idle(*tracer_, source_, [&] { return process_ ? &*process_ : nullptr; });
 }
 
 void OutsideSampler::on_start(target::Tracer& tracer) {
@@ -47,7 +54,8 @@ bool OutsideSampler::on_exec() {
 
 void OutsideSampler::begin() {
   if (process_->has_known_layout()) {
-    collections_.emplace(*process_, findings_, moment_ != Moment::running);
+    collections_.emplace(*process_, source_, findings_, snapshot_orders_,
+                         moment_ != Moment::running);
     collections_->check();
   } else {
     findings_.put(finding::Lack{"GC records", inspect::why_unknown_layout(process_->info())});
@@ -104,8 +112,11 @@ bool OutsideSampler::on_signal(pid_t thread, const siginfo_t& info) {
   const bool is_sample =
       found != threads_.end() && events_.is_source(static_cast<u32>(thread), info.si_fd);
   if (is_sample) take_sample(thread, found->second);
+  // The check may replace the watchpoints, whose descriptors then mean something else.
+  const bool was_settled = collections_ && collections_->has_found_statistics();
   if (collections_ && (!is_sample || walk_.activity != rts::Activity::haskell))
     collections_->check();
+  if (was_settled && !is_sample) collections_->consider_snapshot(thread, info.si_fd);
   return true;
 }
 

@@ -2,6 +2,7 @@
 // would, the tracer stops it on the signal's way, and its stack is read while it stands still.
 #pragma once
 
+#include "record/context.hpp"
 #include "record/outside/collection_watch.hpp"
 #include "record/perf/thread_events.hpp"
 
@@ -16,7 +17,7 @@ class OutsideSampler final : private target::Tracer::Listener {
   };
 
   // Throws Error if the process cannot be traced.
-  OutsideSampler(pid_t pid, Moment moment, const SampledEvent& event, bool is_on);
+  OutsideSampler(pid_t pid, Moment moment, const Context& context);
   ~OutsideSampler() override { leave(); }
 
   Findings& findings() { return findings_; }
@@ -24,6 +25,8 @@ class OutsideSampler final : private target::Tracer::Listener {
   void set_sampling(bool on);
   // Throws Error if the threads cannot be read in that time.
   inspect::Dump dump(u64 patience_ns);
+  agent::SnapshotOrders& snapshot_orders() { return snapshot_orders_; }
+  std::optional<Snapshot> copy_heap_if_idle();
   void leave() {
     if (tracer_) tracer_->leave();
   }
@@ -56,6 +59,7 @@ class OutsideSampler final : private target::Tracer::Listener {
   bool is_on_;
   target::LiveProcess source_{pid_};
   Findings findings_;
+  agent::SnapshotOrders snapshot_orders_{};
   std::optional<inspect::HaskellProcess> process_;
   std::optional<CollectionWatch> collections_;
   ThreadEvents events_{event_, agent::sample_signal};

@@ -46,6 +46,13 @@ Fd open_perf_event(const perf_event_attr& attributes, pid_t thread, int cpu) {
       syscall(SYS_perf_event_open, &attributes, thread, cpu, -1, PERF_FLAG_FD_CLOEXEC)));
 }
 
+Fd open_thread_event(perf_event_attr attributes, pid_t thread) {
+  attributes.remove_on_exec = 1;
+  Fd event = open_perf_event(attributes, thread, -1);
+  attributes.remove_on_exec = 0;  // Before Linux 5.13.
+  return event ? std::move(event) : open_perf_event(attributes, thread, -1);
+}
+
 void switch_perf_event(const Fd& event, bool on) {
   ioctl(event.get(), on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
 }

@@ -27,6 +27,8 @@ std::span<const SampledEvent> sampled_events();
 perf_event_attr sampling_attributes(const SampledEvent& event);
 // Invalid if refused; errno says why.
 Fd open_perf_event(const perf_event_attr& attributes, pid_t thread, int cpu);
+// On any CPU, and only until the thread execs.
+Fd open_thread_event(perf_event_attr attributes, pid_t thread);
 void switch_perf_event(const Fd& event, bool on);
 // The signal has the code POLL_IN and names the descriptor, by which it is known for ours.
 bool signal_at_each_sample(const Fd& event, pid_t thread, int signal);

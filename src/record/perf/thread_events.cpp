@@ -12,12 +12,7 @@ namespace {
 Fd open_signalling_event(const SampledEvent& event, pid_t thread, int signal) {
   perf_event_attr attributes = sampling_attributes(event);
   attributes.sample_type = 0;
-  attributes.remove_on_exec = 1;
-  Fd fd = open_perf_event(attributes, thread, -1);
-  if (!fd) {
-    attributes.remove_on_exec = 0;  // Before Linux 5.13.
-    fd = open_perf_event(attributes, thread, -1);
-  }
+  Fd fd = open_thread_event(attributes, thread);
   if (!fd || !signal_at_each_sample(fd, thread, signal)) return {};
   return fd;
 }

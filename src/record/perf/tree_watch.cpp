@@ -141,6 +141,8 @@ void TreeWatch::parse(const perf_event_header& header, std::string_view body, Ev
       std::string_view number = name;
       if ((header.misc & PERF_RECORD_MISC_COMM_EXEC) != 0) {
         pending_.push_back({What::exec, time_ns, pid, 0, 0, {.path = name}});
+      } else if (name == agent::clone_name) {
+        pending_.push_back({What::snapshot, time_ns, pid});
       } else if (strip_prefix(number, agent::attaching_name_prefix)) {
         pending_.push_back({What::attach, time_ns, pid, parse_integer<int>(number).value_or(-1)});
       }

@@ -20,6 +20,7 @@ struct TreeRecord {
     new_thread,
     thread_exit,
     attach,    // An agent offers its channel.
+    snapshot,  // The process is only an agent's clone of a heap.
     throttle,  // The kernel suspended sampling for firing too fast.
   };
   What what = What::sample;

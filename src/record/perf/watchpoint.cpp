@@ -4,17 +4,22 @@
 
 namespace evtool::record {
 
-std::optional<Watchpoint> Watchpoint::open(pid_t thread, std::uint64_t address, std::uint64_t size,
-                                           int signal) {
+Fd open_write_event(pid_t thread, std::uint64_t address, std::uint64_t size, int signal) {
   perf_event_attr attributes = sampling_attributes({"", PERF_TYPE_BREAKPOINT, 0, 1});
   attributes.sample_type = PERF_SAMPLE_TIME;
   attributes.bp_type = HW_BREAKPOINT_W;
   attributes.bp_addr = address;
   attributes.bp_len = size;
+  Fd event = open_thread_event(attributes, thread);
+  return event && (signal == 0 || signal_at_each_sample(event, thread, signal)) ? std::move(event)
+                                                                                : Fd();
+}
+
+std::optional<Watchpoint> Watchpoint::open(pid_t thread, std::uint64_t address, std::uint64_t size,
+                                           int signal) {
   Watchpoint made;
-  made.event_ = open_perf_event(attributes, thread, -1);
-  if (!made.event_ || (signal != 0 && !signal_at_each_sample(made.event_, thread, signal)))
-    return std::nullopt;
+  made.event_ = open_write_event(thread, address, size, signal);
+  if (!made.event_) return std::nullopt;
   try {
     made.ring_.emplace(made.event_, 1);
   } catch (const std::bad_alloc&) {

@@ -8,10 +8,13 @@
 
 namespace evtool::record {
 
+// `size` is 4 or 8. Unless `signal` is 0, each write sends it to the thread. It starts disabled,
+// and is invalid if refused; errno says why.
+Fd open_write_event(pid_t thread, std::uint64_t address, std::uint64_t size, int signal);
+
+// One that is enabled, and keeps the times of the writes.
 class Watchpoint {
  public:
-  // `size` is 4 or 8. Unless `signal` is 0, each write sends it to the thread. Nothing if it is
-  // refused; errno says why.
   static std::optional<Watchpoint> open(pid_t thread, std::uint64_t address, std::uint64_t size,
                                         int signal);
 

@@ -2,6 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <linux/futex.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 #include "base/clock.hpp"
 #include "record/launch/rts_flags.hpp"
 #include "target/proc.hpp"
@@ -24,11 +27,12 @@ std::optional<Record> leading(std::span<const u64> words) {
 }  // namespace
 
 AgentLink::AgentLink(std::unique_ptr<ChannelReader> reader, Context& context, OsThreads& threads,
-                     ProcessWriters& out)
+                     ProcessWriters& out, HeapLink* heap)
     : reader_(std::move(reader)),
       context_(context),
       threads_(threads),
       out_(out),
+      heap_(heap),
       periods_(out.samples, context.sampling.event.period, context.sampling.interim_tick_ns,
                context.sampling.finds_kernel_time()),
       thread_events_(context.sampling.event, agent::sample_signal),
@@ -52,6 +56,13 @@ void AgentLink::answer(const agent::Request& request) {
     reply.witness_period_ns = std::max(plan.interim_tick_ns, plan.event.period);
   reply.runtime = log_.identity().parsed_runtime();
   if (request.runtime_address != 0 && log_.identity().runtime) plan_runtime(request, reply);
+  const bool has_hook = reply.walk_stacks && rts::find_layout(reply.runtime) != nullptr;
+  samples_allocation_ = has_hook && context_.options.allocation_frequency;
+  if (samples_allocation_)
+    reply.allocation_period_ns = second_ns / context_.options.allocation_frequency.value_or(1);
+  if (heap_ != nullptr && has_hook)
+    reader_->channel().snapshots.largest_heap_bytes =
+        largest_heap_for_snapshot(log_.identity().pid);
   reader_->answer(reply);
 }
 
@@ -99,19 +110,27 @@ bool AgentLink::read(RtsStream::Reach reach) {
       [&](agent::RecordKind kind, std::span<const u64> words) { on_record(kind, words); });
   stream_.read(*reader_, reach, out_.rts_events);
   report_loss(reach);
-  if (const u64 bytes = shared.final_allocated_bytes.exchange(0))
+  if (const u64 bytes = shared.final_allocated_bytes.exchange(0)) {
     out_.write_final_allocation(bytes);
+    if (samples_allocation_ && context_.sampling.on)
+      allocations_.add_collection(now_ns(), bytes, bytes, 0);
+  }
+  if (samples_allocation_) allocations_.set_large_watched(large_objects_.update());
+  if (reach == RtsStream::Reach::final) allocations_.flush(true);
   if (reach == RtsStream::Reach::final) reader_->leave_open();
   context_.handler_ns += shared.handler_ns.exchange(0);
-  return is_flushing;
+  return is_flushing || (samples_allocation_ && shared.large_words_address == 0 &&
+                         now_ns() - attached_ns_ < second_ns / 10);
 }
 
 void AgentLink::on_record(agent::RecordKind kind, std::span<const u64> words) {
-  if (kind == agent::RecordKind::sample || kind == agent::RecordKind::witness) {
+  if (kind <= agent::RecordKind::large_allocation) {
     if (const auto sample = leading<agent::SampleRecord>(words))
       on_sample(kind, *sample, words.subspan(sizeof *sample / sizeof(u64)));
   } else if (kind == agent::RecordKind::collection) {
     if (const auto collection = leading<agent::CollectionRecord>(words)) on_collection(*collection);
+  } else if (kind == agent::RecordKind::clone) {
+    if (const auto clone = leading<agent::CloneRecord>(words)) on_clone(*clone);
   } else if (const auto thread = leading<agent::ThreadRecord>(words)) {
     on_thread(kind, *thread);
   }
@@ -128,8 +147,10 @@ void AgentLink::on_sample(agent::RecordKind kind, const agent::SampleRecord& rec
                          record.stack_state};
   stack = stack.first(std::min(stack.size(), rts::CallStack::most_frames));
   if (kind == agent::RecordKind::witness)
-    return periods_.add_witness(sample, stack, record.clock, record.timer_ns);
-  periods_.add(sample, stack, record.clock, record.timer_ns);
+    return periods_.add_witness(sample, stack, record.clock, record.amount);
+  if (kind != agent::RecordKind::sample)
+    return allocations_.add(kind, sample, stack, record.amount);
+  periods_.add(sample, stack, record.clock, record.amount);
 }
 
 void AgentLink::on_thread(agent::RecordKind kind, const agent::ThreadRecord& record) {
@@ -141,7 +162,12 @@ void AgentLink::on_thread(agent::RecordKind kind, const agent::ThreadRecord& rec
   if (kind == RecordKind::thread_left && is_on) periods_.end_thread(own_id, time_ns, record.clock);
   if (context_.sampling.use_timers) return;
   const pid_t thread = threads_.find(static_cast<pid_t>(own_id));
-  if (kind == RecordKind::thread_left) {
+  if (kind == RecordKind::thread_entered && thread != 0) large_objects_.add_thread(own_id, thread);
+  if (kind == RecordKind::burst_ended) {
+    large_objects_.end_burst(own_id);
+    allocations_.set_large_watched(false);
+  } else if (kind == RecordKind::thread_left) {
+    large_objects_.remove_thread(own_id);
     thread_events_.close(own_id);
     threads_.set_unknown(thread, time_ns);
   } else if (thread != 0 && kind == RecordKind::thread_wants_event) {
@@ -173,7 +199,35 @@ void AgentLink::on_collection(const agent::CollectionRecord& record) {
                                   log_.identity().name()));
     misses_events_ = true;
   }
-  out_.write_collection(reader_->own_time(record.time_ns), details);
+  const u64 end_ns = reader_->own_time(record.time_ns);
+  out_.write_collection(end_ns, details);
+  if (!samples_allocation_ || !context_.sampling.on) return;
+  if (record.uncounted_bytes == 0)
+    context_.log.warn(fmt::format("no samples of allocation for {}: its nurseries were not found",
+                                  log_.identity().name()));
+  else
+    allocations_.add_collection(end_ns, details.allocated_bytes, record.nursery_bytes,
+                                record.uncounted_bytes);
+}
+
+void AgentLink::on_clone(const agent::CloneRecord& record) {
+  std::atomic<u32>& is_held = reader_->channel().is_clone_held[record.slot % agent::most_clones];
+  std::shared_ptr<const void> hold(&is_held, [](std::atomic<u32>* held) {
+    *held = 0;
+    syscall(SYS_futex, held, FUTEX_WAKE, 1);
+  });
+  const pid_t pid = log_.identity().pid;
+  const auto own_id = static_cast<pid_t>(record.pid);
+  const pid_t clone = threads_.shares_our_ids() ? own_id : target::find_child(pid, own_id);
+  // The number is the program's to choose. An orphan is known by its name.
+  if (heap_ == nullptr || clone == 0 ||
+      (target::parent_of(clone) != pid && target::name_of(clone) != agent::clone_name))
+    return;
+  heap_->add_clone(
+      {reader_->own_time(record.time_ns), record.pause_ns, record.reason,
+       record.is_after_major != 0 ? snapshot_moment::after_major : snapshot_moment::after_minor,
+       record.live_bytes},
+      clone, std::move(hold));
 }
 
 void AgentLink::report_loss(RtsStream::Reach reach) {

@@ -3,7 +3,10 @@
 #pragma once
 
 #include "record/context.hpp"
+#include "record/heap/heap_link.hpp"
+#include "record/perf/large_object_watch.hpp"
 #include "record/perf/thread_events.hpp"
+#include "record/process/allocation_weights.hpp"
 #include "record/process/os_threads.hpp"
 #include "record/process/period_counter.hpp"
 #include "record/process/process_writers.hpp"
@@ -12,9 +15,9 @@ namespace evtool::record {
 
 class AgentLink {
  public:
-  // All must outlive this.
+  // All must outlive this. `heap` is null unless snapshots are wanted.
   AgentLink(std::unique_ptr<ChannelReader> reader, Context& context, OsThreads& threads,
-            ProcessWriters& out);
+            ProcessWriters& out, HeapLink* heap);
 
   [[nodiscard]] const ChannelReader& reader() const { return *reader_; }
   [[nodiscard]] bool takes_samples() const { return takes_samples_; }
@@ -23,6 +26,8 @@ class AgentLink {
   // If the request is from a runtime, the process's identity must have that runtime by now.
   void answer(const agent::Request& request);
   void apply_sampling();
+  // Writes the samples of allocation that wait for their weights.
+  void flush_allocations(bool is_last) { allocations_.flush(is_last); }
   // Returns whether the agent is likely to need the recorder again soon.
   bool read(RtsStream::Reach reach);
 
@@ -33,6 +38,7 @@ class AgentLink {
                  std::span<const u64> stack);
   void on_collection(const agent::CollectionRecord& record);
   void on_thread(agent::RecordKind kind, const agent::ThreadRecord& record);
+  void on_clone(const agent::CloneRecord& record);
   void open_event(u32 own_id, pid_t thread);
   void report_loss(RtsStream::Reach reach);
 
@@ -41,9 +47,13 @@ class AgentLink {
   OsThreads& threads_;
   ProcessWriters& out_;
   ProcessLog& log_ = out_.log;
+  HeapLink* heap_;
   RtsStream stream_;
   PeriodCounter periods_;
   ThreadEvents thread_events_;
+  AllocationWeights allocations_{out_.writer};
+  LargeObjectWatch large_objects_{reader_->channel()};
+  bool samples_allocation_ = false;
   bool takes_samples_;
   u64 attached_ns_;
   bool misses_events_ = false;

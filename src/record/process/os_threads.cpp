@@ -40,9 +40,13 @@ void OsThreads::set_unknown(pid_t thread, std::uint64_t time_ns) {
   }
 }
 
-pid_t OsThreads::find(pid_t own_id) {
+bool OsThreads::shares_our_ids() {
   if (own_pid_ == 0) own_pid_ = target::own_id_of(pid_, pid_);
-  if (own_pid_ == pid_) return own_id;
+  return own_pid_ == pid_;
+}
+
+pid_t OsThreads::find(pid_t own_id) {
+  if (shares_our_ids()) return own_id;
   for (const auto& [id, thread] : threads_) {
     if (thread.own_id == own_id) return id;
   }

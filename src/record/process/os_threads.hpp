@@ -23,6 +23,8 @@ class OsThreads {
   void set_unknown(pid_t thread, std::uint64_t time_ns);
   // Our id for a thread that calls itself `own_id`, or 0 if it has gone.
   pid_t find(pid_t own_id);
+  // Whether the process is in our pid namespace.
+  bool shares_our_ids();
 
   [[nodiscard]] bool is_unknown(pid_t thread, std::uint64_t time_ns) const;
   [[nodiscard]] bool has_unknown(std::uint64_t time_ns) const;

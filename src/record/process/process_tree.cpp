@@ -101,6 +101,9 @@ void ProcessTree::apply(const TreeRecord& record) {
       if (const Fd memory{open(path.c_str(), O_RDWR | O_CLOEXEC)}) attach_now(record.pid, memory);
       break;
     }
+    case What::snapshot:
+      if (!process->has_agent() && record.pid != root_) processes_.erase(record.pid);
+      break;
     case What::throttle:
       if (process->is_wanted()) process->log().write_throttles(record.time_ns, 1);
       break;
@@ -219,9 +222,8 @@ void ProcessTree::expect_static_program(pid_t pid) {
   catch_up();
   try {
     early_samplers_.erase(pid);
-    early_samplers_[pid] = {
-        now_ns(), std::make_unique<OutsideSampler>(pid, OutsideSampler::Moment::before_exec,
-                                                   context_.sampling.event, context_.sampling.on)};
+    early_samplers_[pid] = {now_ns(), std::make_unique<OutsideSampler>(
+                                          pid, OutsideSampler::Moment::before_exec, context_)};
   } catch (const Error&) {
     return;  // It is tried again after the exec, and the cause is noted then.
   }
@@ -231,6 +233,21 @@ void ProcessTree::dump_all(std::string_view reason) {
   context_.log.start_once(context_.began_ns);
   read(RtsStream::Reach::flushed);
   for (RecordedProcess* process : running()) process->dump(reason);
+}
+
+bool ProcessTree::take_snapshots(u64 patience_ns) {
+  context_.log.start_once(context_.began_ns);
+  read(RtsStream::Reach::flushed);
+  for (RecordedProcess* process : running()) process->request_snapshot();
+  const auto is_pending = [&] {
+    return std::ranges::any_of(running(), &RecordedProcess::is_snapshot_pending);
+  };
+  for (const u64 deadline_ns = now_ns() + patience_ns; is_pending() && now_ns() < deadline_ns;
+       usleep(1000))
+    read(RtsStream::Reach::flushed);
+  read(RtsStream::Reach::flushed);
+  for (RecordedProcess* process : running()) process->finish_snapshots();
+  return !is_pending();
 }
 
 bool ProcessTree::is_root_traced() {
@@ -304,7 +321,7 @@ void ProcessTree::tidy(bool closes_accounts) {
 
 void ProcessTree::drain(bool closes_accounts) {
   tidy(closes_accounts);
-  for (const auto& [pid, process] : processes_) process->samples().release_all();
+  for (const auto& [pid, process] : processes_) process->release_samples();
   announce_all();
 }
 

@@ -29,6 +29,8 @@ class ProcessTree {
   void apply_sampling();
 
   void dump_all(std::string_view reason);
+  // Returns false if a process neither collected nor was idle in that time.
+  bool take_snapshots(u64 patience_ns);
   [[nodiscard]] bool is_root_traced();
   // Whether job control has stopped the root while it is traced. Its parent is not told of that.
   [[nodiscard]] bool is_root_stopped_under_tracer();

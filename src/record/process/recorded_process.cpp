@@ -61,7 +61,7 @@ bool RecordedProcess::is_of_unknown_thread(const RawSample& sample) const {
 
 void RecordedProcess::attach(std::unique_ptr<ChannelReader> reader) {
   read_from_proc();
-  if (is_wanted()) agent_.emplace(std::move(reader), context_, threads_, out_);
+  if (is_wanted()) agent_.emplace(std::move(reader), context_, threads_, out_, start_heap_link());
 }
 
 std::optional<agent::Request> RecordedProcess::request() const {
@@ -103,10 +103,15 @@ void RecordedProcess::consider_outside(std::unique_ptr<OutsideSampler> early) {
     const u64 attached_ns = early ? 0 : now_ns();
     const bool has_run = began_ns_ == 0;
     if (!early)
-      early = std::make_unique<OutsideSampler>(identity_.pid,
-                                               has_run ? Moment::running : Moment::after_exec,
-                                               context_.sampling.event, context_.sampling.on);
-    outside_.emplace(std::move(early), attached_ns, context_, out_);
+      early = std::make_unique<OutsideSampler>(
+          identity_.pid, has_run ? Moment::running : Moment::after_exec, context_);
+    outside_.emplace(std::move(early), attached_ns, context_, out_, start_heap_link());
+    if (context_.options.pid) request_snapshot();
+    if (context_.options.allocation_frequency)
+      context_.log.warn(
+          fmt::format("no samples of allocation for {}: they need evtool's agent, which a static "
+                      "or running program cannot load",
+                      identity_.name()));
   } catch (const Error& error) {
     if (!target::has_ended(identity_.pid))
       context_.log.note(
@@ -139,6 +144,55 @@ void RecordedProcess::dump(std::string_view reason) {
 void RecordedProcess::stop_watching() {
   if (outside_) outside_->leave();
   wall_.reset();
+  if (agent_) agent_->flush_allocations(true);
+  if (agent::SnapshotOrders* orders = snapshot_orders()) orders->largest_heap_bytes = 0;
+  finish_snapshots();
+}
+
+void RecordedProcess::release_samples() {
+  out_.samples.release_all();
+  if (agent_) agent_->flush_allocations(false);
+}
+
+HeapLink* RecordedProcess::start_heap_link() {
+  if (!context_.options.snapshots) return nullptr;
+  return heap_ ? &*heap_ : &heap_.emplace(out_);
+}
+
+agent::SnapshotOrders* RecordedProcess::snapshot_orders() {
+  if (!heap_ || !identity_.runtime || rts::find_layout(identity_.parsed_runtime()) == nullptr)
+    return nullptr;
+  if (agent_) return &agent_->reader().channel().snapshots;
+  return outside_ && outside_->is_tracing() ? &outside_->sampler().snapshot_orders() : nullptr;
+}
+
+void RecordedProcess::request_snapshot() {
+  if (agent::SnapshotOrders* orders = snapshot_orders()) orders->is_requested = true;
+  snapshot_requested_ns_ = now_ns();
+}
+
+bool RecordedProcess::is_snapshot_pending() {
+  const agent::SnapshotOrders* orders = snapshot_orders();
+  return orders != nullptr && orders->is_requested && orders->largest_heap_bytes != 0;
+}
+
+void RecordedProcess::read_snapshots() {
+  if (!heap_) return;
+  agent::SnapshotOrders* orders = snapshot_orders();
+  heap_->read(orders);
+  // A busy program collects soon, and its snapshot then needs a much shorter pause.
+  if (!is_snapshot_pending() || now_ns() - snapshot_requested_ns_ < second_ns / 20) return;
+  snapshot_requested_ns_ = now_ns();
+  std::optional<Snapshot> snapshot;
+  if (target::resident_bytes_of(identity_.pid) > orders->largest_heap_bytes) {
+    orders->was_short_of_memory = true;
+    orders->is_requested = false;
+  } else {
+    snapshot = agent_ ? copy_if_idle(identity_.pid) : outside_->sampler().copy_heap_if_idle();
+  }
+  if (!snapshot) return;
+  orders->is_requested = false;
+  heap_->add_copy(std::move(*snapshot));
 }
 
 void RecordedProcess::apply_sampling() {
@@ -154,6 +208,7 @@ bool RecordedProcess::read(RtsStream::Reach reach) {
   const bool is_busy = agent_ && agent_->read(reach);
   if (outside_) outside_->read();
   if (wall_) wall_->read(out_);
+  read_snapshots();
   if (agent_ && agent_->reader().channel().wants_dump) {
     dump(terminated_reason);
     agent_->reader().channel().wants_dump = false;
@@ -234,6 +289,7 @@ void RecordedProcess::end(u64 time_ns, std::optional<int> status) {
   } else if (outside_ && target::has_ended(identity_.pid)) {
     add_time_after_exit(time_ns, outside_->exit_clock());
   }
+  finish_snapshots();
   if (status && is_wanted()) out_.log.announce();
   finish(time_ns);
   if (out_.log.number() != 0) out_.log.write_exit(time_ns, status);

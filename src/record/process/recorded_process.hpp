@@ -54,6 +54,14 @@ class RecordedProcess {
   OutsideLink* outside() { return outside_ ? &*outside_ : nullptr; }
   // Writes its threads into the log, or notes why not.
   void dump(std::string_view reason);
+  // It is taken at the next collection, or as soon as the process is found idle.
+  void request_snapshot();
+  [[nodiscard]] bool is_snapshot_pending();
+  void finish_snapshots() {
+    if (heap_) heap_->finish();
+  }
+  // Leaves no samples waiting.
+  void release_samples();
   // For when the log is finished.
   void stop_watching();
 
@@ -76,6 +84,9 @@ class RecordedProcess {
   void open_account(std::optional<u64> cpu_ns);
   void finish(u64 time_ns);
   void start_wall_sampler();
+  HeapLink* start_heap_link();
+  agent::SnapshotOrders* snapshot_orders();
+  void read_snapshots();
   void add_time_after_exit(u64 time_ns, agent::ThreadClock at_exit);
 
   Context& context_;
@@ -86,6 +97,9 @@ class RecordedProcess {
   std::optional<AgentLink> agent_;
   std::optional<OutsideLink> outside_;
   std::optional<WallSampler> wall_;
+  // After the agent's link, so that it lets go of its clones while their channel is there.
+  std::optional<HeapLink> heap_;
+  u64 snapshot_requested_ns_ = 0;
   u64 began_ns_ = 0;
   u64 forked_ns_ = 0;
   bool is_outside_decided_ = false;

@@ -42,10 +42,14 @@ u32 SampleWriter::intern_frame(LogFile& file, u64 address) {
   return frames_[address] = file.frame(place);
 }
 
-u32 SampleWriter::stack_id(std::span<const u64> stack) {
-  LogFile& file = *log_.series().file();
+LogFile& SampleWriter::open_file() {
   if (file_number_ != log_.series().file_number()) forget_addresses();
   file_number_ = log_.series().file_number();
+  return *log_.series().file();
+}
+
+u32 SampleWriter::stack_id(std::span<const u64> stack) {
+  LogFile& file = open_file();
   if (stack.empty()) return 0;
   const auto shared = static_cast<std::size_t>(
       std::mismatch(last_addresses_.begin(), last_addresses_.end(), stack.rbegin(), stack.rend())
@@ -82,8 +86,9 @@ void SampleWriter::add(const RawSample& raw, std::span<const u64> stack) {
     file->add_sample(time_ns, place, sample);
   }
   RecordTotals& totals = series.result.totals;
-  ++(raw.weight && raw.weight->measure == measure_code::wall ? totals.wall_samples
-                                                             : totals.samples);
+  ++(!raw.weight                                 ? totals.samples
+     : raw.weight->measure == measure_code::wall ? totals.wall_samples
+                                                 : totals.allocation_samples);
 }
 
 }  // namespace evtool::record

@@ -14,10 +14,12 @@ class SampleWriter final : public SampleSink {
   void add(const RawSample& raw, std::span<const u64> stack) override;
   // `stack` is innermost first. A file must be open.
   u32 stack_id(std::span<const u64> stack);
+  u32 frame_id(u64 address) { return intern_frame(open_file(), address); }
   // Call it when the process's mappings have changed.
   void forget_addresses();
 
  private:
+  LogFile& open_file();
   u32 intern_frame(LogFile& file, u64 address);
 
   ProcessLog& log_;

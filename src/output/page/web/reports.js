@@ -8,6 +8,10 @@ import { tableView } from "./tables.js";
 const OUTLINES = new Map([
   ["diff", { title: "Changes", open: ["repeatable", "profile", "noisy"] }],
   ["profile", { title: "CPU", open: ["functions", "lines"] }],
+  ["alloc", { title: "Allocation", open: ["functions"] }],
+  ["wall", { title: "Waiting", open: ["states", "waits"] }],
+  ["retainers", { title: "Retained memory", open: ["holders", "contents"] }],
+  ["dump", { title: "Thread dump", open: ["groups"] }],
   ["gc", { title: "Garbage collection", open: ["advice", "generations", "nonmoving"] }],
   ["timings", { title: "Compiler", open: ["modules", "passes"] }],
   ["heap", { title: "Heap", open: ["bands"] }],
@@ -17,6 +21,9 @@ const OUTLINES = new Map([
 // For the tables that a terminal shows without a title.
 const TABLE_TITLES = new Map([
   ["functions", "Functions"],
+  ["states", "States"],
+  ["waits", "Waits"],
+  ["groups", "Groups"],
   ["lines", "Hot source lines"],
   ["modules", "Modules"],
   ["generations", "Generations"],

@@ -1,0 +1,233 @@
+#include "agent/allocation.hpp"
+
+#include <sys/mman.h>
+
+#include "agent/allocation_rate.hpp"
+#include "agent/faults.hpp"
+#include "agent/link.hpp"
+#include "agent/own_memory.hpp"
+#include "agent/sampler.hpp"
+#include "agent/threads.hpp"
+#include "rts/nursery.hpp"
+
+namespace evtool::agent {
+
+constinit std::atomic<bool> is_waiting_for_nurseries{false};
+
+namespace {
+
+using rts::Word;
+namespace bdescr = rts::bdescr;
+
+struct Trap {
+  std::atomic<Word> descriptor;  // Of the protected block; 0 if there is none.
+  uint64_t weight_bytes;
+  bool has_lowered_limit;  // In the block before, so this trap is the sample.
+};
+
+// Each belongs to one chain of blocks, and so to one thread at a time.
+std::array<Trap, 4096> traps;
+std::atomic<std::size_t> traps_used{0};
+constinit AllocationRate rate;
+const rts::RuntimeLayout* runtime_layout = nullptr;
+rts::Runtime sampled_runtime;
+rts::Generations generations;
+Segment runtime_data;
+Word nurseries_variable = 0;
+int looks_left = 0;
+uint64_t starting_thread = 0;
+std::atomic<Word> last_large_words{0};
+
+Word& word_at(Word address) {
+  return *reinterpret_cast<Word*>(address);
+}  // NOLINT(performance-no-int-to-ptr)
+Word next_block(Word descriptor) { return word_at(descriptor + bdescr::link); }
+
+bool protect(Word descriptor, int access) {
+  return mprotect(&word_at(rts::block_of_descriptor(descriptor)), rts::block_size, access) == 0;
+}
+
+void set_trap(Trap& trap, Word descriptor, bool has_lowered_limit) {
+  trap.has_lowered_limit = has_lowered_limit;
+  trap.descriptor = descriptor;
+  if (descriptor != 0 && !protect(descriptor, PROT_READ)) trap.descriptor = 0;
+}
+
+void set_trap_ahead(Trap& trap, Word descriptor) {
+  if (!is_recorded() || !channel()->sampling) return;
+  trap.weight_bytes = rate.interval_bytes();
+  for (uint64_t blocks = rate.blocks_to_skip(trap.weight_bytes); blocks > 0 && descriptor != 0;
+       --blocks)
+    descriptor = next_block(descriptor);
+  set_trap(trap, descriptor, false);
+}
+
+void watch_chain(Word head) {
+  if (traps_used == traps.size()) return;
+  set_trap_ahead(traps[traps_used], head);
+  if (traps[traps_used].descriptor != 0) ++traps_used;
+}
+
+void for_each_nursery(auto visit) {
+  OwnMemory memory;
+  for (Word at = word_at(nurseries_variable); rts::is_nursery(memory, at, generations);
+       at += rts::nursery::size)
+    visit(word_at(at + rts::nursery::blocks));
+}
+
+bool find_nurseries() {
+  OwnMemory memory;
+  const auto found =
+      rts::find_generations(memory, rts::usual_heap_start, sampled_runtime.is_threaded());
+  if (!found) return false;
+  generations = *found;
+  nurseries_variable = rts::find_nurseries_variable(
+      memory,
+      std::max(runtime_data.zeroed_from,
+               runtime_data.high - std::min(runtime_data.high, rts::variables_reach)),
+      runtime_data.high, generations);
+  // The search through the variables is slow, so it is not repeated often.
+  looks_left = std::min(looks_left, 8);
+  return nurseries_variable != 0;
+}
+
+void watch_all_chains() {
+  channel()->large_words_address = generations.at(0) + rts::generation::n_new_large_words;
+  for_each_nursery(watch_chain);
+  OwnMemory memory;
+  for (const std::atomic<uint64_t>& capability : seen_capabilities) {
+    if (capability == 0) break;
+    if (const Word head =
+            rts::empty_pinned_blocks(memory, *runtime_layout, capability, generations))
+      watch_chain(head);
+  }
+}
+
+// The runtime resets a block's `free` only when it comes to the block, so doing that now is
+// harmless, and shows next time which were used. It has reset the first block of each already.
+void count_filled(Word head, CollectionRecord& record) {
+  record.uncounted_bytes += rts::block_size;
+  for (Word block = next_block(head); block != 0; block = next_block(block)) {
+    const Word start = word_at(block + bdescr::start);
+    record.nursery_bytes += word_at(block + bdescr::free) - start;
+    word_at(block + bdescr::free) = start;
+  }
+}
+
+#if defined(__x86_64__)
+// Returns false if the allocation that has trapped is itself the sample.
+bool pass_on_to_next_block(Trap& trap, Word block, const mcontext_t& machine) {
+  const Word start = rts::block_of_descriptor(block);
+  const auto hp = static_cast<Word>(machine.gregs[REG_R12]);
+  const auto base = static_cast<Word>(machine.gregs[REG_R13]);
+  OwnMemory memory;
+  const Word current = rts::load(memory, base + runtime_layout->registers.rCurrentNursery);
+  if (hp - start >= rts::block_size || current != block) {
+    // The runtime's C code has taken the block, for small arrays or pinned objects.
+    if (!trap.has_lowered_limit || !rts::is_descriptor(memory, current)) return false;
+    set_trap(trap, next_block(current), true);
+    return true;
+  }
+  if (trap.has_lowered_limit) return false;
+  const Word chosen = start + rate.word_in_block() * rts::word_size;
+  if (chosen <= hp || next_block(block) == 0) return false;
+  // The ticker sets the limit to 0 to end a time slice, which must not be undone.
+  Word usual = start + rts::block_size - 1;
+  std::atomic_ref(word_at(base + runtime_layout->registers.rHpLim))
+      .compare_exchange_strong(usual, chosen - 1);
+  set_trap(trap, next_block(block), true);
+  return true;
+}
+#else
+bool pass_on_to_next_block(Trap&, Word, const mcontext_t&) { return false; }
+#endif
+
+}  // namespace
+
+void prepare_allocation_sampling(const Reply& plan, uint64_t runtime_address) {
+  const Segment* data = data_segment_of(runtime_address);
+  if (plan.allocation_period_ns == 0 || data == nullptr || sampling_plan() == nullptr ||
+      !install_fault_handler())
+    return;
+  runtime_layout = rts::find_layout(plan.runtime);
+  sampled_runtime = plan.runtime;
+  runtime_data = *data;
+  rate.start(plan.allocation_period_ns, read_clock(CLOCK_MONOTONIC));
+  constexpr int mallocs_to_start = 5000;
+  looks_left = mallocs_to_start;
+  starting_thread = pthread_self();
+  is_waiting_for_nurseries = true;
+}
+
+void look_for_nurseries() {
+  if (pthread_self() != starting_thread) return;
+  const SavedErrno saved;
+  const bool has_found = find_nurseries();
+  if (has_found || --looks_left <= 0) is_waiting_for_nurseries = false;
+  if (has_found && is_recorded()) watch_all_chains();
+}
+
+void stop_allocation_sampling() {
+  for (std::size_t i = traps_used.exchange(0); i > 0; --i) {
+    if (const Word block = traps[i - 1].descriptor.exchange(0))
+      protect(block, PROT_READ | PROT_WRITE);
+  }
+}
+
+void restart_allocation_sampling(CollectionRecord& record) {
+  is_waiting_for_nurseries = false;
+  if (runtime_layout == nullptr) return;
+  stop_allocation_sampling();
+  if (nurseries_variable == 0 && (--looks_left < -8 || !find_nurseries())) return;
+  for_each_nursery([&](Word head) { count_filled(head, record); });
+  last_large_words = 0;
+  watch_all_chains();
+}
+
+bool take_allocation_trap(uint64_t address, const mcontext_t& machine) {
+  const Word block = rts::descriptor_of(address);
+  for (std::size_t i = 0; i < traps_used; ++i) {
+    Trap& trap = traps[i];
+    if (trap.descriptor != block) continue;
+    if (!protect(block, PROT_READ | PROT_WRITE)) return false;
+    trap.descriptor = 0;
+    // The collector may have freed the block, and be using it for something else.
+    TrustedMemory memory;
+    if (!is_recorded() || this_thread.walk == nullptr ||
+        generations.is_any_being_collected(memory) || pass_on_to_next_block(trap, block, machine))
+      return true;
+    const bool is_pinned = (rts::block_flags(memory, address) & rts::block_flag::pinned) != 0;
+    const Word capability = take_allocation_sample(
+        is_pinned ? RecordKind::pinned_allocation : RecordKind::small_allocation, machine,
+        trap.weight_bytes);
+    rate.note_sample(read_clock(CLOCK_MONOTONIC));
+    if (capability == 0) return true;
+    OwnMemory checked;
+    const Word pinned_chain =
+        is_pinned ? rts::empty_pinned_blocks(checked, *runtime_layout, capability, generations) : 0;
+    set_trap_ahead(trap, pinned_chain != 0
+                             ? pinned_chain
+                             : next_block(word_at(capability + runtime_layout->capability.r +
+                                                  runtime_layout->registers.rCurrentNursery)));
+    return true;
+  }
+  return false;
+}
+
+void take_large_allocation(const mcontext_t& machine, bool is_last_of_burst) {
+  if (nurseries_variable == 0) return;
+  const Word words = word_at(generations.at(0) + rts::generation::n_new_large_words);
+  const Word before = last_large_words.exchange(words);
+  const Word newest = word_at(generations.at(0) + rts::generation::large_objects);
+  TrustedMemory memory;
+  if (words > before && newest != 0 && !generations.is_any_being_collected(memory)) {
+    // Writes go unseen between two bursts, so the object's blocks bound its size.
+    take_allocation_sample(
+        RecordKind::large_allocation, machine,
+        std::min((words - before) * rts::word_size,
+                 rts::load_u32(memory, newest + bdescr::blocks) * rts::block_size));
+  }
+  if (is_last_of_burst) report_thread(RecordKind::burst_ended);
+}
+
+}  // namespace evtool::agent

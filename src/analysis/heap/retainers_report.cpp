@@ -1,0 +1,356 @@
+#include "analysis/heap/retainers_report.hpp"
+
+#include <fmt/format.h>
+
+#include "base/errors.hpp"
+#include "base/text.hpp"
+#include "rts/heap_objects.hpp"
+
+namespace evtool::analysis {
+
+using namespace model;
+
+namespace {
+
+// From a root. For shared data it goes by way of the first owner, as its dominator says little.
+std::vector<u32> shown_path(const LoggedSnapshot& snapshot, u32 group) {
+  std::vector<u32> path = snapshot.path_to(group);
+  const auto shared =
+      std::ranges::find_if(path, [&](u32 id) { return !snapshot.groups[id].owners.empty(); });
+  if (shared == path.end()) return path;
+  std::vector<u32> through = snapshot.path_to(static_cast<u32>(snapshot.groups[*shared].owners[0]));
+  through.insert(through.end(), shared, path.end());
+  return through;
+}
+
+// The middle of a long path is left out, and so are the nodes that only group others.
+std::string path_text(const LoggedSnapshot& snapshot, const std::vector<u32>& path) {
+  constexpr std::ptrdiff_t kept_at_each_end = 3;
+  std::vector<std::string> names;
+  for (const u32 id : path) {
+    const NamedKind& kind = snapshot.kind_of(id);
+    if (id == path.back() || (kind.role != heap_role::threads && kind.closure_type != rts::tso))
+      names.push_back(kind.described());
+  }
+  if (std::ssize(names) > 2 * kept_at_each_end + 1)
+    names.insert(names.erase(names.begin() + kept_at_each_end, names.end() - kept_at_each_end),
+                 "…");
+  return join(names, " > ");
+}
+
+Cell path_cell(const LoggedSnapshot& snapshot, u32 group) {
+  constexpr std::ptrdiff_t kept_at_each_end = 16;
+  std::vector<u32> path = shown_path(snapshot, group);
+  const std::string text = path_text(snapshot, path);
+  if (std::ssize(path) > 2 * kept_at_each_end)
+    path.erase(path.begin() + kept_at_each_end, path.end() - kept_at_each_end);
+  Table names{"path", "", {{"name", ""}}, 0, Showing::by_default, TableForm::list};
+  for (const u32 id : path) names.rows.push_back({snapshot.kind_of(id).name});
+  return {std::move(names), text};
+}
+
+Cell owners_cell(const LoggedSnapshot& snapshot, u32 group) {
+  std::vector<Cell> owners;
+  for (const u64 owner : snapshot.groups[group].owners)
+    owners.emplace_back(path_text(snapshot, snapshot.path_to(static_cast<u32>(owner))));
+  return list_cell(owners, "; ");
+}
+
+Cell kind_name(const NamedKind& kind) {
+  return contains(kind.name, " 0x") ? Cell(kind.name).as_unstable_name() : Cell(kind.name);
+}
+
+Table retainer_table(const LoggedSnapshot& snapshot) {
+  Table table{"retainers",
+              "Retainers",
+              {{"retained_bytes", "retained", Unit::bytes},
+               {"objects", "objects", Unit::count},
+               {"count", "", Unit::count, data_only},
+               {"own_bytes", "", Unit::bytes, data_only},
+               {"pinned_waste_bytes", "", Unit::bytes, data_only},
+               {"name", "", Unit::none, data_only},
+               {"file", "", Unit::none, data_only},
+               {"line", "", Unit::none, data_only},
+               {"path", "path"},
+               {"shared_by", "", Unit::none, data_only}},
+              20,
+              Showing::on_request};
+  table.rest = Rest::dropped;
+  for (u32 id = 1; id < snapshot.groups.size(); ++id) {
+    const HeapGroup& group = snapshot.groups[id];
+    const NamedKind& kind = snapshot.kind_of(id);
+    if (kind.role == heap_role::threads || kind.closure_type == rts::tso) continue;
+    table.rows.push_back(
+        {group.retained_bytes.value, group.retained_objects.value, group.members.value,
+         group.own_bytes.value, group.waste_bytes.value, kind_name(kind), text_or_null(kind.file),
+         known_if(kind.line != 0, kind.line), path_cell(snapshot, id), owners_cell(snapshot, id)});
+  }
+  table.sort_by("retained_bytes");
+  return table;
+}
+
+Table holder_tree(const LoggedSnapshot& snapshot) {
+  constexpr u64 least_fraction = 33;
+  constexpr std::size_t deepest_indent = 32;
+  const auto size_of = [&](u32 id) {
+    return snapshot.groups[id].retained_bytes + snapshot.groups[id].waste_bytes;
+  };
+  Table table{"holders",
+              "Who holds it",
+              {{"share", "share", Unit::fraction, with_bar},
+               {"retained_bytes", "retained", Unit::bytes},
+               {"count", "count", Unit::count},
+               {"depth", "", Unit::none, data_only},
+               {"outline", ""}},
+              24};
+  table.rest = Rest::dropped;
+  std::vector<std::vector<u32>> children(snapshot.groups.size());
+  for (u32 id = 1; id < snapshot.groups.size(); ++id) {
+    if (size_of(id) >= size_of(0) / least_fraction)
+      children[snapshot.groups[id].parent].push_back(id);
+  }
+  for (std::vector<std::pair<u32, std::size_t>> work{{0, 0}}; !work.empty();) {
+    const auto [id, depth] = work.back();
+    work.pop_back();
+    const HeapGroup& group = snapshot.groups[id];
+    const bool is_shown = id != 0 && snapshot.kind_of(id).role != heap_role::threads;
+    std::string outline =
+        std::string(std::min(2 * depth, deepest_indent), ' ') + snapshot.kind_of(id).described();
+    std::vector<std::string> owners;
+    for (const u64 owner : group.owners) {
+      const std::vector<u32> path = snapshot.path_to(static_cast<u32>(owner));
+      const auto named = std::ranges::find_if(
+          path, [&](u32 step) { return !snapshot.kind_of(step).function.empty(); });
+      const std::string name =
+          snapshot.kind_of(named != path.end() ? *named : static_cast<u32>(owner)).described();
+      if (std::ranges::count(owners, name) == 0) owners.push_back(name);
+    }
+    if (owners.size() > 1) outline += ", shared by " + join(owners, " and ");
+    if (is_shown)
+      table.rows.push_back(
+          {ratio(size_of(id), size_of(0)), size_of(id), group.members.value, depth, outline});
+    std::ranges::stable_sort(children[id], {}, size_of);
+    for (const u32 child : children[id]) work.emplace_back(child, depth + (is_shown ? 1 : 0));
+  }
+  return table;
+}
+
+Table content_table(const LoggedSnapshot& snapshot) {
+  Table table{"contents",
+              "What fills it",
+              {{"share", "share", Unit::fraction, adds_up | with_bar},
+               {"bytes", "size", Unit::bytes, adds_up},
+               {"objects", "objects", Unit::count, adds_up},
+               {"name", "kind"},
+               {"location", "where"},
+               {"file", "", Unit::none, data_only},
+               {"line", "", Unit::none, data_only}},
+              6};
+  std::map<std::pair<std::string, std::string>, NamedKind> merged;
+  for (const auto& [id, kind] : snapshot.kinds) {
+    const auto [entry, is_new] = merged.try_emplace({kind.name, kind.place()}, kind);
+    entry->second.bytes += is_new ? 0 : kind.bytes;
+    entry->second.objects += is_new ? 0 : kind.objects;
+  }
+  for (const auto& [key, kind] : merged) {
+    if (kind.objects != 0)
+      table.rows.push_back({ratio(kind.bytes, snapshot.head.live_bytes.value), kind.bytes,
+                            kind.objects, kind_name(kind), text_or_null(kind.place()),
+                            text_or_null(kind.file), known_if(kind.line != 0, kind.line)});
+  }
+  table.sort_by("bytes");
+  return table;
+}
+
+Table census_table(const LoggedSnapshot& snapshot) {
+  std::map<std::string, u64> bands;
+  for (const auto& [id, kind] : snapshot.kinds) {
+    if (kind.bytes != 0) bands[kind.band] += kind.bytes;
+  }
+  Table table{"census",
+              "By closure type, as +RTS -hT",
+              {{"bytes", "size", Unit::bytes, adds_up}, {"name", "band"}},
+              20,
+              Showing::on_request};
+  for (const auto& [band, bytes] : bands) table.rows.push_back({bytes, band});
+  table.sort_by("bytes");
+  return table;
+}
+
+const char* moment_name(u8 moment) {
+  return moment == snapshot_moment::after_major   ? "major GC"
+         : moment == snapshot_moment::after_minor ? "minor GC"
+                                                  : "idle";
+}
+
+Table snapshot_table(const LoggedSnapshots& snapshots) {
+  Table table{"snapshots",
+              "Snapshots",
+              {{"number", "number"},
+               {"time_ns", "at", Unit::ns},
+               {"live_bytes", "live", Unit::bytes},
+               {"pause_ns", "pause", Unit::ns},
+               {"moment", "after"},
+               {"requested", "asked for"}},
+              0,
+              Showing::on_request};
+  for (const LoggedSnapshot& snapshot : snapshots.all)
+    table.rows.push_back({table.rows.size() + 1, snapshot.time_ns, snapshot.head.live_bytes.value,
+                          snapshot.head.pause_ns.value, moment_name(snapshot.head.moment),
+                          snapshot.head.was_requested != 0});
+  return table;
+}
+
+// Groups are matched by the names on their paths, less frames, which change as a thread runs on.
+struct Growth {
+  u32 group = 0;  // In the later snapshot; 0 if it has gone.
+  std::string gone_path;
+  std::array<u64, 2> bytes{};
+  std::array<u64, 2> members{};
+};
+
+Table growth_table(const LoggedSnapshot& before, const LoggedSnapshot& after) {
+  std::map<std::pair<u32, std::string>, u32> keys;
+  std::vector<Growth> all{1};
+  for (const LoggedSnapshot* snapshot : {&before, &after}) {
+    const std::size_t side = snapshot == &after ? 1 : 0;
+    std::vector<u32> key_of(snapshot->groups.size());
+    // What a group holds beside the children that the log kept is counted as its own.
+    std::vector<u64> own_bytes;
+    for (u32 id = 0; id < snapshot->groups.size(); ++id) {
+      own_bytes.push_back(snapshot->groups[id].retained_bytes);
+      if (id != 0)
+        own_bytes[snapshot->groups[id].parent] -=
+            std::min(own_bytes[snapshot->groups[id].parent], own_bytes[id]);
+    }
+    for (u32 id = 1; id < snapshot->groups.size(); ++id) {
+      const NamedKind& kind = snapshot->kind_of(id);
+      const bool is_data = kind.role == heap_role::object || kind.role == heap_role::pinned ||
+                           kind.role == heap_role::caf;
+      key_of[id] =
+          is_data && kind.closure_type != rts::tso
+              ? keys.try_emplace({key_of[snapshot->groups[id].parent], kind.name}, keys.size() + 1)
+                    .first->second
+              : 0;
+      all.resize(keys.size() + 1);
+      Growth& growth = all[key_of[id]];
+      growth.bytes[side] += own_bytes[id];
+      growth.members[side] += snapshot->groups[id].members;
+      if (side == 1 && growth.group == 0) growth.group = id;
+      if (side == 0 && growth.gone_path.empty())
+        growth.gone_path = path_text(before, shown_path(before, id));
+    }
+  }
+  Table table{"growth",
+              "What grew, and under whom",
+              {{"change_bytes", "change", Unit::bytes},
+               {"old_bytes", "before", Unit::bytes},
+               {"new_bytes", "after", Unit::bytes},
+               {"change_count", "objects", Unit::count},
+               {"path", "path"}},
+              8};
+  table.rest = Rest::dropped;
+  for (const Growth& growth : std::span(all).subspan(1)) {
+    const auto change = [](const std::array<u64, 2>& values) {
+      return Cell(static_cast<std::int64_t>(values[1] - values[0])).as_change();
+    };
+    if (growth.bytes[0] != growth.bytes[1])
+      table.rows.push_back({change(growth.bytes), growth.bytes[0], growth.bytes[1],
+                            change(growth.members),
+                            growth.group != 0 ? path_text(after, shown_path(after, growth.group))
+                                              : growth.gone_path});
+  }
+  table.sort_by("change_bytes");
+  return table;
+}
+
+const LoggedSnapshot& chosen(const LoggedSnapshots& snapshots, std::optional<u64> number) {
+  if (snapshots.all.empty() || number > snapshots.all.size())
+    throw UsageError(fmt::format("{} has {}", snapshots.scanned.log_name,
+                                 counted(snapshots.all.size(), "heap snapshot")));
+  return snapshots.all[number ? *number - 1 : snapshots.largest()];
+}
+
+void compare_snapshots(Report& report, const LoggedSnapshot& before, const LoggedSnapshot& after) {
+  Table growth = growth_table(before, after);
+  report.verdict = fmt::format("Live data went from {} to {}.", human_bytes(before.head.live_bytes),
+                               human_bytes(after.head.live_bytes));
+  if (!growth.rows.empty() && growth.rows[0][0].number() > 0)
+    report.verdict += fmt::format(" What grew most, by {}, is {}.",
+                                  human(growth.rows[0][0].number().value_or(0), Unit::bytes),
+                                  *growth.rows[0][4].text());
+  for (Table& table : report.tables) table.showing = Showing::on_request;
+  report.tables.insert(report.tables.begin(), std::move(growth));
+}
+
+}  // namespace
+
+std::string describe_holder(const LoggedSnapshot& snapshot) {
+  const u32 holder = snapshot.main_holder();
+  const HeapGroup& group = snapshot.groups[holder];
+  if (holder == 0) return fmt::format("{} is live.", human_bytes(snapshot.head.live_bytes));
+  return fmt::format("{} of the {} that is live is held by {}{}.",
+                     percent(ratio(group.retained_bytes + group.waste_bytes,
+                                   snapshot.head.live_bytes + snapshot.waste_bytes())),
+                     human_bytes(snapshot.head.live_bytes + snapshot.waste_bytes()),
+                     path_text(snapshot, shown_path(snapshot, holder)),
+                     group.members > 1 ? " × " + human_count(group.members) : "");
+}
+
+Report retainers_report(const LoggedSnapshots& snapshots, const RetainerOptions& options) {
+  Report report;
+  report.name = "retainers";
+  const LoggedSnapshot none{0, {}, {{0, {}}}, {{}}};
+  const bool has_any = !snapshots.all.empty();
+  const LoggedSnapshot& snapshot = has_any ? chosen(snapshots, options.snapshot) : none;
+  const HeapSnapshot& head = snapshot.head;
+  const u64 held_bytes = snapshot.held_by_thunks_bytes();
+  const bool has_much_waste = snapshot.waste_bytes() > std::max<u64>(head.live_bytes / 10, 1 << 20);
+  report.verdict = describe_holder(snapshot);
+  if (held_bytes > std::max<u64>(head.live_bytes / 4, 1 << 20))
+    report.verdict += fmt::format(" Unevaluated thunks keep {} alive.", human_bytes(held_bytes));
+  if (has_much_waste)
+    report.verdict +=
+        fmt::format(" {} is unused room in blocks that small pinned objects keep alive.",
+                    human_bytes(snapshot.waste_bytes()));
+  if (!has_any) report.set_empty(no_snapshot_reason);
+  const auto figure = [&](u64 value) { return known_if(has_any, value); };
+  report.metrics = {
+      {"snapshot.number", "Snapshot", Unit::none,
+       known_if(has_any, has_any ? &snapshot - snapshots.all.data() + 1 : 0)},
+      {"snapshot.time_ns", "At", Unit::ns, figure(snapshot.time_ns)},
+      {"snapshot.moment", "", Unit::none, known_if(has_any, moment_name(head.moment))},
+      {"snapshot.live_bytes", "Live", Unit::bytes, figure(head.live_bytes)},
+      {"snapshot.objects", "Objects", Unit::count, figure(head.objects)},
+      {"snapshot.thunk_bytes", "Thunks", Unit::bytes, figure(snapshot.unevaluated_bytes())},
+      {"snapshot.held_by_thunks_bytes", "", Unit::bytes, figure(held_bytes)},
+      {"snapshot.pinned_waste_bytes", "Pinned waste", Unit::bytes, figure(snapshot.waste_bytes())},
+      {"snapshot.runtime_live_bytes", "", Unit::bytes,
+       known_if(head.moment == snapshot_moment::after_major, head.runtime_live_bytes.value), ""},
+      {"snapshot.unsound_pointers", "", Unit::count, figure(head.unsound_pointers)},
+      {"snapshot.pause_ns", "Pause", Unit::ns, figure(head.pause_ns)},
+      {"forced_collections", "", Unit::count, figure(0)}};
+  report.tables = {retainer_table(snapshot), holder_tree(snapshot), content_table(snapshot),
+                   census_table(snapshot), snapshot_table(snapshots)};
+  snapshots.scanned.annotate(report);
+  if (head.unsound_pointers != 0) {
+    report.complete = false;
+    report.notes.push_back(
+        fmt::format("{} led to nothing that could be read, so what lies behind is missing. GHCi's "
+                    "loaded objects do that.",
+                    counted(head.unsound_pointers, "pointer")));
+  }
+  if (has_any && (options.since || options.baseline != nullptr)) {
+    compare_snapshots(
+        report, chosen(options.baseline != nullptr ? *options.baseline : snapshots, options.since),
+        snapshot);
+  } else if (snapshots.all.size() > 1) {
+    report.notes.push_back(
+        fmt::format("The log has {}, and no collection was forced for them. Choose with --snapshot "
+                    "N, and see what grew with --since N.",
+                    counted(snapshots.all.size(), "snapshot")));
+  }
+  return report;
+}
+
+}  // namespace evtool::analysis

@@ -1,0 +1,51 @@
+// One process's heap snapshots: it copies the agent's clones, folds every copy, and writes the
+// results.
+#pragma once
+
+#include "base/mailbox.hpp"
+#include "record/heap/snapshot_queue.hpp"
+#include "record/process/process_writers.hpp"
+
+namespace evtool::record {
+
+class HeapLink {
+ public:
+  // `out` must outlive this.
+  explicit HeapLink(ProcessWriters& out);
+
+  // `hold` keeps the clone alive until it is dropped.
+  void add_clone(Snapshot snapshot, pid_t clone, std::shared_ptr<const void> hold);
+  void add_copy(Snapshot snapshot);
+
+  // Tells whoever sees the collections how large a heap there is memory for, and writes what is
+  // ready.
+  void read(agent::SnapshotOrders* orders);
+  // Waits for those that are under way.
+  void finish();
+
+ private:
+  void write(const Snapshot& snapshot);
+
+  ProcessWriters& out_;
+  u64 memory_read_ns_ = 0;
+  bool has_failed_ = false;
+  Mailbox<Snapshot> ready_;
+  SnapshotQueue folding_;
+  SnapshotQueue copying_;
+};
+
+// On any thread but the tracer's. It stops the process and copies its heap, if all its threads are
+// blocked. `find_process` is as for `dump_traced`.
+std::optional<Snapshot> copy_if_idle(target::Tracer& tracer, const target::MemorySource& source,
+                                     const std::function<inspect::HaskellProcess*()>& find_process);
+
+// The process must stand still. A failure is in the result.
+Snapshot with_copy(Snapshot snapshot, inspect::HaskellProcess& process,
+                   const target::MemorySource& source);
+
+u64 largest_heap_for_snapshot(pid_t pid);
+
+// The same for a process that is not traced yet. Nothing also if it may not be.
+std::optional<Snapshot> copy_if_idle(pid_t pid);
+
+}  // namespace evtool::record

@@ -1,0 +1,60 @@
+// Where Haskell code allocates. A nursery is a chain of single blocks, which a capability fills one
+// after another by moving Hp. There is one for each capability, or more if they come in chunks.
+#pragma once
+
+#include "rts/generations.hpp"
+
+namespace evtool::rts {
+
+// Offsets in the `nursery` struct of rts/storage/GC.h. They lie in one array.
+namespace nursery {
+inline constexpr Word size = 16, blocks = 0, n_blocks = 8;
+}  // namespace nursery
+
+// Whether it is a block of a chain that is waiting to be filled, or was filled from one.
+bool is_chained_block(Memory auto& memory, Word descriptor, const Generations& generations) {
+  return is_descriptor(memory, descriptor) &&
+         load(memory, descriptor + bdescr::gen) == generations.at(0) &&
+         load_u32(memory, descriptor + bdescr::blocks) == 1 &&
+         load_u16(memory, descriptor + bdescr::flags) == 0;
+}
+
+bool is_nursery(Memory auto& memory, Word address, const Generations& generations) {
+  constexpr Word most_blocks = Word{1} << 28;
+  return load(memory, address + nursery::n_blocks) - 1 < most_blocks &&
+         is_chained_block(memory, load(memory, address + nursery::blocks), generations);
+}
+
+// The runtime's variable that points to the array, or 0. A capability points into the array too,
+// but its next word is its current block.
+Word find_nurseries_variable(Memory auto& memory, Word low, Word high,
+                             const Generations& generations) {
+  for (Word at = untag(high) - word_size; at >= low; at -= word_size) {
+    const Word array = load(memory, at);
+    if (array != 0 && array % word_size == 0 && !is_in_heap_range(array) &&
+        is_nursery(memory, array, generations) &&
+        load(memory, at + word_size) != load(memory, array + nursery::blocks) &&
+        !is_descriptor(memory, load(memory, at + word_size)))
+      return at;
+  }
+  return 0;
+}
+
+// Before GHC 9.2, small pinned objects take blocks from the nursery. Later a capability has a chain
+// of empty blocks for them, two words after the block that it is filling. Returns its head, or 0.
+Word empty_pinned_blocks(Memory auto& memory, const RuntimeLayout& layout, Word capability,
+                         const Generations& generations) {
+  constexpr Word reach = 64 * word_size;
+  const Word from = capability + layout.capability.suspended_ccalls;
+  for (Word at = from; at < from + reach; at += word_size) {
+    const Word open = load(memory, at);
+    if (!is_in_heap_range(open) || !is_descriptor(memory, open) ||
+        (load_u16(memory, open + bdescr::flags) & block_flag::pinned) == 0)
+      continue;
+    const Word head = load(memory, at + 2 * word_size);
+    return is_chained_block(memory, head, generations) ? head : 0;
+  }
+  return 0;
+}
+
+}  // namespace evtool::rts

@@ -1,0 +1,84 @@
+// The roots of the heap that are not threads: stable pointers, and the keys of weak pointers.
+#pragma once
+
+#include "rts/waits.hpp"
+
+namespace evtool::rts {
+
+// The table begins with the closures that the runtime itself holds, which are static.
+bool looks_like_stable_pointers(Memory auto& memory, Word table) {
+  constexpr Word looked_at = 12, most_others = 2;
+  Word others = 0;
+  for (Word i = 0; i < looked_at && others <= most_others; ++i) {
+    const Word closure = untag(load(memory, table + i * word_size));
+    const std::uint32_t type = is_in_heap_range(closure) ? 0 : closure_type(memory, closure);
+    others += type != 0 && type <= static_indirection ? 0 : 1;
+  }
+  return others <= most_others;
+}
+
+// Its length is private, but is 64 times a power of two. A free entry is 0 or points into it.
+void for_each_stable_pointer(Memory auto& memory, Word table, auto visit) {
+  constexpr Word least_entries = 64;
+  Word entries = 0;
+  for (Word tried = least_entries;; entries = tried, tried *= 2) {
+    Word entry = 0;
+    Word i = entries;
+    while (i < tried && memory.read(table + i * word_size, entry) &&
+           (entry == 0 || entry - table < 2 * tried * word_size || is_in_heap_range(entry) ||
+            closure_type(memory, untag(entry)) != 0))
+      ++i;
+    if (i < tried) break;
+  }
+  for (Word i = 0; i < entries; ++i) {
+    const Word entry = load(memory, table + i * word_size);
+    if (entry != 0 && entry - table >= 2 * entries * word_size) visit(entry);
+  }
+}
+
+// `low` to `high` are the runtime's variables. Returns 0 if none points to the table.
+Word find_stable_pointers(Memory auto& memory, Word low, Word high) {
+  for (Word at = untag(high) - word_size; at >= low; at -= word_size) {
+    const Word table = load(memory, at);
+    // It comes from malloc.
+    if (table != 0 && table % 16 == 0 && !is_in_heap_range(table) && !memory.is_static(table) &&
+        looks_like_stable_pointers(memory, table))
+      return table;
+  }
+  return 0;
+}
+
+// Calls `visit(key, weak)` for each weak pointer that a collection has seen.
+void for_each_weak_pointer(Memory auto& memory, const RuntimeLayout& layout,
+                           const Generations& generations, auto visit) {
+  constexpr Word most = Word{1} << 26;
+  for (Word index = 0; index < generations.count; ++index) {
+    Word pointer = load(memory, generations.at(index) + generation::weak_ptr_list);
+    for (Word count = 0; pointer != 0 && count < most;
+         ++count, pointer = payload(memory, layout, pointer, field::weak_link)) {
+      if (closure_type(memory, pointer) == weak)
+        visit(untag(payload(memory, layout, pointer, field::weak_key)), pointer);
+    }
+  }
+}
+
+// Calls `visit(from, bytes, flags)` for each group of blocks in use between these addresses.
+void for_each_block_group(Memory auto& memory, Word low, Word high, auto visit) {
+  constexpr Word is_free = ~Word{0};
+  for (Word megablock = low; megablock < high; megablock += megablock_size) {
+    for (Word index = first_block; index < blocks_in_megablock;) {
+      const Word descriptor = megablock + index * bdescr::size;
+      const Word blocks =
+          is_descriptor(memory, descriptor) ? load_u32(memory, descriptor + bdescr::blocks) : 0;
+      const Word from = block_of_descriptor(descriptor);
+      index += std::max<Word>(blocks, 1);
+      if (blocks == 0 || load(memory, descriptor + bdescr::free) == is_free) continue;
+      visit(from, std::min(blocks * block_size, high - from),
+            load_u16(memory, descriptor + bdescr::flags));
+      // The later megablocks of a large group have no descriptors.
+      megablock = megablock_of(from + blocks * block_size - 1);
+    }
+  }
+}
+
+}  // namespace evtool::rts
