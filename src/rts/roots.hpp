@@ -1,6 +1,7 @@
 // The roots of the heap that are not threads: stable pointers, and the keys of weak pointers.
 #pragma once
 
+#include <utility>
 #include "rts/waits.hpp"
 
 namespace evtool::rts {
@@ -17,22 +18,26 @@ bool looks_like_stable_pointers(Memory auto& memory, Word table) {
   return others <= most_others;
 }
 
-// Its length is private, but is 64 times a power of two. A free entry is 0 or points into it.
+// Its length is private, but is 64 times a power of two, and malloc's header for the next piece
+// follows it. A free entry is 0 or points into the table.
 void for_each_stable_pointer(Memory auto& memory, Word table, auto visit) {
-  constexpr Word least_entries = 64;
-  Word entries = 0;
-  for (Word tried = least_entries;; entries = tried, tried *= 2) {
+  constexpr Word least_entries = 64, largest_table = Word{1} << 30;
+  const auto is_used = [&](Word entry) {
+    return is_in_heap_range(entry) || closure_type(memory, untag(entry)) != 0;
+  };
+  const auto is_entry = [&](Word index) {
     Word entry = 0;
-    Word i = entries;
-    while (i < tried && memory.read(table + i * word_size, entry) &&
-           (entry == 0 || entry - table < 2 * tried * word_size || is_in_heap_range(entry) ||
-            closure_type(memory, untag(entry)) != 0))
-      ++i;
-    if (i < tried) break;
-  }
-  for (Word i = 0; i < entries; ++i) {
-    const Word entry = load(memory, table + i * word_size);
-    if (entry != 0 && entry - table >= 2 * entries * word_size) visit(entry);
+    return memory.read(table + index * word_size, entry) &&
+           (entry == 0 || (entry - table < largest_table && entry % word_size == 0) ||
+            is_used(entry));
+  };
+  for (Word from = 0, to = least_entries;; from = std::exchange(to, 2 * to)) {
+    for (Word i = from; i < to && from != 0; ++i) {
+      if (!is_entry(i)) return;
+    }
+    for (Word i = from; i < to; ++i) {
+      if (const Word entry = load(memory, table + i * word_size); is_used(entry)) visit(entry);
+    }
   }
 }
 
