@@ -15,6 +15,7 @@ unit_tests = executable(
   'unit-tests',
   catch_main,
   files(
+    'agent/snapshot_policy_test.cpp',
     'analysis/statistics_test.cpp',
     'base/base_test.cpp',
     'eventlog/properties_test.cpp',

@@ -22,6 +22,7 @@ namespace bdescr = rts::bdescr;
 struct Trap {
   std::atomic<Word> descriptor;  // Of the protected block; 0 if there is none.
   uint64_t weight_bytes;
+  bool is_in_pinned_chain;
   bool has_lowered_limit;  // In the block before, so this trap is the sample.
 };
 
@@ -62,8 +63,9 @@ void set_trap_ahead(Trap& trap, Word descriptor) {
   set_trap(trap, descriptor, false);
 }
 
-void watch_chain(Word head) {
+void watch_chain(Word head, bool is_pinned) {
   if (traps_used == traps.size()) return;
+  traps[traps_used].is_in_pinned_chain = is_pinned;
   set_trap_ahead(traps[traps_used], head);
   if (traps[traps_used].descriptor != 0) ++traps_used;
 }
@@ -93,13 +95,13 @@ bool find_nurseries() {
 
 void watch_all_chains() {
   channel()->large_words_address = generations.at(0) + rts::generation::n_new_large_words;
-  for_each_nursery(watch_chain);
+  for_each_nursery([](Word head) { watch_chain(head, false); });
   OwnMemory memory;
   for (const std::atomic<uint64_t>& capability : seen_capabilities) {
     if (capability == 0) break;
     if (const Word head =
             rts::empty_pinned_blocks(memory, *runtime_layout, capability, generations))
-      watch_chain(head);
+      watch_chain(head, true);
   }
 }
 
@@ -112,6 +114,14 @@ void count_filled(Word head, CollectionRecord& record) {
     record.nursery_bytes += word_at(block + bdescr::free) - start;
     word_at(block + bdescr::free) = start;
   }
+}
+
+Word next_empty_block(const Trap& trap, Word capability) {
+  OwnMemory memory;
+  if (trap.is_in_pinned_chain)
+    return rts::empty_pinned_blocks(memory, *runtime_layout, capability, generations);
+  return next_block(word_at(capability + runtime_layout->capability.r +
+                            runtime_layout->registers.rCurrentNursery));
 }
 
 #if defined(__x86_64__)
@@ -201,14 +211,7 @@ bool take_allocation_trap(uint64_t address, const mcontext_t& machine) {
         is_pinned ? RecordKind::pinned_allocation : RecordKind::small_allocation, machine,
         trap.weight_bytes);
     rate.note_sample(read_clock(CLOCK_MONOTONIC));
-    if (capability == 0) return true;
-    OwnMemory checked;
-    const Word pinned_chain =
-        is_pinned ? rts::empty_pinned_blocks(checked, *runtime_layout, capability, generations) : 0;
-    set_trap_ahead(trap, pinned_chain != 0
-                             ? pinned_chain
-                             : next_block(word_at(capability + runtime_layout->capability.r +
-                                                  runtime_layout->registers.rCurrentNursery)));
+    if (capability != 0) set_trap_ahead(trap, next_empty_block(trap, capability));
     return true;
   }
   return false;
