@@ -39,9 +39,8 @@ int looks_left = 0;
 uint64_t starting_thread = 0;
 std::atomic<Word> last_large_words{0};
 
-Word& word_at(Word address) {
-  return *reinterpret_cast<Word*>(address);
-}  // NOLINT(performance-no-int-to-ptr)
+// NOLINTNEXTLINE(performance-no-int-to-ptr)
+Word& word_at(Word address) { return *reinterpret_cast<Word*>(address); }
 Word next_block(Word descriptor) { return word_at(descriptor + bdescr::link); }
 
 bool protect(Word descriptor, int access) {

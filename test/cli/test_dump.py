@@ -2,11 +2,26 @@
 import os
 import re
 import signal
+from contextlib import contextmanager
+from pathlib import Path
 
 import pytest
 
 from outside import STATIC, ready, stripped
-from support import EVTOOL, FORMATS, GHC_VERSION, RECORDING, evtool, haskell, named, report, run, running, steps
+from support import (
+    EVTOOL,
+    FORMATS,
+    GHC_VERSION,
+    RECORDING,
+    evtool,
+    haskell,
+    named,
+    report,
+    run,
+    running,
+    steps,
+    wait_until,
+)
 
 LOG = "out.eventlog"
 ROLES = {
@@ -24,6 +39,16 @@ ROLES = {
     "thrower": ("throw_to", "a masked thread"),
     "ffi": ("foreign_call", ""),
 }
+
+
+@contextmanager
+def hung(*command):
+    """Its main thread goes to sleep only a moment after its last line."""
+    with ready(*command) as process:
+        pid = report("ctl", "status", "--pid", process.pid)["pid"] if command[0] == EVTOOL else process.pid
+        states = Path(f"/proc/{pid}/task")
+        wait_until(lambda: all(") S " in path.read_text() for path in [*states.glob("*/stat")] * 2))
+        yield process
 
 
 def assert_known_answer(dump, lines, has_names=True):
@@ -49,7 +74,7 @@ def assert_known_answer(dump, lines, has_names=True):
 
 @pytest.mark.parametrize("flags", [[], ["-threaded"], ["-threaded", "-prof"]], ids=str)
 def test_a_hung_program(flags):
-    with ready(haskell("Hung", "-g", *flags)) as program:
+    with hung(haskell("Hung", "-g", *flags)) as program:
         assert_known_answer(report("dump", program.pid), program.lines, has_names="-prof" not in flags)
         text = evtool("dump", program.pid).stdout
         assert text.startswith("This looks like a deadlock") and "appears to hold" in text
@@ -58,14 +83,14 @@ def test_a_hung_program(flags):
 
 
 def test_a_stripped_static_program():
-    with ready(stripped(haskell("Hung", "-g", "-threaded", *STATIC))) as program:
+    with hung(stripped(haskell("Hung", "-g", "-threaded", *STATIC))) as program:
         assert_known_answer(report("dump", program.pid), program.lines, has_names=False)
 
 
 def test_a_core_file():
     built = haskell("Hung", "-g", "-threaded")
     run("cp", built, "Hung")
-    with ready("./Hung") as program:
+    with hung("./Hung") as program:
         run("gcore", "-o", "core", program.pid)
     core = f"core.{program.pid}"
     assert_known_answer(report("dump", core), program.lines)
@@ -98,7 +123,7 @@ def test_many_threads_fit_a_screen():
 @pytest.mark.parametrize("link", [[], STATIC], ids=["agent", "static"])
 @pytest.mark.parametrize("send", [os.kill, os.killpg], ids=["to evtool", "to the group"])
 def test_sigterm_leaves_a_dump(link, send):
-    with ready(EVTOOL, "record", "-o", LOG, haskell("Hung", "-g", "-threaded", *link)) as recorder:
+    with hung(EVTOOL, "record", "-o", LOG, haskell("Hung", "-g", "-threaded", *link)) as recorder:
         send(recorder.pid, signal.SIGTERM)
         assert recorder.wait() == 128 + signal.SIGTERM
         assert "1 thread dump" in recorder.stderr.read()
@@ -107,7 +132,7 @@ def test_sigterm_leaves_a_dump(link, send):
 
 
 def test_the_end_of_a_duration_leaves_a_dump():
-    with ready(haskell("Hung", "-g", "-threaded")) as program:
+    with hung(haskell("Hung", "-g", "-threaded")) as program:
         evtool("record", "-o", LOG, "--pid", program.pid, "--duration", "100ms")
     assert_known_answer(report("dump", LOG), program.lines)
     evtool("merge", RECORDING, LOG, "-o", "both.eventlog")

@@ -209,7 +209,12 @@ Report heap_report(query::Log& log, const HeapOptions& options) {
       {"peak_bytes", "Peak", Unit::bytes, known_if(report.has_data, heap->peak_bytes)},
       {"peak_at_ns", "", Unit::ns, known_if(report.has_data, heap->peak_ns)},
   };
-  const auto live_bytes = report.has_data && !options.focus && !options.ignore
+  // The other breakdowns need a profiled build, whose census leaves out the profiler's own words.
+  const std::string_view breakdown =
+      code_name(Role::breakdown, heap->censuses.breakdown.value_or(0));
+  const auto live_bytes = report.has_data &&
+                                  (breakdown == "closure_type" || breakdown == "info_table") &&
+                                  !options.focus && !options.ignore
                               ? heap->censuses.max_live_bytes
                               : std::nullopt;
   const u64 gap_bytes = live_bytes.value_or(0) - std::min(live_bytes.value_or(0), heap->peak_bytes);
@@ -218,10 +223,10 @@ Report heap_report(query::Log& log, const HeapOptions& options) {
   report.metrics.push_back({"uncounted_bytes", has_gap ? "In no band" : "", Unit::bytes,
                             known_if(live_bytes.has_value(), gap_bytes)});
   if (has_gap)
-    report.notes.push_back(
-        fmt::format("{} of the live data is in no band. That is unused room in pinned blocks, or a "
-                    "peak between two censuses; `evtool record --heap` tells which.",
-                    human_bytes(gap_bytes)));
+    report.notes.push_back(fmt::format(
+        "{} of the live data is in no band. That is unused room in pinned blocks, a peak between "
+        "two censuses, or the overhead of a profiled build; `evtool record --heap` tells which.",
+        human_bytes(gap_bytes)));
   report.tables.push_back(band_table(heap, shapes, options.by_area));
   if (options.list_series) report.tables.insert(report.tables.begin(), series_table(heap));
   if (heap->count > 1)

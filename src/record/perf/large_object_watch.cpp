@@ -2,46 +2,64 @@
 
 #include <sys/ioctl.h>
 
+#include <unistd.h>
 #include "base/clock.hpp"
 #include "record/perf/watchpoint.hpp"
 
 namespace evtool::record {
 
+namespace {
+
+constexpr int hits_in_burst = 256;
+constexpr std::uint64_t bursts_apart_ns = second_ns / 2;
+
+}  // namespace
+
+void LargeObjectWatch::close(Thread& thread) {
+  if (thread.event) channel_.is_watchpoint[static_cast<std::size_t>(thread.event.get())] = false;
+  thread.event = {};
+  thread.was_used_up = false;
+}
+
 void LargeObjectWatch::remove_thread(std::uint32_t key) {
-  const auto found = threads_.find(key);
-  if (found == threads_.end()) return;
-  if (found->second.event)
-    channel_.is_watchpoint[static_cast<std::size_t>(found->second.event.get())] = false;
-  threads_.erase(found);
+  end_burst(key);
+  threads_.erase(key);
 }
 
 void LargeObjectWatch::end_burst(std::uint32_t key) {
-  if (threads_.contains(key)) threads_[key].is_watched = false;
+  if (threads_.contains(key)) close(threads_[key]);
 }
 
-bool LargeObjectWatch::update() {
-  constexpr int hits_in_burst = 256;
-  constexpr std::uint64_t bursts_apart_ns = second_ns / 2;
-  const std::uint64_t address = channel_.large_words_address;
-  bool watches_all = address != 0 && !is_refused_ && !threads_.empty();
-  for (auto& [key, thread] : threads_) {
-    if (address == 0 || is_refused_) break;
-    if (!thread.event) {
-      thread.event = open_write_event(thread.id, address, rts::word_size, agent::sample_signal);
-      is_refused_ = !thread.event && errno != ESRCH;
-      if (static_cast<std::size_t>(thread.event.get()) >= channel_.is_watchpoint.size()) {
-        thread.event = {};
-        continue;
-      }
-      channel_.is_watchpoint[static_cast<std::size_t>(thread.event.get())] = true;
-    }
-    if (!thread.is_watched && now_ns() - thread.burst_began_ns >= bursts_apart_ns) {
-      thread.burst_began_ns = now_ns();
-      thread.is_watched = ioctl(thread.event.get(), PERF_EVENT_IOC_REFRESH, hits_in_burst) == 0;
-    }
-    watches_all = watches_all && thread.is_watched;
+// Each burst has a new event, as some kernels never start one again that has reached its limit.
+void LargeObjectWatch::begin_burst(Thread& thread) {
+  Fd event = open_write_event(thread.id, channel_.large_words_address, rts::word_size,
+                              agent::sample_signal);
+  is_refused_ = !event && errno != ESRCH;
+  if (static_cast<std::size_t>(event.get()) < channel_.is_watchpoint.size()) {
+    thread.event = std::move(event);
+    channel_.is_watchpoint[static_cast<std::size_t>(thread.event.get())] = true;
+    if (ioctl(thread.event.get(), PERF_EVENT_IOC_REFRESH, hits_in_burst) != 0) close(thread);
   }
-  return watches_all && !is_refused_;
+  thread.burst_began_ns = now_ns();
+}
+
+std::optional<std::uint64_t> LargeObjectWatch::update() {
+  if (channel_.large_words_address == 0 || is_refused_ || threads_.empty()) return std::nullopt;
+  bool watches_all = true;
+  std::uint64_t since_ns = 0;
+  for (auto& [key, thread] : threads_) {
+    std::uint64_t hits = 0;
+    const bool is_used_up =
+        thread.event && read(thread.event.get(), &hits, sizeof hits) > 0 && hits >= hits_in_burst;
+    if (std::exchange(thread.was_used_up, is_used_up)) {
+      close(thread);
+      has_ended_silently_ = true;
+    }
+    if (!thread.event && now_ns() - thread.burst_began_ns >= bursts_apart_ns) begin_burst(thread);
+    since_ns = std::max(since_ns, thread.burst_began_ns);
+    watches_all = watches_all && thread.event;
+  }
+  return watches_all ? std::optional(since_ns) : std::nullopt;
 }
 
 }  // namespace evtool::record

@@ -3,7 +3,7 @@
 #pragma once
 
 #include <map>
-#include <set>
+#include <optional>
 
 #include "agent/protocol.hpp"
 #include "record/perf/perf_event.hpp"
@@ -19,20 +19,28 @@ class LargeObjectWatch {
   void add_thread(std::uint32_t key, pid_t thread) { threads_[key].id = thread; }
   void remove_thread(std::uint32_t key);
   void end_burst(std::uint32_t key);
-  // Opens watchpoints and begins new bursts, as is due. Returns whether every thread is watched.
-  bool update();
+  // Opens watchpoints and begins new bursts, as is due. Returns since when every thread has been
+  // watched, if it is now.
+  std::optional<std::uint64_t> update();
+  // Whether a burst has ended unannounced since the last call, as its last signal merged with
+  // another.
+  bool take_silent_end() { return std::exchange(has_ended_silently_, false); }
 
  private:
   struct Thread {
     pid_t id = 0;
     Fd event;
     std::uint64_t burst_began_ns = 0;
-    bool is_watched = false;
+    bool was_used_up = false;  // At the last update.
   };
+
+  void begin_burst(Thread& thread);
+  void close(Thread& thread);
 
   agent::Channel& channel_;
   std::map<std::uint32_t, Thread> threads_;
   bool is_refused_ = false;
+  bool has_ended_silently_ = false;
 };
 
 }  // namespace evtool::record

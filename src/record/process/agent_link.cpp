@@ -116,6 +116,7 @@ bool AgentLink::read(RtsStream::Reach reach) {
       allocations_.add_collection(now_ns(), bytes, bytes, 0);
   }
   if (samples_allocation_) allocations_.set_large_watched(large_objects_.update());
+  if (large_objects_.take_silent_end()) allocations_.doubt_large_watched();
   if (reach == RtsStream::Reach::final) allocations_.flush(true);
   if (reach == RtsStream::Reach::final) reader_->leave_open();
   context_.handler_ns += shared.handler_ns.exchange(0);
@@ -165,7 +166,7 @@ void AgentLink::on_thread(agent::RecordKind kind, const agent::ThreadRecord& rec
   if (kind == RecordKind::thread_entered && thread != 0) large_objects_.add_thread(own_id, thread);
   if (kind == RecordKind::burst_ended) {
     large_objects_.end_burst(own_id);
-    allocations_.set_large_watched(false);
+    allocations_.set_large_watched(std::nullopt);
   } else if (kind == RecordKind::thread_left) {
     large_objects_.remove_thread(own_id);
     thread_events_.close(own_id);

@@ -20,11 +20,6 @@ void AllocationWeights::add(agent::RecordKind kind, const RawSample& sample,
   samples.all.push_back({sample, {stack.begin(), stack.end()}, std::clamp<u64>(bytes, 1, largest)});
 }
 
-void AllocationWeights::set_large_watched(bool is_watched) {
-  is_large_watched_ = is_watched;
-  was_large_watched_throughout_ = was_large_watched_throughout_ && is_watched;
-}
-
 void AllocationWeights::add_collection(u64 time_ns, u64 allocated_bytes, u64 nursery_bytes,
                                        u64 uncounted_bytes) {
   u64 large_bytes = 0;
@@ -33,9 +28,10 @@ void AllocationWeights::add_collection(u64 time_ns, u64 allocated_bytes, u64 nur
   for (Samples* samples : {&small_, &pinned_, &large_}) samples->counted = samples->all.size();
   const u64 small_bytes = std::min(nursery_bytes + uncounted_bytes,
                                    allocated_bytes - std::min(allocated_bytes, large_bytes));
+  seen_large_bytes_ += large_bytes;
   small_bytes_ += small_bytes;
   other_bytes_ += allocated_bytes - small_bytes;
-  if (std::exchange(was_large_watched_throughout_, is_large_watched_)) {
+  if (large_watched_ns_ && *large_watched_ns_ <= collected_ns_) {
     watched_other_bytes_ += allocated_bytes - small_bytes;
     watched_large_bytes_ += large_bytes;
   }
@@ -72,8 +68,8 @@ void AllocationWeights::write_unplaced(u64 bytes, rts::Activity activity) {
               {});
 }
 
-// With `keeps_some`, the last few small samples wait, as the bytes of a stretch without any need a
-// place.
+// With `keeps_some`, the last few samples of each kind wait, as the bytes of a stretch without any
+// need a place.
 void AllocationWeights::settle(bool keeps_some) {
   settled_ns_ = collected_ns_;
   if (watched_other_bytes_ != 0) {
@@ -81,18 +77,23 @@ void AllocationWeights::settle(bool keeps_some) {
     knows_large_share_ = true;
   }
   watched_large_bytes_ = watched_other_bytes_ = 0;
-  const u64 estimate =
-      large_.counted == 0 ? 0 : static_cast<u64>(large_share_ * static_cast<double>(other_bytes_));
-  const u64 large_bytes = std::min(other_bytes_, std::max(estimate, large_.counted_bytes()));
+  const u64 estimate = static_cast<u64>(large_share_ * static_cast<double>(other_bytes_));
+  const u64 large_bytes =
+      std::min(other_bytes_, std::max(estimate, std::exchange(seen_large_bytes_, 0)));
   const u64 rest_bytes = std::exchange(other_bytes_, 0) - large_bytes;
-  const u64 pinned_bytes =
-      knows_large_share_ ? rest_bytes : std::min(rest_bytes, pinned_.counted_bytes());
-  write_unplaced(share_out(large_, large_bytes, 0) + share_out(pinned_, pinned_bytes, 0) +
-                     rest_bytes - pinned_bytes,
+  const u64 pinned_bytes = knows_large_share_ && pinned_.counted != 0
+                               ? rest_bytes
+                               : std::min(rest_bytes, pinned_.counted_bytes());
+  constexpr std::size_t some = 8;
+  const std::size_t kept = keeps_some ? some : 0;
+  write_unplaced(rest_bytes - pinned_bytes, rts::Activity::large_or_pinned);
+  small_bytes_ = share_out(small_, small_bytes_, kept);
+  pinned_bytes_ = share_out(pinned_, pinned_bytes_ + pinned_bytes, kept);
+  large_bytes_ = share_out(large_, large_bytes_ + large_bytes, kept);
+  if (keeps_some) return;
+  write_unplaced(std::exchange(small_bytes_, 0), rts::Activity::unsampled);
+  write_unplaced(std::exchange(pinned_bytes_, 0) + std::exchange(large_bytes_, 0),
                  rts::Activity::large_or_pinned);
-  constexpr std::size_t kept = 4;
-  small_bytes_ = share_out(small_, small_bytes_, keeps_some ? kept : 0);
-  if (!keeps_some) write_unplaced(std::exchange(small_bytes_, 0), rts::Activity::unsampled);
 }
 
 void AllocationWeights::flush(bool is_last) {

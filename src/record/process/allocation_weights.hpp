@@ -23,8 +23,10 @@ class AllocationWeights {
   void add(agent::RecordKind kind, const RawSample& sample, std::span<const u64> stack, u64 bytes);
   // `uncounted_bytes` more may have gone through the nurseries.
   void add_collection(u64 time_ns, u64 allocated_bytes, u64 nursery_bytes, u64 uncounted_bytes);
-  // Whether every large object is seen from now on.
-  void set_large_watched(bool is_watched);
+  // Every large object is seen from that time on; or not, if there is none.
+  void set_large_watched(std::optional<u64> since_ns) { large_watched_ns_ = since_ns; }
+  // Some of the collections that passed for watched were not.
+  void doubt_large_watched() { watched_other_bytes_ = watched_large_bytes_ = 0; }
   // Writes all that waits. Samples that no collection has followed keep their own weights if
   // `is_last`.
   void flush(bool is_last);
@@ -51,15 +53,18 @@ class AllocationWeights {
   Samples small_;
   Samples pinned_;
   Samples large_;
+  // What has yet to be given to the samples of each kind.
   u64 small_bytes_ = 0;
-  u64 other_bytes_ = 0;
+  u64 pinned_bytes_ = 0;
+  u64 large_bytes_ = 0;
+  u64 other_bytes_ = 0;  // Large or pinned.
+  u64 seen_large_bytes_ = 0;
   u64 watched_other_bytes_ = 0;
   u64 watched_large_bytes_ = 0;
   double large_share_ = 0;
   u64 collected_ns_ = 0;
   u64 settled_ns_ = 0;
-  bool is_large_watched_ = false;
-  bool was_large_watched_throughout_ = false;
+  std::optional<u64> large_watched_ns_;
   bool knows_large_share_ = false;
 };
 
