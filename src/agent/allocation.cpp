@@ -2,6 +2,7 @@
 
 #include <sys/mman.h>
 
+#include <utility>
 #include "agent/allocation_rate.hpp"
 #include "agent/faults.hpp"
 #include "agent/link.hpp"
@@ -35,6 +36,7 @@ rts::Runtime sampled_runtime;
 rts::Generations generations;
 Segment runtime_data;
 Word nurseries_variable = 0;
+Word nursery_blocks = 0;  // In all of them, at the last collection.
 int looks_left = 0;
 uint64_t starting_thread = 0;
 std::atomic<Word> last_large_words{0};
@@ -108,7 +110,9 @@ void watch_all_chains() {
 // harmless, and shows next time which were used. It has reset the first block of each already.
 void count_filled(Word head, CollectionRecord& record) {
   record.uncounted_bytes += rts::block_size;
+  ++nursery_blocks;
   for (Word block = next_block(head); block != 0; block = next_block(block)) {
+    ++nursery_blocks;
     const Word start = word_at(block + bdescr::start);
     record.nursery_bytes += word_at(block + bdescr::free) - start;
     word_at(block + bdescr::free) = start;
@@ -173,7 +177,10 @@ void look_for_nurseries() {
   const SavedErrno saved;
   const bool has_found = find_nurseries();
   if (has_found || --looks_left <= 0) is_waiting_for_nurseries = false;
-  if (has_found && is_recorded()) watch_all_chains();
+  if (!has_found || !is_recorded()) return;
+  CollectionRecord unused{};
+  for_each_nursery([&](Word head) { count_filled(head, unused); });
+  watch_all_chains();
 }
 
 void stop_allocation_sampling() {
@@ -188,7 +195,11 @@ void restart_allocation_sampling(CollectionRecord& record) {
   if (runtime_layout == nullptr) return;
   stop_allocation_sampling();
   if (nurseries_variable == 0 && (--looks_left < -8 || !find_nurseries())) return;
+  const Word blocks_before = std::exchange(nursery_blocks, 0);
   for_each_nursery([&](Word head) { count_filled(head, record); });
+  // With -H or -G1 a collection may shrink them, and so take away blocks that were filled.
+  record.uncounted_bytes +=
+      (blocks_before - std::min(blocks_before, nursery_blocks)) * rts::block_size;
   last_large_words = 0;
   watch_all_chains();
 }

@@ -14,9 +14,10 @@ struct ThreadStateName {
   const char* phrase;  // It follows "is" or "are".
 };
 
-inline constexpr std::array<ThreadStateName, 10> thread_state_names{{
+inline constexpr std::array<ThreadStateName, 11> thread_state_names{{
     {activity::running, "running", "running"},
     {activity::runnable, "runnable", "waiting for a capability"},
+    {activity::gc, "GC", "stopped for garbage collection"},
     {activity::mvar, "MVar", "waiting for an MVar"},
     {activity::stm, "STM", "waiting in STM"},
     {activity::io, "I/O", "waiting for I/O"},

@@ -58,6 +58,10 @@ void add_closing_notes(Context& context, const ProcessTree& processes) {
   }
   if (processes.saw_logging_compiler() && log.result.totals.compiler_passes == 0)
     log.note("GHC logged no passes; add -ddump-timings to its flags for `evtool timings`");
+  if (context.options.snapshots && context.saw_runtime && log.result.totals.snapshots == 0)
+    log.note(
+        "there is no heap snapshot. Without the agent, the first is taken at the second "
+        "collection, or when the program is idle");
   note_scheduler_flood(context);
   note_loss(log);
 }

@@ -30,6 +30,7 @@ struct Context {
   target::MappedFiles files = {};
   agent::Address address = {};
   std::string agent_path = {};  // As the processes load it.
+  u64 last_exit_ns = 0;
   bool saw_runtime = false;
   u64 handler_ns = 0;  // What the agents have spent on samples since it was last written.
 };

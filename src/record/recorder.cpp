@@ -230,8 +230,11 @@ class Recorder {
 
   void close_file(bool is_last) {
     catch_up(is_last);
+    // The wait for the last snapshots is no part of the run.
+    const bool is_over = is_last && options_.snapshots && context_.last_exit_ns != 0 &&
+                         processes_->running().empty();
+    const u64 end_ns = is_over ? context_.last_exit_ns : now_ns();
     if (is_last) processes_->stop_watching();
-    const u64 end_ns = now_ns();
     log_.close(is_last, [&] {
       const u64 cpu_ns = now_ns(CLOCK_PROCESS_CPUTIME_ID);
       log_.write(end_ns, 0, RecordingCost{cpu_ns - stated_cpu_ns_, context_.handler_ns});

@@ -92,3 +92,8 @@ def test_the_program_outlives_a_killed_recorder():
 def test_a_static_program_says_that_it_has_none():
     done = record(haskell("GcLoad", "-rtsopts", *STATIC), 1, 20000, 5000, flags=["--alloc", "-q"])
     assert "no samples of allocation for GcLoad" in done.stderr
+
+
+def test_a_nursery_that_shrinks_is_not_taken_for_pinned_objects():
+    found = shares(haskell("GcLoad", "-rtsopts"), 1, 400_000, 100_000, *STATISTICS, "-H64m")
+    assert found.get(UNKNOWN, 0) < 0.02

@@ -202,3 +202,9 @@ def test_bands_of_info_tables_are_named_from_the_binary():
     record(planted("LazyMap", "-threaded"), flags=["--rts", "-hi -i0.01"])
     names = " ".join(named(report("heap", LOG)["bands"]))
     assert "(:) [0x" in names and "thunk in Main.serve (LazyMap.hs:16)" in names
+
+
+def test_the_work_on_snapshots_does_not_lengthen_the_run():
+    record(planted("Hold"), 2_000_000, "exit", flags=["--heap"])
+    [ending] = events(LOG, "--type", "process_exit")
+    assert events(LOG, "--type", "recording_cost")[-1]["time_ns"] == ending["time_ns"]

@@ -75,3 +75,10 @@ def test_time_in_a_system_call_is_charged_to_its_caller():
     functions = named(report("profile", LOG, "--top", 0)["functions"])
     much, little = functions["Main.readMuch"]["total"], functions["Main.readLittle"]["total"]
     assert much + little > 0.8 * report("profile", LOG)["samples"] > 100 and abs(much / (much + little) - 0.75) < 0.12
+
+
+def test_a_thread_that_is_stopped_for_collections_does_not_wait_for_a_capability():
+    record(haskell("Many", "-g", "-threaded", "-rtsopts"), 0, 3_000_000, flags=["--wall"])
+    states = {row["state"]: row["wall_ns"] for row in waits()["states"]}
+    assert 0.5 < states["GC"] / report("gc-report", LOG)["gc_elapsed_ns"] < 2
+    assert states.get("runnable", 0) < states["GC"]

@@ -49,7 +49,9 @@ class RecordedSamples::Builder {
     if (key.activity == activity::large_or_pinned)
       return push_label(Profile::root, "[large or pinned, caller unknown]");
     if (key.activity == activity::unsampled) return push_label(Profile::root, "[unsampled]");
-    if (is_thread_state(key.activity)) return node_of_state(key);
+    const bool is_wall = profile_.measure.name == Measure::wall().name;
+    if (is_thread_state(key.activity) || (is_wall && key.activity == activity::gc))
+      return node_of_state(key);
     if (is_allocation && key.stack != 0 && samples_.frame(key.frame).module.empty())
       return node_of_caller(key);
     const Profile::Id node = callers(push_label(Profile::root, root_name(key)), key.stack);

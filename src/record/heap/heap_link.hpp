@@ -20,6 +20,7 @@ class HeapLink {
   // Tells whoever sees the collections how large a heap there is memory for, and writes what is
   // ready.
   void read(agent::SnapshotOrders* orders);
+  bool is_working() { return !copying_.is_empty() || !folding_.is_empty(); }
   // Waits for those that are under way.
   void finish();
 

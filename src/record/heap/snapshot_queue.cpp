@@ -19,6 +19,11 @@ void SnapshotQueue::wait_until_empty() {
   changed_.wait(lock, [&] { return waiting_.empty() && !is_working_; });
 }
 
+bool SnapshotQueue::is_empty() {
+  const std::lock_guard lock(mutex_);
+  return waiting_.empty() && !is_working_;
+}
+
 void SnapshotQueue::run(const std::stop_token& stop) {
   std::unique_lock lock(mutex_);
   while (changed_.wait(lock, stop, [&] { return !waiting_.empty(); }) && !stop.stop_requested()) {

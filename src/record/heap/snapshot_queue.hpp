@@ -19,6 +19,7 @@ class SnapshotQueue {
 
   void add(Snapshot snapshot, Work work);
   void wait_until_empty();
+  bool is_empty();
 
  private:
   void run(const std::stop_token& stop);

@@ -7,6 +7,18 @@
 
 namespace evtool::record {
 
+namespace {
+
+// The blocked ones were blocked throughout, but the others only seem to wait for a capability.
+void mark_as_stopped_for_collection(std::vector<inspect::SampledThread>& threads) {
+  for (auto& [state, stands_for] : threads) {
+    if (state.activity == rts::Activity::running || state.activity == rts::Activity::runnable)
+      state.activity = rts::Activity::gc;
+  }
+}
+
+}  // namespace
+
 WallSampler::WallSampler(pid_t pid, u64 period_ns, bool is_on)
     : source_(pid),
       period_ns_(period_ns),
@@ -30,6 +42,7 @@ void WallSampler::run(const std::stop_token& stop) {
   std::condition_variable_any sleeper;
   std::unique_lock lock(mutex);
   u64 usual_cost_ns = 0;
+  bool was_due_in_collection = false;
   for (u64 last_ns = now_ns(), due_ns = last_ns; !stop.stop_requested();) {
     const u64 cpu_before_ns = now_ns(CLOCK_THREAD_CPUTIME_ID);
     auto threads = is_on_ ? reader.take() : std::optional(std::vector<inspect::SampledThread>());
@@ -37,7 +50,10 @@ void WallSampler::run(const std::stop_token& stop) {
     const u64 now = now_ns();
     u64 rest_ns = std::max(
         {first_retry_ns, cost_ns, std::min((now - std::min(now, due_ns)) / 16, period_ns_)});
+    if (!threads) was_due_in_collection = was_due_in_collection || process.is_collecting();
+    if (!threads && process.generations() == nullptr) last_ns = now;
     if (threads) {
+      if (std::exchange(was_due_in_collection, false)) mark_as_stopped_for_collection(*threads);
       snapshots_.put({now, now - std::exchange(last_ns, now), std::move(*threads)});
       // An average, as a rest that depended on what was just seen would bias the next sample.
       usual_cost_ns = (7 * usual_cost_ns + cost_ns) / 8;

@@ -246,7 +246,10 @@ bool ProcessTree::take_snapshots(u64 patience_ns) {
        usleep(1000))
     read(RtsStream::Reach::flushed);
   read(RtsStream::Reach::flushed);
-  for (RecordedProcess* process : running()) process->finish_snapshots();
+  // The rings must be emptied meanwhile, or samples would be lost.
+  for (; std::ranges::any_of(running(), &RecordedProcess::is_snapshot_under_way); usleep(5000))
+    read(RtsStream::Reach::flushed);
+  read(RtsStream::Reach::flushed);
   return !is_pending();
 }
 

@@ -30,8 +30,8 @@ void ProcessWriters::write_wall_sample(u64 time_ns, const inspect::ThreadState& 
                    .activity = thread.activity,
                    .stack_state = thread.stack_state,
                    .weight = SampleWeight{measure_code::wall, weight_ns}};
-  const auto place =
-      thread.activity == rts::Activity::running ? last_places_.find(thread.id) : last_places_.end();
+  const auto place = thread.stack_state == rts::StackState::none ? last_places_.find(thread.id)
+                                                                 : last_places_.end();
   if (place == last_places_.end()) return writer.add(sample, thread.stack);
   sample.ip = place->second.first.ip;
   sample.stack_state = place->second.first.stack_state;

@@ -289,6 +289,7 @@ void RecordedProcess::end(u64 time_ns, std::optional<int> status) {
   } else if (outside_ && target::has_ended(identity_.pid)) {
     add_time_after_exit(time_ns, outside_->exit_clock());
   }
+  context_.last_exit_ns = std::max(context_.last_exit_ns, time_ns);
   finish_snapshots();
   if (status && is_wanted()) out_.log.announce();
   finish(time_ns);

@@ -57,6 +57,7 @@ class RecordedProcess {
   // It is taken at the next collection, or as soon as the process is found idle.
   void request_snapshot();
   [[nodiscard]] bool is_snapshot_pending();
+  [[nodiscard]] bool is_snapshot_under_way() { return heap_ && heap_->is_working(); }
   void finish_snapshots() {
     if (heap_) heap_->finish();
   }
