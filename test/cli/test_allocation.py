@@ -81,6 +81,7 @@ def test_the_programs_own_use_of_sigsegv_is_as_alone(arguments):
     assert recorded.returncode == (128 - alone.returncode if alone.returncode < 0 else alone.returncode)
 
 
+@pytest.mark.statistical
 def test_the_program_outlives_a_killed_recorder():
     with ready(EVTOOL, "record", "-o", LOG, "--all", program("Many", "-threaded"), 10, 3_000_000) as recorder:
         pid = report("ctl", "status", "--pid", recorder.pid)["pid"]
@@ -94,6 +95,7 @@ def test_a_static_program_says_that_it_has_none():
     assert "no samples of allocation for GcLoad" in done.stderr
 
 
+@pytest.mark.statistical
 def test_a_nursery_that_shrinks_is_not_taken_for_pinned_objects():
     found = shares(haskell("GcLoad", "-rtsopts"), 1, 400_000, 100_000, *STATISTICS, "-H64m")
     assert found.get(UNKNOWN, 0) < 0.02

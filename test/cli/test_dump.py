@@ -103,6 +103,7 @@ def test_a_core_file():
     os.remove(core)
 
 
+@pytest.mark.statistical
 @pytest.mark.parametrize("flags", ["", "-N2", "-c", "-G1", "-G3", "-xn"])
 def test_dumps_under_constant_collection_are_all_right(flags):
     """scripts/soak takes a thousand."""
@@ -114,6 +115,7 @@ def test_dumps_under_constant_collection_are_all_right(flags):
             assert all(t["stack_state"] == "complete" and t["stack"][0]["name"] == "Main.nest" for t in readers)
 
 
+@pytest.mark.statistical
 def test_many_threads_fit_a_screen():
     with ready(haskell("Many", "-g", "-threaded", "-rtsopts"), 100_000) as program:
         text = evtool("dump", program.pid).stdout

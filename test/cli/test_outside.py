@@ -179,6 +179,7 @@ def test_a_process_that_is_traced_already_gives_instruction_pointers_and_the_cau
     assert profile["samples"] > 0 and profile["complete_stacks"] is None
 
 
+@pytest.mark.unsanitized
 def test_where_ptrace_is_refused_the_setting_is_named():
     without = native("no_ptrace", "no_perf.c", "-DREFUSED=SYS_ptrace")
     done = run(without, EVTOOL, "record", "-o", LOG, gc_load(), 1, 200000, 20000)

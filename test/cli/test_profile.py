@@ -207,6 +207,7 @@ def test_safe_calls_have_their_own_root(way):
     assert functions["[foreign]"]["total"] >= functions["c_spin"]["self"] > 0.8 * result["samples"]
 
 
+@pytest.mark.statistical
 def test_threads_and_capabilities():
     record(known("-g", "-threaded"), "threads", flags=["-F", "4999", "--rts", "-N2"])
     assert_split(profile()[1])

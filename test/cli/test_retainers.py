@@ -44,6 +44,7 @@ def row(found, start):
     return next(row for row in found["retainers"] if row["name"].startswith(start))
 
 
+@pytest.mark.statistical
 @pytest.mark.parametrize("link", [[], ["-threaded"], ["-threaded", *STATIC], ["-prof"]], ids=str)
 def test_a_chain_of_thunks(link):
     found = snapshot_of("ThunkChain", link=link)
@@ -54,17 +55,20 @@ def test_a_chain_of_thunks(link):
         assert (chain["name"], chain["line"], chain["own_bytes"]) == ("thunk in Main.note", 13, 32 * chain["count"])
 
 
+@pytest.mark.statistical
 def test_a_lazy_map():
     thunks = row(snapshot_of("LazyMap"), "thunk in Main.serve")
     assert (thunks["line"], thunks["path"][-3:-1]) == (16, ["IORef", "Data.Map.Internal.Bin"])
     assert thunks["count"] >= 1960 and thunks["objects"] > 390 * thunks["count"]
 
 
+@pytest.mark.statistical
 def test_a_caf():
     table = row(snapshot_of("CafList"), "CAF Main.table")
     assert table["line"] == 9 and 39_500_000 < table["retained_bytes"] < 40_001_000
 
 
+@pytest.mark.statistical
 def test_an_unread_channel_and_blocked_threads():
     found = snapshot_of("ChanThreads")
     assert row(found, "Main.Event")["path"][-3:-1] == ["MVar", "Control.Concurrent.Chan.ChItem"]
@@ -73,6 +77,7 @@ def test_an_unread_channel_and_blocked_threads():
     assert (workers["count"], workers["objects"]) == (5000, 5000 * 100)
 
 
+@pytest.mark.statistical
 def test_shared_data_names_both_owners():
     items = row(snapshot_of("Shared"), "Main.Item")
     assert items["count"] == 100_000 and len(set(items["shared_by"])) == 2
@@ -95,6 +100,7 @@ def test_finalizers_that_fall_due_leave_no_bad_pointer():
         assert retainers("--snapshot", number)["snapshot"]["objects"] > 100
 
 
+@pytest.mark.statistical
 def test_an_idle_process_is_read_without_a_collection():
     with running(planted("Idle", "-threaded"), "+RTS", "-I0") as program:
         # It prints only as it ends, so its quiet shows that it has gone to sleep.
@@ -108,6 +114,7 @@ def test_an_idle_process_is_read_without_a_collection():
     assert row(found, "IORef")["retained_bytes"] == 9_600_016
 
 
+@pytest.mark.statistical
 @pytest.mark.parametrize("name", ["LazyMap", "ChanThreads", "Zoo"])
 @pytest.mark.parametrize("flags", [[], ["-N2"]], ids=str)
 def test_the_census_equals_that_of_the_runtime(name, flags):
@@ -174,6 +181,7 @@ def test_ctl_snapshot_of_an_idle_program_and_no_trace_of_its_data():
     assert all(evtool("heap", "--retainers", LOG, "--format", name).stdout for name in FORMATS)
 
 
+@pytest.mark.statistical
 def test_no_collection_is_forced():
     counts = []
     for flags in [[], ["--heap"]]:
@@ -182,6 +190,7 @@ def test_no_collection_is_forced():
     assert counts[0] == counts[1]
 
 
+@pytest.mark.statistical
 def test_a_program_that_runs_out_of_heap_leaves_a_snapshot():
     done = record(stripped(planted("Hold")), 10**8, "exit", "+RTS", "-M64m", flags=["--heap"], status=251)
     assert "Heap exhausted" in done.stderr
@@ -204,6 +213,7 @@ def test_bands_of_info_tables_are_named_from_the_binary():
     assert "(:) [0x" in names and "thunk in Main.serve (LazyMap.hs:16)" in names
 
 
+@pytest.mark.statistical
 def test_the_work_on_snapshots_does_not_lengthen_the_run():
     record(planted("Hold"), 2_000_000, "exit", flags=["--heap"])
     [ending] = events(LOG, "--type", "process_exit")
