@@ -21,8 +21,8 @@ std::vector<bool> reachable_without(const ObjectGraph& graph, u32 removed) {
 }
 
 TEST_CASE("a node dominates exactly those that cannot be reached without it") {
-  std::mt19937 random(Catch::rngSeed());
-  for (int round = 0; round < 300; ++round) {
+  std::mt19937 random(GENERATE(1U, 2U, 3U));
+  for (int round = 0; round < 100; ++round) {
     const auto size = static_cast<u32>(2 + random() % 30);
     std::vector<std::vector<u32>> targets(size);
     for (u32 node = 1; node < size; ++node) targets[random() % node].push_back(node);
