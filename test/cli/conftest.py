@@ -1,5 +1,6 @@
 import os
 import shutil
+import subprocess
 
 import pytest
 
@@ -12,6 +13,7 @@ AVAILABLE = {
     "public_logs": PUBLIC_LOGS.is_dir(),
     "root": os.geteuid() == 0,
     "unsanitized": not SANITIZED,
+    "user_namespaces": subprocess.run(["unshare", "--user", "true"], capture_output=True).returncode == 0,
     "viewers": NODE_MODULES.is_dir() and all(map(shutil.which, ["chromium", "go", "node"])),
 }
 

@@ -12,7 +12,7 @@ LOG = "out.eventlog"
 
 @pytest.mark.statistical
 def test_threads_that_are_labelled_late_do_not_pile_up():
-    record(steps("-threaded"), "requests 300000", flags=["--rotate-size", "2MiB", "--rts", "-N2"])
+    record(steps("-threaded"), "requests 600000", flags=["--rotate-size", "2MiB", "--rts", "-N2"])
     files = sorted(Path().glob("out.*.eventlog"), key=lambda path: int(path.name.split(".")[1]))
     assert len(files) > 2
     for file in [*files, LOG]:

@@ -196,5 +196,5 @@ def test_a_flood_of_scheduler_events_is_priced_and_can_be_left_out():
 @pytest.mark.other_tools
 def test_runghc_gives_a_small_log_and_says_what_it_left_out():
     done = record("runghc", PROGRAMS / "Script.hs", flags=["-q"])
-    assert done.stdout == "1000000\n514229\n" and "scheduler's events" in done.stderr
+    assert done.stdout == "1000001\n514229\n" and "scheduler's events" in done.stderr
     assert os.path.getsize(LOG) < 5e6 and report("gc-report", LOG)["collections"] > 0

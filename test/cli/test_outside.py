@@ -228,15 +228,16 @@ def test_modules_of_a_stripped_binary_are_right_or_withheld():
     truth = [row for row in truth if row[1] != "stg"]
     addresses = "".join(f"0x{address}\n" for address, _, _ in truth)
     rows = report("symbolize", "--exe", stripped(program), input=addresses)["addresses"]
+    codes = {"zi": ".", "zu": "_", "zz": "z", "ZZ": "Z"}
     packages = modules = 0
     for (_, unit, module), row in zip(truth, rows, strict=True):
         home = re.fullmatch(r"unknown <local \w+ in (.*)>|.*", row["label"])[1]
         if home and home.startswith("package "):
             packages += 1
-            assert unit.replace("zz", "z").startswith(home[8:].replace("-", "zm"))
+            assert unit.replace("zz", "z").replace("ZZ", "Z").startswith(home[8:].replace("-", "zm"))
         elif home and home != "stripped":
             modules += 1
-            assert re.sub("z[iuz]", lambda code: {"zi": ".", "zu": "_", "zz": "z"}[code[0]], module) == home
+            assert re.sub("z[iuz]|ZZ", lambda code: codes[code[0]], module) == home
     assert modules > 0.05 * len(truth) and packages + modules > 0.7 * len(truth)
 
 

@@ -27,7 +27,9 @@ def assert_recorded_in_full(*options):
         "unshare --net",
         "unshare --pid --fork",
         "unshare --time --monotonic 100000 --fork",
-        "unshare --user --map-root-user --net --pid --fork --mount-proc",
+        pytest.param(
+            "unshare --user --map-root-user --net --pid --fork --mount-proc", marks=pytest.mark.user_namespaces
+        ),
     ],
 )
 def test_namespaces(sandbox):
