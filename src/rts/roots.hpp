@@ -1,6 +1,7 @@
 // The roots of the heap that are not threads: stable pointers, and the keys of weak pointers.
 #pragma once
 
+#include <tuple>
 #include <utility>
 #include "rts/waits.hpp"
 
@@ -41,16 +42,24 @@ void for_each_stable_pointer(Memory auto& memory, Word table, auto visit) {
   }
 }
 
-// `low` to `high` are the runtime's variables. Returns 0 if none points to the table.
+// `low` to `high` are the runtime's variables. Returns 0 if none points to the table. Others may
+// point to the smaller tables that it has outgrown, whose entries no collection keeps up to date.
 Word find_stable_pointers(Memory auto& memory, Word low, Word high) {
+  Word best = 0;
+  std::pair<bool, Word> best_rank;
   for (Word at = untag(high) - word_size; at >= low; at -= word_size) {
     const Word table = load(memory, at);
     // It comes from malloc.
-    if (table != 0 && table % 16 == 0 && !is_in_heap_range(table) && !memory.is_static(table) &&
-        looks_like_stable_pointers(memory, table))
-      return table;
+    if (table == 0 || table % 16 != 0 || is_in_heap_range(table) || memory.is_static(table) ||
+        !looks_like_stable_pointers(memory, table))
+      continue;
+    std::pair<bool, Word> rank{true, 0};
+    for_each_stable_pointer(memory, table, [&](Word entry) {
+      rank = {rank.first && closure_type(memory, untag(entry)) != 0, rank.second + 1};
+    });
+    if (rank > best_rank) std::tie(best, best_rank) = std::pair(table, rank);
   }
-  return 0;
+  return best;
 }
 
 // Calls `visit(key, weak)` for each weak pointer that a collection has seen.
