@@ -77,7 +77,7 @@ def test_a_hung_program(flags):
     with hung(haskell("Hung", "-g", *flags)) as program:
         assert_known_answer(report("dump", program.pid), program.lines, has_names="-prof" not in flags)
         text = evtool("dump", program.pid).stdout
-        assert text.startswith("This looks like a deadlock") and "appears to hold" in text
+        assert text.startswith("This looks like a deadlock") and "appears to hold" in " ".join(text.split())
         assert all(evtool("dump", program.pid, "--format", name).stdout for name in FORMATS)
         assert program.poll() is None
 
