@@ -83,6 +83,7 @@ struct Command {
 };
 
 Command record_command();
+Command explain_command();
 Command decode_command();
 Command symbolize_command();
 Command gc_report_command();

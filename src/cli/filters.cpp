@@ -27,28 +27,36 @@ std::string measure_of(const Arguments& arguments) {
   return arguments.has("--wall") ? "wall" : arguments.has("--alloc") ? "alloc" : "";
 }
 
+Option my_code_option() {
+  return {"--my-code", "PATTERN",
+          "Which functions or modules are yours. Default: those of the project's own packages"};
+}
+
 Options sample_options() {
   return measure_options() +
-         Options{{"--all-threads", "", "With --wall, keep the runtime's own I/O and timer threads"},
-                 {"--thread", "ID|LABEL",
-                  "Keep the samples of this Haskell thread, or of those with a matching label"},
-                 {"--span", "PATTERN",
-                  "Keep the samples inside matching compiler passes or user spans"},
-                 {"--focus", "PATTERN", "Keep the samples with a matching function on their stack"},
-                 {"--ignore", "PATTERN", "Leave out those samples"},
-                 {"--no-gc", "", "Leave out the garbage collector"},
-                 {"--with-gc", "",
-                  "Count the runtime's own cost centres, which a .prof file leaves out"},
-                 {"--raw-names", "", "Keep workers and specialisations apart from their function"},
-                 {"--all-frames", "",
-                  "Show the runtime's update, catch and apply frames, and direct recursion"},
-                 Option{"--source", "KIND",
-                        "Which samples to read. Default: the first that the log has"}
-                     .one_of({analysis::sample_sources.begin(), analysis::sample_sources.end()}),
-                 Option{"--stack-order", "ORDER",
-                        "Which frame ghc-stack-profiler wrote first (innermost before 0.3). "
-                        "Default: inferred"}
-                     .one_of({"innermost", "outermost"})};
+         Options{
+             {"--mine", "", "Charge library and runtime code to the nearest function of your own"},
+             my_code_option(),
+             {"--all-threads", "", "With --wall, keep the runtime's own I/O and timer threads"},
+             {"--thread", "ID|LABEL",
+              "Keep the samples of this Haskell thread, or of those with a matching label"},
+             {"--span", "PATTERN",
+              "Keep the samples inside matching compiler passes or user spans"},
+             {"--focus", "PATTERN", "Keep the samples with a matching function on their stack"},
+             {"--ignore", "PATTERN", "Leave out those samples"},
+             {"--no-gc", "", "Leave out the garbage collector"},
+             {"--with-gc", "",
+              "Count the runtime's own cost centres, which a .prof file leaves out"},
+             {"--raw-names", "", "Keep workers and specialisations apart from their function"},
+             {"--all-frames", "",
+              "Show the runtime's update, catch and apply frames, and direct recursion"},
+             Option{"--source", "KIND",
+                    "Which samples to read. Default: the first that the log has"}
+                 .one_of({analysis::sample_sources.begin(), analysis::sample_sources.end()}),
+             Option{"--stack-order", "ORDER",
+                    "Which frame ghc-stack-profiler wrote first (innermost before 0.3). "
+                    "Default: inferred"}
+                 .one_of({"innermost", "outermost"})};
 }
 
 Option source_dir_option() {
@@ -67,6 +75,8 @@ analysis::ProfileOptions profile_options(const Arguments& arguments) {
   options.span = arguments.pattern("--span");
   options.focus = arguments.pattern("--focus");
   options.ignore = arguments.pattern("--ignore");
+  options.own_code = arguments.pattern("--my-code");
+  options.only_own = arguments.has("--mine") || arguments.has("--my-code");
   options.raw_names = arguments.has("--raw-names");
   options.all_frames = arguments.has("--all-frames");
   if (arguments.has("--no-gc") || arguments.has("--with-gc"))

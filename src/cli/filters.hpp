@@ -14,6 +14,7 @@ Options measure_options();
 // Empty for the log's usual one.
 std::string measure_of(const Arguments& arguments);
 
+Option my_code_option();
 Options sample_options();
 Option source_dir_option();
 analysis::ProfileOptions profile_options(const Arguments& arguments);

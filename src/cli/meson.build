@@ -10,6 +10,7 @@ cli_dep = declare_dependency(
       'commands/decode.cpp',
       'commands/diff.cpp',
       'commands/dump.cpp',
+      'commands/explain.cpp',
       'commands/export.cpp',
       'commands/gc_report.cpp',
       'commands/heap.cpp',

@@ -41,6 +41,8 @@ FrameInfo FrameTable::frame(u32 id) const {
     info.file = text(symbol.file);
     info.line = static_cast<u32>(symbol.line);
     info.column = static_cast<u32>(symbol.column);
+    info.traits = symbol.traits;
+    info.line_checksum = symbol.line_checksum.value_or(0);
   }
   return info;
 }

@@ -31,6 +31,8 @@ struct FrameInfo {
   std::string_view file;
   u32 line = 0;
   u32 column = 0;
+  std::optional<u8> traits = {};
+  u32 line_checksum = 0;
 };
 
 class FrameTable {

@@ -9,7 +9,9 @@ Profile::Id Profile::add_location(const Function& function, std::string_view fil
   if (is_new) functions.push_back(function);
   Function& known = functions[named->second];
   const bool is_earlier = known.file == function.file && function.line < known.line;
+  const bool is_own = known.is_own || function.is_own;
   if (function.line != 0 && (known.line == 0 || is_earlier)) known = function;
+  known.is_own = is_own;
 
   const Location location{named->second, files.intern(file), line};
   const auto [at, added] =
@@ -59,11 +61,32 @@ void Profile::sort_over_time() {
   over_time = std::move(joined);
 }
 
+Profile Profile::without_samples() const {
+  Profile empty;
+  empty.source = source;
+  empty.event = event;
+  empty.measure = measure;
+  return empty;
+}
+
+Profile Profile::inverted() const {
+  Profile turned = without_samples();
+  std::vector<Id> location_of;
+  location_of.reserve(locations.size());
+  for (const Location& at : locations)
+    location_of.push_back(turned.add_location(functions[at.function], files[at.file], at.line));
+  for (Id id = 1; id < nodes.size(); ++id) {
+    if (nodes[id].self.count == 0) continue;
+    Id node = root;
+    for (const Id step : path_up(id))
+      node = turned.add_child(node, location_of[nodes[step].location]);
+    turned.nodes[node].self += nodes[id].self;
+  }
+  return turned;
+}
+
 Profile Profile::by_function() const {
-  Profile merged;
-  merged.source = source;
-  merged.event = event;
-  merged.measure = measure;
+  Profile merged = without_samples();
   std::vector<Id> location_of;
   location_of.reserve(functions.size());
   for (const Function& function : functions) {

@@ -33,6 +33,7 @@ class Profile {
     std::string file;
     std::uint32_t line = 0;  // Its first line that was sampled; 0 if unknown.
     Code code = Code::other;
+    bool is_own = false;  // It is the user's, and not a library's.
   };
   struct Location {
     Id function = 0;
@@ -61,6 +62,10 @@ class Profile {
   [[nodiscard]] std::vector<Weight> totals() const;
   // The nodes from `node` up to, but without, the root.
   [[nodiscard]] std::vector<Id> path_up(Id node) const;
+  // An empty profile of the same kind of samples.
+  [[nodiscard]] Profile without_samples() const;
+  // Each stack from its innermost frame outwards.
+  [[nodiscard]] Profile inverted() const;
   // The same profile without line numbers, so that each call path is one node.
   [[nodiscard]] Profile by_function() const;
   // Puts `over_time` in order of time, with one entry for each step and node.

@@ -173,6 +173,7 @@ struct Report {
   std::vector<Metric> metrics;
   std::vector<Series> series;
   std::vector<Table> tables;  // The first is the default for CSV.
+  std::string csv_table;      // Unless this names another.
   std::vector<std::string> notes;
   std::vector<std::string> warnings;  // What is wrong with the input, for stderr.
   bool complete = true;

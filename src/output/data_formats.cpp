@@ -110,8 +110,9 @@ void render_json(const Report& report, const RenderOptions& options, OutputBuffe
 
 void render_csv(const Report& report, const RenderOptions& options, OutputBuffer& out) {
   const Table summary = summary_table(report);
-  const bool by_default = options.table.empty() && !report.tables.empty();
-  const Table* chosen = by_default ? report.tables.data() : report.table(options.table);
+  const std::string& wanted = options.table.empty() ? report.csv_table : options.table;
+  const Table* chosen =
+      wanted.empty() && !report.tables.empty() ? report.tables.data() : report.table(wanted);
   const Table& table = chosen != nullptr ? *chosen : summary;
   const auto put_row = [&](const Row& row) {
     bool first = true;

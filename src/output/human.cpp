@@ -137,7 +137,9 @@ std::string paragraph(const ShownTable& shown, const Row& row) {
     if (row[i].is_null()) continue;
     const Column& column = shown.table->columns[i];
     const std::string text = human_cell(row[i], column.unit);
-    sentences.push_back(column.label.empty() ? text : fmt::format("{} {}:", column.label, text));
+    sentences.push_back(column.label.empty() ? text
+                                             : fmt::format("{} {}{}", column.label, text,
+                                                           column.label.ends_with(':') ? "" : ":"));
   }
   return join(sentences, " ");
 }

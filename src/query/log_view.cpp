@@ -40,13 +40,25 @@ std::string list_processes(const Survey& survey, const std::vector<u32>& numbers
   return join(labels, ", ");
 }
 
+bool is_build_tool(std::string_view name) {
+  return std::ranges::any_of(std::array{"cabal", "stack", "ghc", "ghc-pkg", "hsc2hs", "setup"},
+                             [&](const char* tool) { return names_program(tool, name); });
+}
+
+// Whoever records `cabal run` means the program, however long cabal takes.
 std::vector<u32> heaviest_first(const Survey& survey) {
+  const bool runs_a_program =
+      !survey.command.empty() && is_build_tool(base_name(survey.command[0])) &&
+      std::ranges::any_of(
+          std::array{"run", "exec", "test", "bench", "v2-run"},
+          [&](const char* verb) { return std::ranges::count(survey.command, verb) != 0; });
   std::vector<u32> numbers;
   numbers.reserve(survey.processes.size());
   for (const auto& entry : survey.processes) numbers.push_back(entry.first);
   std::ranges::stable_sort(numbers, std::greater<>(), [&](u32 number) {
     const ProcessInfo& process = survey.processes.at(number);
-    return std::tuple(!process.rts.empty(), process.samples, process.events);
+    const bool is_launcher = runs_a_program && is_build_tool(process.name);
+    return std::tuple(!process.rts.empty(), !is_launcher, process.samples, process.events);
   });
   return numbers;
 }

@@ -26,8 +26,9 @@ class PerCap {
   std::vector<State> states_;
 };
 
-// Time during which at least one capability was collecting. Feed it in time order.
-class GcClock {
+// Time during which at least one of several things, such as collectors, was under way. Feed it in
+// time order.
+class UnionClock {
  public:
   void start(u64 time_ns) {
     if (depth_++ == 0) since_ns_ = time_ns;

@@ -17,6 +17,43 @@ constexpr bool implements_waiting(std::string_view module) {
                              [&](const char* prefix) { return module.starts_with(prefix); });
 }
 
+// The labels that the threads which manage I/O and timers give themselves.
+constexpr bool is_manager_label(std::string_view label) {
+  return label == "TimerManager" || label.starts_with("IOManager");
+}
+
+// Some distributions build these in place, so that their units look like a local package's.
+constexpr bool comes_with_ghc(std::string_view package) {
+  constexpr std::array packages{"Cabal",       "Cabal-syntax",
+                                "array",       "base",
+                                "binary",      "bytestring",
+                                "containers",  "deepseq",
+                                "directory",   "exceptions",
+                                "file-io",     "filepath",
+                                "haskeline",   "hpc",
+                                "integer-gmp", "mtl",
+                                "os-string",   "parsec",
+                                "pretty",      "process",
+                                "rts",         "semaphore-compat",
+                                "stm",         "template-haskell",
+                                "terminfo",    "text",
+                                "time",        "transformers",
+                                "unix",        "xhtml"};
+  constexpr std::array compilers{
+      "ghc",      "ghc-bignum",   "ghc-boot", "ghc-boot-th", "ghc-compact", "ghc-experimental",
+      "ghc-heap", "ghc-internal", "ghc-prim", "ghci"};
+  return std::ranges::count(packages, package) + std::ranges::count(compilers, package) != 0;
+}
+
+// A guess from the first part of a module's name, for a log that does not give its package.
+constexpr bool looks_like_library(std::string_view module) {
+  constexpr std::array roots{"Codec",  "Control", "Crypto",  "Data",      "Database",
+                             "Debug",  "Foreign", "GC",      "GHC",       "IDLE",
+                             "MAIN",   "Network", "Numeric", "PROFILING", "Prelude",
+                             "SYSTEM", "System",  "Text",    "Type",      "Unsafe"};
+  return std::ranges::count(roots, module.substr(0, module.find('.'))) != 0;
+}
+
 // The name in a constructor's info table, `unit:Module.Constructor`, taken apart.
 struct ConstructorName {
   std::string_view unit;

@@ -17,7 +17,9 @@ FrameInfo frame_info(const Resolved& resolved) {
           .module = resolved.module,
           .file = resolved.file,
           .line = resolved.line,
-          .column = resolved.column};
+          .column = resolved.column,
+          .traits = resolved.traits,
+          .line_checksum = resolved.line_checksum};
 }
 
 }  // namespace
@@ -40,7 +42,9 @@ void SymbolWriter::write(u32 frame, const FrameInfo& info) {
                       intern(info.module),
                       intern(info.file),
                       info.line,
-                      info.column};
+                      info.column,
+                      info.traits,
+                      info.traits ? std::optional(info.line_checksum) : std::nullopt};
   writer_.write(time_ns_, {}, symbol);
 }
 
@@ -65,7 +69,7 @@ void name_frames(Symbolizer& symbolizer, std::span<const u64> addresses,
   std::unordered_map<u64, std::optional<Provenance>> wanted;
   for (const u64 address : addresses) {
     wanted.try_emplace(address);
-    wanted.try_emplace(all.emplace_back(symbolizer.resolve(address)).procedure);
+    wanted.try_emplace(all.emplace_back(symbolizer.resolve_frame(address)).procedure);
   }
   provenance.for_each([&](const Ipe& ipe) {
     if (!wanted.contains(ipe.info_table)) return;

@@ -4,8 +4,10 @@
 #include <fmt/compile.h>
 #include <sys/stat.h>
 
+#include <filesystem>
 #include "base/plain_text.hpp"
 #include "base/text.hpp"
+#include "evtool/events.hpp"
 #include "symbols/elf/debug_files.hpp"
 #include "symbols/haskell/haskell_name.hpp"
 #include "symbols/haskell/runtime_probe.hpp"
@@ -23,7 +25,7 @@ std::string demangle(const char* name) {
 
 // GCC's clones (`f.part.0`, `f.cold`) belong to their function, and so do the RTS's entry points.
 std::string c_name(std::string_view symbol) {
-  symbol = symbol.substr(0, symbol.find_first_of(".@", 1));
+  symbol = symbol.substr(0, symbol.find_first_of(".@$", 1));
   if (symbol.starts_with("stg_")) {
     strip_suffix(symbol, "_info");
     if (strip_suffix(symbol, "zh")) return std::string(symbol) + "#";
@@ -53,7 +55,7 @@ std::string_view outermost(std::string_view name) {
   return name;
 }
 
-// `Main.show (ShowT)` says more than `Main.show` and is the same function.
+// `Main.show (Show T)` says more than `Main.show` and is the same function.
 bool is_same_function(const std::string& a, const std::string& b) {
   return a.substr(0, a.find(" (")) == b.substr(0, b.find(" ("));
 }
@@ -120,6 +122,43 @@ Resolved Symbolizer::resolve(std::uint64_t address) {
     resolved.group = fmt::format(FMT_COMPILE("<local {:#x} in {}>"), resolved.procedure, owner);
   }
   return resolved;
+}
+
+Resolved Symbolizer::resolve_frame(std::uint64_t address) {
+  const std::uint64_t site = call_site(address);
+  Resolved resolved = resolve(site);
+  add_traits(resolved, dwarf_.find(site));
+  return resolved;
+}
+
+std::uint64_t Symbolizer::call_site(std::uint64_t address) {
+  if (!may_be_haskell_ || !procedures_.is_return_point(address)) return address;
+  const DebugPlace place = dwarf_.find(address);
+  if (!place.haskell || !place.has_lines) return address;
+  if (std::exchange(scanned_procedure_, place.procedure) != place.procedure)
+    call_sites_ = find_call_sites(*binary_, {place.procedure, place.procedure_end});
+  const auto site = call_sites_.find(address);
+  return site != call_sites_.end() && dwarf_.find(site->second).line != 0 ? site->second : address;
+}
+
+void Symbolizer::add_traits(Resolved& resolved, const DebugPlace& place) {
+  if (resolved.unit.empty()) return;
+  const auto [known, is_new] = file_traits_.try_emplace(resolved.file);
+  if (is_new && OwnCode::has_source(resolved.file))
+    known->second =
+        symbol_trait::own | (is_newer_than_binary(resolved.file) ? symbol_trait::newer_source : 0);
+  if (const SourceIndex* index = source(resolved.file))
+    resolved.line_checksum = index->checksum_at(resolved.line);
+  resolved.traits = known->second & symbol_trait::newer_source;
+  if (!own_code_) own_code_.emplace(binary_->path());
+  if (!own_code_->has_unit(resolved.unit)) return;
+  // The user's modules also hold what was specialised or inlined from libraries.
+  const bool is_copied = contains(resolved.function, " (specialised in ") ||
+                         (place.haskell && resolved.function.empty());
+  const bool is_inlined = !resolved.inlined_into.empty() && known->second == 0 &&
+                          dwarf_.find(place.procedure).file != resolved.file;
+  if (!is_copied && !is_inlined) resolved.traits |= symbol_trait::own;
+  if (!resolved.inlined_into.empty()) resolved.traits |= symbol_trait::inlined_into_own;
 }
 
 Resolved Symbolizer::resolve_alone(std::uint64_t address, const DebugPlace& place) {
@@ -192,6 +231,7 @@ void Symbolizer::name_from_symbol(Resolved& resolved, const ElfSymbol& symbol) {
   resolved.raw_name = last_names_.raw_name;
   if (last_names_.module.empty()) return;
   resolved.module = last_names_.module;
+  resolved.unit = last_names_.unit;
   resolved.procedure = symbol.address;
 }
 
@@ -204,6 +244,7 @@ Resolved Symbolizer::names_of(const ElfSymbol& symbol) const {
     return resolved;
   }
   resolved.module = haskell->module;
+  resolved.unit = unit_of_symbol(symbol.name);
   resolved.raw_name = qualified(haskell->module, haskell->binder);
   std::string name = written_name(haskell->binder);
   // `f1` may be the body of `f`, or a function of its own such as `foldl1`. Only a wrapper `f`
@@ -251,6 +292,8 @@ void Symbolizer::name_without_symbol(Resolved& resolved, std::uint64_t address) 
     next_symbol_ = next.name;
     if (is_new) next_module_ = parse_haskell_symbol(next.name).value_or(HaskellSymbol{}).module;
     resolved.module = next_module_;
+    if (is_new) next_unit_ = unit_of_symbol(next.name);
+    resolved.unit = next_unit_;
   }
   if (resolved.module.empty()) name_from_anchors(resolved);
 }
@@ -259,6 +302,7 @@ void Symbolizer::name_from_anchors(Resolved& resolved) {
   if (!anchors_) anchors_.emplace(*binary_);
   resolved.module = anchors_->module_at(resolved.procedure);
   const std::string_view package = anchors_->package_at(resolved.procedure);
+  resolved.unit = package;
   if (resolved.module.empty() && !package.empty())
     resolved.module = fmt::format("package {}", package);
 }
@@ -269,6 +313,8 @@ void Symbolizer::name_from_dwarf(Resolved& resolved, const DebugPlace& place) {
   }
   resolved.procedure = place.procedure;
   if (const auto unit = parse_haskell_symbol(place.unit_symbol)) resolved.module = unit->module;
+  if (const std::string unit = unit_of_symbol(place.unit_symbol); !unit.empty())
+    resolved.unit = unit;
   if (resolved.raw_name.empty()) {
     std::string_view unique = place.linkage_name;
     strip_suffix(unique, "_info");
@@ -288,13 +334,24 @@ void Symbolizer::name_from_dwarf(Resolved& resolved, const DebugPlace& place) {
     const std::string outer = index != nullptr
                                   ? qualified(index->module(), index->function_at(entry.line))
                                   : procedure_name;
-    if (outer != resolved.function) resolved.inlined_into = outer;
+    // A procedure may begin with inlined code and go on with its caller's, which is no call.
+    const bool is_possible =
+        index == nullptr || entry.file != resolved.file ||
+        index->may_call(index->function_at(entry.line), index->function_at(resolved.line));
+    if (outer != resolved.function && is_possible) resolved.inlined_into = outer;
   }
 }
 
 void Symbolizer::name_from_source(Resolved& resolved) {
   const SourceIndex* index = source(resolved.file);
-  if (index == nullptr || index->function_at(resolved.line).empty()) return;
+  if (index == nullptr) return;
+  if (index->function_at(resolved.line).empty()) {
+    if (!resolved.function.empty() && !contains(resolved.function, " ("))
+      resolved.function = qualified(
+          resolved.module, index->generated_method_at(
+                               resolved.line, unqualified(resolved.function, resolved.module)));
+    return;
+  }
   resolved.module = index->module();
   resolved.function = qualified(index->module(), index->function_at(resolved.line));
 }
@@ -313,18 +370,23 @@ void Symbolizer::improve(Resolved& resolved, const Provenance& provenance) {
   if (!resolved.function.empty()) resolved.group.clear();
 }
 
+// A file edited since the build has other lines.
+bool Symbolizer::is_newer_than_binary(const std::string& path) const {
+  struct stat text {};
+  struct stat built {};
+  const auto stamp = [](const struct stat& s) {
+    return std::pair(s.st_mtim.tv_sec, s.st_mtim.tv_nsec);
+  };
+  return stat(path.c_str(), &text) == 0 && fstat(binary_->descriptor(), &built) == 0 &&
+         stamp(text) > stamp(built);
+}
+
 const SourceIndex* Symbolizer::source(const std::string& path) {
   const auto [entry, is_new] = sources_.try_emplace(path);
   const bool literate = path.ends_with(".lhs");
   if (is_new && (literate || path.ends_with(".hs"))) {
-    struct stat text {};
-    struct stat built {};
-    const auto stamp = [](const struct stat& s) {
-      return std::pair(s.st_mtim.tv_sec, s.st_mtim.tv_nsec);
-    };
-    // A file edited since the build has other lines.
-    if (stat(path.c_str(), &text) == 0 && S_ISREG(text.st_mode) &&
-        fstat(binary_->descriptor(), &built) == 0 && stamp(text) <= stamp(built)) {
+    std::error_code ignored;
+    if (std::filesystem::is_regular_file(path, ignored) && !is_newer_than_binary(path)) {
       try {
         entry->second.emplace(read_text_file(path, largest_source_file), literate);
       } catch (const Error&) {

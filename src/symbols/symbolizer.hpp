@@ -6,6 +6,7 @@
 #include "symbols/elf/dwarf.hpp"
 #include "symbols/elf/symbol_table.hpp"
 #include "symbols/haskell/anchors.hpp"
+#include "symbols/haskell/own_code.hpp"
 #include "symbols/haskell/procedures.hpp"
 #include "symbols/haskell/references.hpp"
 #include "symbols/haskell/source_index.hpp"
@@ -22,6 +23,9 @@ struct Resolved {
   std::uint32_t line = 0;
   std::uint32_t column = 0;
   std::uint64_t procedure = 0;  // Where a Haskell procedure starts, if known.
+  std::string unit;             // Whose object code holds it, if known.
+  std::uint8_t traits = 0;      // Of `symbol_trait`.
+  std::uint32_t line_checksum = 0;
 };
 
 // What an IPE event says of an info table.
@@ -42,10 +46,16 @@ class Symbolizer {
   // A Haskell return address is looked up as it is: the byte before it is its info table's.
   // Many addresses are named fastest in order.
   Resolved resolve(std::uint64_t address);
+  // For a frame of a stack. A return point may already belong to the next statement, so this names
+  // the call instead. It also tells whose code it is.
+  Resolved resolve_frame(std::uint64_t address);
   // Fills in what DWARF did not give.
   static void improve(Resolved& resolved, const Provenance& provenance);
 
  private:
+  std::uint64_t call_site(std::uint64_t address);
+  void add_traits(Resolved& resolved, const DebugPlace& place);
+  [[nodiscard]] bool is_newer_than_binary(const std::string& path) const;
   Resolved resolve_alone(std::uint64_t address, const DebugPlace& place);
   void name_copied_code(Resolved& resolved, const DebugPlace& place);
   std::string sole_user(const DebugPlace& place);
@@ -71,6 +81,11 @@ class Symbolizer {
   Resolved last_names_;
   const char* next_symbol_ = nullptr;
   std::string next_module_;
+  std::string next_unit_;
+  std::optional<OwnCode> own_code_;
+  std::map<std::string, std::uint8_t> file_traits_;
+  std::uint64_t scanned_procedure_ = 0;
+  std::map<std::uint64_t, std::uint64_t> call_sites_;  // In that procedure, by return point.
 };
 
 }  // namespace evtool::symbols

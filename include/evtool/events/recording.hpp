@@ -38,6 +38,13 @@ inline constexpr u8 none = 0, function = 1,
                     local = 2;  // Nameless code, labelled by its procedure or module.
 }  // namespace naming
 
+// The bits of a symbol's `traits`.
+namespace symbol_trait {
+inline constexpr u8 own = 1;  // The function is the user's, and not a library's.
+inline constexpr u8 inlined_into_own = 2;
+inline constexpr u8 newer_source = 4;  // Its file had changed since the build.
+}  // namespace symbol_trait
+
 // What a weighted sample measures.
 namespace measure_code {
 inline constexpr u8 cpu = 0;    // Its weight is in ns.
@@ -79,6 +86,8 @@ struct Process {
   CString executable;
   CString ghc;
   CString way;
+  // From all their sources, in the order in which the runtime obeys them.
+  std::optional<CString> rts_flags = {};
   static constexpr void fields(auto& e, auto&& f) {
     f("pid", e.pid);
     f("parent_pid", e.parent_pid);
@@ -86,6 +95,7 @@ struct Process {
     f("executable", e.executable);
     f("ghc", e.ghc);
     f("way", e.way);
+    f("rts_flags", e.rts_flags);
   }
 };
 // One of `exit_code` and `signal` is 0; both are if `status_known` is 0.
@@ -212,6 +222,9 @@ struct Symbol {
   StringId file;
   Varint line;
   Varint column;
+  std::optional<u8> traits = {};
+  // The CRC-32 of the text of the line, less the space around it; 0 if the file was not read.
+  std::optional<u32> line_checksum = {};
   static constexpr void fields(auto& e, auto&& f) {
     f("frame", e.frame);
     f("naming", e.naming);
@@ -222,6 +235,8 @@ struct Symbol {
     f("file", e.file);
     f("line", e.line);
     f("column", e.column);
+    f("traits", e.traits);
+    f("line_checksum", e.line_checksum);
   }
 };
 

@@ -9,8 +9,8 @@ namespace evtool {
 // Why a thread stopped. The numbers are those of every GHC but 7.8.1 and 7.8.2.
 namespace stop {
 inline constexpr u16 heap_overflow = 1, stack_overflow = 2, yield = 3, blocked = 4, finished = 5,
-                     foreign_call = 6, mvar = 7, black_hole = 8, stm = 12, throw_to = 18,
-                     migrating = 19, mvar_read = 20;
+                     foreign_call = 6, mvar = 7, black_hole = 8, delay = 11, stm = 12,
+                     throw_to = 18, migrating = 19, mvar_read = 20;
 }  // namespace stop
 using StopStatus = Number<u16, Role::stop_status>;
 

@@ -171,13 +171,7 @@ class DumpTables {
 };
 
 std::string dump_verdict(const LoggedDump& dump, const std::vector<ThreadSet>& cycles) {
-  if (!cycles.empty()) {
-    const bool is_certain = std::ranges::none_of(
-        cycles[0], [](const LoggedThread* thread) { return thread->activity == activity::mvar; });
-    return fmt::format("{}: {} {} {}.", is_certain ? "Deadlock" : "This looks like a deadlock",
-                       cycles[0].size() == 1 ? "thread" : "threads", first_names(cycles[0]),
-                       cycles[0].size() == 1 ? "waits for itself" : "wait for each other");
-  }
+  if (!cycles.empty()) return describe_deadlock(cycles[0]);
   std::map<u8, u64> counts;
   for (const LoggedThread& thread : dump.threads) ++counts[thread.activity];
   counts.erase(activity::managing);
@@ -194,6 +188,14 @@ std::string dump_verdict(const LoggedDump& dump, const std::vector<ThreadSet>& c
 }
 
 }  // namespace
+
+std::string describe_deadlock(const std::vector<const LoggedThread*>& cycle) {
+  const bool is_certain = std::ranges::none_of(
+      cycle, [](const LoggedThread* thread) { return thread->activity == activity::mvar; });
+  return fmt::format("{}: {} {} {}.", is_certain ? "Deadlock" : "This looks like a deadlock",
+                     cycle.size() == 1 ? "thread" : "threads", first_names(cycle),
+                     cycle.size() == 1 ? "waits for itself" : "wait for each other");
+}
 
 Report dump_report(query::Log& log, bool all_frames) {
   const query::Survey& survey = log.survey();

@@ -1,6 +1,7 @@
 // What is every Haskell thread doing, and is it a deadlock?
 #pragma once
 
+#include "analysis/dump/read_dump.hpp"
 #include "model/report.hpp"
 #include "query/log.hpp"
 
@@ -12,5 +13,7 @@ inline constexpr const char* no_dump_reason =
 
 // `all_frames` keeps the runtime's update, catch and apply frames.
 model::Report dump_report(query::Log& log, bool all_frames);
+
+std::string describe_deadlock(const std::vector<const LoggedThread*>& cycle);
 
 }  // namespace evtool::analysis

@@ -1,6 +1,7 @@
 #include "analysis/gc/collector.hpp"
 
 #include "query/scan.hpp"
+#include "rts/flag_values.hpp"
 
 namespace evtool::analysis {
 
@@ -16,7 +17,7 @@ std::optional<u64> plausible(u64 bytes) {
 }  // namespace
 
 GcCollector::GcCollector(const query::LogView& view) : window_(view.window) {
-  scanned = query::scan(view, *this);
+  scanned = query::scan(view, *this, process);
   caps_.for_each([&](u16 /*cap*/, Cap& cap) { finish_collection(cap); });
   std::ranges::stable_sort(markers, {}, &Marker::time_ns);
   is_excerpt_ = scanned.is_excerpt();
@@ -52,8 +53,8 @@ void GcCollector::on(const RawEvent& raw, const GcDetails& e) {
     accumulate(hooked_allocated_, e.allocated_bytes);
 }
 
-void GcCollector::on(const RawEvent& /*raw*/, const Process& e) {
-  if (!e.way.empty()) threaded = contains(e.way, "thr");
+u64 GcCollector::heap_limit_bytes() const {
+  return settings ? settings->max_heap_bytes : rts::flag_bytes(process.flags, "-M").value_or(0);
 }
 
 void GcCollector::on(const RawEvent& raw, const GcStart& /*e*/) {
@@ -168,7 +169,7 @@ void GcCollector::for_each_from_hook(const std::function<void(const Collection&)
   hooked_.for_each([&](Collection gc) {
     // After a minor collection, all of the older generations count as live.
     if (gc.generation != oldest) gc.live_bytes.reset();
-    if (threaded == false) gc.sync_ns.reset();
+    if (process.is_threaded() == false) gc.sync_ns.reset();
     visit(gc);
   });
 }

@@ -1,6 +1,7 @@
 // Gathers a log's garbage collections from the hook's records and from the RTS's own events.
 #pragma once
 
+#include "analysis/run_settings.hpp"
 #include "base/external_sort.hpp"
 #include "base/text.hpp"
 #include "model/distribution.hpp"
@@ -33,6 +34,7 @@ struct Collection {
 struct Stop {
   [[nodiscard]] u64 key() const { return pause.start_ns; }
   model::Interval pause;
+  u64 sync_ns = 0;  // How long before it the first thread had stopped.
 };
 
 // A phase of the non-moving collector. Syncs are posted twice, nested.
@@ -66,6 +68,8 @@ class GcCollector {
     return mark.durations.count() + sweep.durations.count() != 0;
   }
   [[nodiscard]] std::optional<u64> allocated_bytes() const { return allocated_; }
+  // 0 without one.
+  [[nodiscard]] u64 heap_limit_bytes() const;
 
   void on(const RawEvent& raw, const GcDetails& e);
   void on(const RawEvent& raw, const RequestSeqGc& /*e*/) {
@@ -89,8 +93,6 @@ class GcCollector {
     if (window_.contains(raw.time_ns)) model::accumulate(hooked_allocated_, e.bytes.value);
   }
   void on(const RawEvent& /*raw*/, const HeapInfoGhc& e) { settings = e; }
-  void on(const RawEvent& /*raw*/, const RtsIdentifier& e) { threaded = contains(e.text, "thr"); }
-  void on(const RawEvent& raw, const Process& e);
   void on(const RawEvent& /*raw*/, const HeapProfSampleBegin& /*e*/) { ++censuses; }
   void on(const RawEvent& /*raw*/, const CapCreate& /*e*/) { ++capabilities; }
   void on(const RawEvent& raw, const UserMarker& e);
@@ -103,7 +105,7 @@ class GcCollector {
 
   query::ScanResult scanned;
   std::optional<HeapInfoGhc> settings;
-  std::optional<bool> threaded;
+  RunSettings process;
   u32 capabilities = 0;
   u64 censuses = 0;   // Each forced a major collection.
   u64 thread_ns = 0;  // Summed over the threads of all collections.

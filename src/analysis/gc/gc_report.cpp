@@ -1,8 +1,7 @@
 #include "analysis/gc/gc_report.hpp"
 
 #include <fmt/format.h>
-
-#include "analysis/gc/advice.hpp"
+#include "analysis/findings/rules.hpp"
 
 namespace evtool::analysis {
 
@@ -144,13 +143,13 @@ Table nonmoving_table(const GcCollector& run) {
        {std::pair{"mark", &run.mark}, {"sync", &run.sync}, {"sweep", &run.sweep}}) {
     const Distribution& times = phase->durations;
     if (times.count() != 0)
-      table.rows.push_back({name, phase == &run.sync || run.threaded == false, times.count(),
-                            times.sum(), times.max()});
+      table.rows.push_back({name, phase == &run.sync || run.process.is_threaded() == false,
+                            times.count(), times.sum(), times.max()});
   }
   return table;
 }
 
-Table advice_table(const std::vector<Advice>& all) {
+Table advice_table(const Findings& all) {
   Table table{"advice",
               "Advice",
               {{"rule", "", Unit::none, data_only},
@@ -159,7 +158,7 @@ Table advice_table(const std::vector<Advice>& all) {
                {"action", ""},
                {"memory_cost_bytes", "", Unit::bytes, data_only}}};
   table.form = TableForm::prose;
-  for (const Advice& advice : all) {
+  for (const Finding& advice : all) {
     table.rows.push_back(
         {advice.rule, advice.flag, advice.evidence, advice.action, advice.memory_cost_bytes});
   }
@@ -207,6 +206,7 @@ std::vector<Metric> metrics(const GcCollector& run, const GcSummary& gc) {
        run.settings ? Cell(run.settings->alloc_area_bytes) : Cell()},
       {"sync_ns", "Time to safe point", Unit::ns, known_if(synced, gc.syncs.sum())},
       {"max_sync_ns", "Max to safe point", Unit::ns, known_if(synced, gc.syncs.max())},
+      {"max_stop_ns", "", Unit::ns, known_if(any, gc.max_stop_ns)},
       {"parallel_copied_bytes", "", Unit::bytes,
        known_if(gc.all.copied_bytes.has_value(), gc.parallel_copied_bytes)},
       {"work_balance", "Work balance", Unit::fraction, gc.work_balance()},
@@ -216,19 +216,19 @@ std::vector<Metric> metrics(const GcCollector& run, const GcSummary& gc) {
   };
 }
 
-std::string verdict(const GcCollector& run, const GcSummary& gc,
-                    const std::vector<Advice>& advice) {
+std::string verdict(const GcCollector& run, const GcSummary& gc, const Findings& advice) {
   const u64 longest_ns = std::max(gc.all.pauses.max(), run.sync.durations.max());
   const std::string cost =
       fmt::format("{} of {}, and the longest pause was {}", percent(gc.gc_share()),
                   human_time(gc.extent.length()), human_time(longest_ns));
-  const bool leaks = !advice.empty() && advice[0].rule == "leak";
-  if (leaks)
-    return fmt::format("Live data keeps growing, which is likely a leak. GC took {}.", cost);
-  if (gc.gc_share() < notable_gc_share)
-    return fmt::format("GC is not your problem: it took {}.", cost);
-  return fmt::format("GC took {}.{}", cost,
-                     advice.empty() ? "" : fmt::format(" Try +RTS {}.", advice[0].flag));
+  if (advice.empty() || !advice[0].is_fault)
+    return fmt::format(
+        "{}{}.", gc.gc_share() < notable_gc_share ? "GC is not your problem: it took " : "GC took ",
+        cost);
+  const Finding& first = advice[0];
+  const bool is_tuning = first.command == "gc-report" && first.rule != "heap_limit";
+  return is_tuning ? fmt::format("GC took {}. Try +RTS {}.", cost, first.flag)
+                   : fmt::format("{} GC took {}.", first.summary, cost);
 }
 
 void add_notes(Report& report, const GcCollector& run, const GcSummary& gc) {
@@ -265,11 +265,10 @@ void add_notes(Report& report, const GcCollector& run, const GcSummary& gc) {
 }  // namespace
 
 Report gc_report(query::Log& log, const GcOptions& options) {
-  const auto run =
-      std::make_shared<GcCollector>(query::select(log, query::Scope::heaviest_process));
-  const GcSummary gc(*run, run->scanned.extent(), options.steps);
-  const auto advice = advise(*run, gc);
-
+  Evidence evidence(log, options.steps);
+  const std::shared_ptr<GcCollector> run = evidence.gc().run;
+  const GcSummary& gc = evidence.gc().summary;
+  const Findings advice = gc_findings(evidence);
   Report report;
   report.name = "gc";
   report.metrics = metrics(*run, gc);

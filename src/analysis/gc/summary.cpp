@@ -55,7 +55,7 @@ GcSummary::GcSummary(GcCollector& collector, Interval covered, std::size_t steps
   ExternalSort<Stop> stops;
   collector.for_each([&](const Collection& gc) {
     add(gc, collector.markers);
-    stops.push({gc.pause});
+    stops.push({gc.pause, gc.sync_ns.value_or(0)});
   });
   collector.for_each_sync([&](Interval pause) { stops.push({pause}); });
   for (u64 window_ns = 1'000'000; window_ns <= 1'000'000'000; window_ns *= 10)
@@ -64,8 +64,10 @@ GcSummary::GcSummary(GcCollector& collector, Interval covered, std::size_t steps
   stops.for_each([&](const Stop& stop) {
     // A sync can overlap a collection.
     const Interval fresh{std::max(stop.pause.start_ns, stopped_until_ns), stop.pause.end_ns};
+    const u64 requested_ns = stop.pause.start_ns - std::min(stop.pause.start_ns, stop.sync_ns);
+    for (Utilisation& window : utilisation)
+      window.add({std::max(requested_ns, stopped_until_ns), stop.pause.end_ns});
     stopped_until_ns = std::max(stopped_until_ns, fresh.end_ns);
-    for (Utilisation& window : utilisation) window.add(fresh);
     gc_steps.cover(fresh);
     pause_steps.raise_to(stop.pause.start_ns, stop.pause.length());
   });
@@ -89,7 +91,10 @@ void GcSummary::add(const Collection& gc, const std::vector<Marker>& markers) {
     if (longest.size() > most_longest) longest.pop_back();
   }
 
+  constexpr u64 long_sync_ns = 25'000'000;
   if (gc.sync_ns) syncs.add(*gc.sync_ns);
+  if (gc.sync_ns >= long_sync_ns) long_syncs_ns += gc.sync_ns.value_or(0);
+  max_stop_ns = std::max(max_stop_ns, pause_ns + gc.sync_ns.value_or(0));
   if (gc.threads > 1) {
     parallel_copied_bytes += gc.copied_bytes.value_or(0);
     accumulate(balanced_bytes, gc.balanced_bytes);

@@ -74,6 +74,9 @@ struct GcSummary {
     return std::min(1.0, ratio(all.pauses.sum(), extent.length()));
   }
   [[nodiscard]] std::optional<double> work_balance() const;
+  [[nodiscard]] u64 major_ns() const {
+    return generations.empty() || live.count == 0 ? 0 : generations.rbegin()->second.pauses.sum();
+  }
 
   model::Interval extent;
   GcTotals all;
@@ -83,6 +86,8 @@ struct GcSummary {
   std::array<std::pair<u64, u64>, histogram_bounds_ns.size()> histogram{};  // Count and time.
   std::vector<Utilisation> utilisation;
   model::Distribution syncs;
+  u64 long_syncs_ns = 0;  // The sum of those that no switch of OS threads explains.
+  u64 max_stop_ns = 0;    // A pause with the wait for it to begin.
   LiveTrend live;
   u64 parallel_copied_bytes = 0;
   std::optional<u64> balanced_bytes;

@@ -3,7 +3,9 @@
 #include <fmt/format.h>
 
 #include "base/text.hpp"
+#include "eventlog/code_names.hpp"
 #include "query/scan.hpp"
+#include "rts/heap_objects.hpp"
 
 namespace evtool::analysis {
 
@@ -15,7 +17,36 @@ Censuses::Censuses(const query::LogView& view, const std::string& executable)
   band_of_label_.push_back(0);
   for (u32 label = 1; label < labels_.size(); ++label)
     band_of_label_.push_back(bands_.intern(band_name(labels_[label], names, binary)));
+  kinds_.resize(bands_.size());
+  for (u32 label = 1; label < labels_.size(); ++label) {
+    const std::string_view text = std::string_view(labels_[label]).substr(1);
+    const std::string& name = bands_[band_of_label_[label]];
+    const auto key = text.starts_with("0x") ? parse_integer<u64>(text.substr(2), 16) : std::nullopt;
+    const bool is_thunk = name.starts_with("THUNK") ||
+                          (key && (name.starts_with("thunk ") || thunk_tables_.contains(*key)));
+    const bool is_stack = name == "STACK" || (key && lowercase(name).starts_with("stack ")) ||
+                          name.starts_with("stg_STACK");
+    kinds_[band_of_label_[label]] = is_thunk   ? BandKind::thunk
+                                    : is_stack ? BandKind::stack
+                                               : BandKind::other;
+  }
   labels_ = {};
+}
+
+void Censuses::on(const RawEvent& /*raw*/, const Ipe& e) {
+  if (rts::is_unevaluated(parse_integer<u32>(e.closure_type).value_or(0)))
+    thunk_tables_.insert(e.info_table);
+}
+
+bool Censuses::counts_whole_objects() const {
+  const std::string_view name = code_name(Role::breakdown, breakdown.value_or(0));
+  return name == "closure_type" || name == "info_table";
+}
+
+// A census is taken inside its collection, and the figure is posted at the end.
+u64 Censuses::live_bytes_at(u64 time_ns) const {
+  const auto next = live_bytes_.lower_bound(time_ns);
+  return next != live_bytes_.end() ? next->second : 0;
 }
 
 void Censuses::begin(u64 time_ns) {

@@ -1,6 +1,8 @@
 // A log's heap censuses, of any breakdown, by band and in time order.
 #pragma once
 
+#include <map>
+#include <set>
 #include "analysis/heap/info_table_names.hpp"
 #include "base/external_sort.hpp"
 #include "query/log_view.hpp"
@@ -11,12 +13,18 @@ namespace evtool::analysis {
 
 class Censuses {
  public:
+  enum class BandKind : u8 { other, thunk, stack };
   using Readings = std::vector<std::pair<u32, u64>>;  // Band and bytes, each band once.
 
   // Reads the whole log.
   Censuses(const query::LogView& view, const std::string& executable);
 
   [[nodiscard]] const Interner& bands() const { return bands_; }
+  [[nodiscard]] BandKind kind_of_band(u32 band) const { return kinds_[band]; }
+  // The other breakdowns need a profiled build, whose census leaves out the profiler's own words.
+  [[nodiscard]] bool counts_whole_objects() const;
+  // What the collection of the census at this time found live; 0 if that is not known.
+  [[nodiscard]] u64 live_bytes_at(u64 time_ns) const;
   void for_each(const std::function<void(u64 time_ns, const Readings&)>& visit);
 
   void on(const RawEvent& /*raw*/, const HeapProfBegin& e) { breakdown = e.breakdown; }
@@ -30,7 +38,9 @@ class Censuses {
   void on(const RawEvent& raw, const HeapLive& e) {
     if (window_.contains(raw.time_ns))
       max_live_bytes = std::max(max_live_bytes.value_or(0), e.bytes);
+    live_bytes_[raw.time_ns] = e.bytes;
   }
+  void on(const RawEvent& raw, const Ipe& e);
 
   std::optional<u64> max_live_bytes;
   query::ScanResult scanned;
@@ -58,6 +68,9 @@ class Censuses {
   std::string label_;
   Interner bands_;
   std::vector<u32> band_of_label_;
+  std::vector<BandKind> kinds_;
+  std::map<u64, u64> live_bytes_;  // By time.
+  std::set<u64> thunk_tables_;
 };
 
 }  // namespace evtool::analysis

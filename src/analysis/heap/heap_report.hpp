@@ -1,21 +1,11 @@
 // What fills the heap?
 #pragma once
 
-#include "base/pattern.hpp"
-#include "model/interval.hpp"
+#include "analysis/heap/heap_options.hpp"
+#include "model/report.hpp"
 #include "query/log.hpp"
 
 namespace evtool::analysis {
-
-struct HeapOptions {
-  std::optional<Pattern> focus;
-  std::optional<Pattern> ignore;
-  bool by_area = false;
-  bool list_series = false;
-  std::string executable = {};  // For the bands of -hi. Empty for the recorded one.
-  std::size_t steps = model::sparkline_steps;
-  std::size_t shape_steps = 20;  // Of the course drawn beside each of the largest bands.
-};
 
 model::Report heap_report(query::Log& log, const HeapOptions& options);
 

@@ -86,7 +86,7 @@ Report LiveReports::next(query::Log& stretch, u64 resident_bytes) {
       {"live_bytes", "Live, at most", Unit::bytes, live_bytes_, not_yet},
       {"resident_bytes", "Resident", Unit::bytes, resident_bytes}};
   add_thread_counts(report, totals);
-  report.tables.push_back(function_table(loaded.profile));
+  report.tables.push_back(function_table(loaded.profile, false));
   report.complete = loaded.scanned.loss().samples + loaded.scanned.loss().collections == 0;
   return report;
 }

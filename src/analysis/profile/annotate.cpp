@@ -90,11 +90,35 @@ Lines core_of(const fs::path& dump, const Profile::Function& function,
     const bool is_floated =
         !source.declares(at->name) &&
         (contains(chosen_text, at->binder + " ") || contains(chosen_text, at->binder + ")"));
-    if (at->name != name && !is_floated) continue;
+    if (at->name != name && at->name != name.substr(0, name.find(" (")) && !is_floated) continue;
     chosen_text += join(at->lines, " ") + " ";
     lines.insert(lines.begin(), at->lines.begin(), at->lines.end());
   }
   return lines;
+}
+
+// Explains it in `notes` if the text is not what was recorded, or may not be.
+bool is_as_recorded(const LineChecksums& checksums, const std::string& file, std::string_view text,
+                    std::vector<std::string>& notes) {
+  const auto lines = split(text, '\n');
+  for (auto at = checksums.lower_bound({file, 1}); at != checksums.end() && at->first.first == file;
+       ++at) {
+    const u32 line = at->first.second;
+    if (!at->second) {
+      notes.push_back(
+          fmt::format("{} had changed since the build when this was recorded, so its lines may "
+                      "have moved. Build again.",
+                      file));
+      return true;
+    }
+    if (line <= lines.size() && symbols::line_checksum(lines[line - 1]) == at->second) continue;
+    notes.push_back(
+        fmt::format("{} has been edited since the recording, so its text is left out. Record "
+                    "again, or name a copy of the old source with -d DIR.",
+                    file));
+    return false;
+  }
+  return true;
 }
 
 std::string without_tabs(std::string_view line) {
@@ -105,8 +129,9 @@ std::string without_tabs(std::string_view line) {
 
 }  // namespace
 
-Table annotate(const Profile& profile, Profile::Id id, const std::vector<std::string>& source_dirs,
-               std::vector<std::string>& notes) {
+Table annotate(const LoadedProfile& loaded, Profile::Id id,
+               const std::vector<std::string>& source_dirs, std::vector<std::string>& notes) {
+  const Profile& profile = loaded.profile;
   const Profile::Function& function = profile.functions[id];
   const auto weights = weigh(profile, [&](Profile::Id node) -> std::optional<std::uint64_t> {
     const Profile::Location& at = profile.locations[profile.nodes[node].location];
@@ -133,7 +158,8 @@ Table annotate(const Profile& profile, Profile::Id id, const std::vector<std::st
   auto first = static_cast<std::uint32_t>(weights.begin()->first);
   auto last = static_cast<std::uint32_t>(weights.rbegin()->first);
   const auto path = find_source(function.file, source_dirs);
-  const std::string text = path ? read_text_file(*path, symbols::largest_source_file) : "";
+  std::string text = path ? read_text_file(*path, symbols::largest_source_file) : "";
+  if (path && !is_as_recorded(loaded.line_checksums, function.file, text, notes)) text.clear();
   const auto source = split(text, '\n');
   if (!path)
     notes.push_back(fmt::format("{} was not found. Name its folder with -d DIR.", function.file));

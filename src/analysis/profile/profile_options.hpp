@@ -5,13 +5,19 @@
 #include <optional>
 #include <string>
 
+#include <map>
+#include <vector>
 #include "base/pattern.hpp"
+#include "model/interval.hpp"
 
 namespace evtool::analysis {
 
 // In order of preference.
 inline constexpr std::array<const char*, 4> sample_sources{"recording", "cost-centres",
                                                            "stack-profiler", "wortmann"};
+
+// By Haskell thread.
+using ThreadSpans = std::map<std::uint32_t, std::vector<model::Interval>>;
 
 struct ProfileOptions {
   std::string source;   // Empty for the best that the log has.
@@ -20,6 +26,9 @@ struct ProfileOptions {
   std::optional<Pattern> span;
   std::optional<Pattern> focus;
   std::optional<Pattern> ignore;
+  std::optional<ThreadSpans> during;  // Instead of `span`.
+  std::optional<Pattern> own_code;    // Without it, the log says which code is the user's.
+  bool only_own = false;
   std::optional<bool> with_gc;
   std::optional<bool> innermost_first;  // For ghc-stack-profiler, which does not say.
   bool raw_names = false;

@@ -2,7 +2,10 @@
 
 #include <fmt/format.h>
 
+#include "analysis/findings/time_split.hpp"
 #include "analysis/profile/annotate.hpp"
+#include "analysis/profile/own_profile.hpp"
+#include "analysis/profile/tree_view.hpp"
 #include "analysis/profile/views.hpp"
 #include "analysis/profile/waits.hpp"
 #include "base/text.hpp"
@@ -14,28 +17,66 @@ using namespace model;
 
 namespace {
 
+std::string whole_amount(const Profile& profile) {
+  const Weight whole = profile.weight();
+  return profile.measure.is_weighted()
+             ? human(static_cast<double>(whole.amount), profile.measure.unit)
+             : counted(whole.count, "sample");
+}
+
+std::string own_verdict(const Profile& own) {
+  const std::vector<OwnCost> costs = own_costs(own);
+  if (costs.empty())
+    return "No sample has your code on its stack. Say which is yours with --my-code PATTERN.";
+  return fmt::format("Of your code, {} costs most: {} of {}, with the libraries that it calls.",
+                     costs[0].described(), percent(costs[0].weight.share_of(own.weight())),
+                     whole_amount(own));
+}
+
+std::string leader_verdict(const Profile& profile) {
+  const Weight whole = profile.weight();
+  const auto [id, weights] = ranked_functions(profile).front();
+  const std::string& name = profile.functions[id].name;
+  std::string text = fmt::format(
+      "{} {}, with {} of {}.", name,
+      profile.measure.is_weighted() ? "has the largest share" : "is the hottest function",
+      percent(weights.self.share_of(whole)), whole_amount(profile));
+  // The runtime's code or a library's often comes first, and the programmer cannot change that.
+  const std::vector<OwnCost> costs = own_costs(own_profile(profile));
+  if (!costs.empty() && costs[0].name != name && costs[0].weight.share_of(whole) >= 0.01)
+    text += fmt::format(
+        " Of your code, {} costs most, with {} in it and the libraries that it calls: see --mine.",
+        costs[0].described(), percent(costs[0].weight.share_of(whole)));
+  return text;
+}
+
+// What `--mine` can charge to none of the user's functions.
+Table uncharged_table(const Profile& own) {
+  Table table{"uncharged",
+              "With none of your code on the stack",
+              {{"share", "share", Unit::fraction, adds_up},
+               {"samples", "samples", Unit::count, adds_up},
+               {"name", ""}}};
+  const Weight whole = own.weight();
+  for (const auto& [id, weights] : ranked_functions(own)) {
+    if (!own.functions[id].is_own && weights.self.count != 0)
+      table.rows.push_back(
+          {weights.self.share_of(whole), weights.self.count, own.functions[id].name});
+  }
+  return table;
+}
+
 // The profile must have samples.
 std::string profile_verdict(const LoadedProfile& loaded) {
-  const Profile& profile = loaded.profile;
-  const Weight whole = profile.weight();
-  const auto ranked = ranked_functions(profile);
-  const auto name_of = [&](const auto& entry) { return profile.functions[entry.first].name; };
-  const auto share_of = [&](const auto& entry) { return entry.second.self.share_of(whole); };
-  std::string text =
-      profile.measure.is_weighted()
-          ? fmt::format("{} has the largest share, with {} of {}", name_of(ranked[0]),
-                        percent(share_of(ranked[0])),
-                        human(static_cast<double>(whole.amount), profile.measure.unit))
-          : fmt::format("{} is the hottest function, with {} of {}", name_of(ranked[0]),
-                        percent(share_of(ranked[0])), counted(whole.count, "sample"));
-  // The runtime's code often comes first, and the programmer cannot change that.
-  const auto haskell = std::ranges::find_if(ranked, [&](const auto& entry) {
-    return profile.functions[entry.first].code == Profile::Code::haskell;
-  });
-  if (haskell != ranked.begin() && haskell != ranked.end() && share_of(*haskell) >= 0.01)
-    text += fmt::format("; in Haskell it is {}, with {}", name_of(*haskell),
-                        percent(share_of(*haskell)));
-  text += '.';
+  const Weight whole = loaded.profile.weight();
+  std::string text = loaded.only_own ? own_verdict(loaded.profile) : leader_verdict(loaded.profile);
+  const auto clock = loaded.scanned.window == Interval{} ? loaded.scanned.cpu() : std::nullopt;
+  if (const u64 elapsed_ns = loaded.scanned.extent().length();
+      clock && loaded.profile.measure.period_ns() != 0 &&
+      is_mostly_waiting(clock->cpu_ns, elapsed_ns))
+    text = fmt::format(
+        "The program mostly waits: it used {} of CPU time in {}, so record it with --wall. {}",
+        human_time(clock->cpu_ns), human_time(elapsed_ns), text);
   const double gc_share = loaded.quality.gc.share_of(loaded.unfiltered);
   if (gc_share >= 0.1 && whole.count == loaded.unfiltered.count)
     text += fmt::format(" GC takes {}: see `evtool gc-report`, or leave it out with --no-gc.",
@@ -106,11 +147,15 @@ void add_notes(Report& report, const LoadedProfile& loaded, u64 samples) {
         "The recording ended before its addresses were named. Name them with `evtool symbolize LOG "
         "-o OUT`.");
   } else if (ratio(nameless, samples) >= 0.1) {
-    report.notes.push_back(
-        fmt::format("{} of the samples are in code without a name. Compile it with -g (or "
-                    "-finfo-table-map), and do not strip it.",
-                    percent(ratio(nameless, samples))));
+    report.notes.push_back(fmt::format("{} of the samples are in code without a name. {}",
+                                       percent(ratio(nameless, samples)), debug_build_advice));
   }
+  if (loaded.only_own && loaded.guesses_own_code)
+    report.notes.emplace_back(
+        "The log does not say which code is yours, so the names of modules decided. Correct that "
+        "with --my-code PATTERN.");
+  if (!loaded.filters.empty())
+    report.notes.push_back(fmt::format("Filtered by {}.", join(loaded.filters, " and ")));
   if (samples != loaded.unfiltered.count)
     report.notes.push_back(fmt::format("The patterns kept {} of {}.", human_count(samples),
                                        counted(loaded.unfiltered.count, "sample")));
@@ -146,7 +191,9 @@ Report profile_report(const LoadedProfile& loaded, const ProfileViews& views) {
     report.set_empty(
         "no samples are in the log. Use `evtool record`, or +RTS -p -l on a profiled build.");
   } else if (samples == 0) {
-    report.set_empty("no sample passes the filters.");
+    report.set_empty(fmt::format("no sample passes {}.", loaded.filters.empty()
+                                                             ? "the filters"
+                                                             : join(loaded.filters, " and ")));
   } else {
     report.verdict = is_wall ? wait_verdict(profile) : profile_verdict(loaded);
   }
@@ -169,12 +216,12 @@ Report profile_report(const LoadedProfile& loaded, const ProfileViews& views) {
       {"gc_samples", "", Unit::count, known_if(recorded, quality.gc.count)},
   };
   report.metrics.insert(report.metrics.end(), of_stacks.begin(), of_stacks.end());
-  Table functions = function_table(profile);
+  Table functions = function_table(profile, loaded.only_own);
 
   loaded.scanned.annotate(report);
   if (report.has_data) {
     if (!views.annotate.empty())
-      report.tables.push_back(annotate(profile, find_function(profile, views.annotate),
+      report.tables.push_back(annotate(loaded, find_function(profile, views.annotate),
                                        views.source_dirs, report.notes));
     if (!views.callers.empty())
       report.tables.push_back(caller_table(profile, find_function(profile, views.callers)));
@@ -184,7 +231,7 @@ Report profile_report(const LoadedProfile& loaded, const ProfileViews& views) {
   // The annotated lines have the key `source`, and `sample_source` says what that figure does.
   if (report.table("source") != nullptr)
     std::erase_if(report.metrics, [](const Metric& metric) { return metric.key == "source"; });
-  if (views.tree) report.tables.push_back(tree_table(profile, views.least_share));
+  if (views.tree) report.tables.push_back(tree_table(profile, views.least_share, views.inverted));
   if (views.modules) report.tables.push_back(module_table(profile));
   if (views.lines) report.tables.push_back(line_table(profile));
   add_notes(report, loaded, samples);
@@ -192,9 +239,18 @@ Report profile_report(const LoadedProfile& loaded, const ProfileViews& views) {
   if (has_view || is_wall) functions.showing = Showing::on_request;
   if (!has_view && report.has_data) {
     report.notes.emplace_back(
-        "More with --tree, --modules, --lines, --callers FUNC, --callees FUNC or --annotate FUNC.");
+        "More with --mine, --tree, --modules, --lines, --callers FUNC, --callees FUNC or "
+        "--annotate FUNC.");
   }
   report.tables.push_back(std::move(functions));
+  for (Table& table : report.tables) {
+    if (views.by_total &&
+        (table.key == "functions" || table.key == "modules" || table.key == "lines"))
+      table.sort_by("total_share");
+  }
+  if (loaded.only_own && !is_wall)
+    report.tables.emplace_back(uncharged_table(profile)).showing =
+        has_view ? Showing::on_request : Showing::by_default;
   for (const auto make : {state_table, wait_table}) {
     if (is_wall)
       report.tables.emplace_back(make(profile)).showing =

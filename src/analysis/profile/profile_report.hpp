@@ -15,9 +15,15 @@ struct ProfileViews {
   std::string callees;
   std::string annotate;
   std::vector<std::string> source_dirs;
+  bool inverted = false;
+  bool by_total = false;
 };
 
 model::Report profile_report(const LoadedProfile& loaded, const ProfileViews& views);
+
+inline constexpr const char* debug_build_advice =
+    "Build with -g and do not strip: `ghc -O -g`, `cabal build --enable-debug-info "
+    "--disable-executable-stripping --disable-library-stripping`, or `stack build --no-strip`.";
 
 inline std::string no_samples_reason(const std::string& measure) {
   return "the log has no such samples. Record it with --" + measure + ".";

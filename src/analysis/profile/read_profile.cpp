@@ -1,6 +1,8 @@
 #include "analysis/profile/read_profile.hpp"
 
+#include <fmt/format.h>
 #include "analysis/profile/other_samples.hpp"
+#include "analysis/profile/own_profile.hpp"
 #include "analysis/profile/recorded_samples.hpp"
 #include "query/scan.hpp"
 #include "query/survey.hpp"
@@ -22,6 +24,18 @@ void keep_by_stack(Profile& profile, const Pattern& pattern, bool keep_matching)
     matches[id] = matches[profile.nodes[id].parent] || function_matches[profile.function_of(id)];
     if (matches[id] != keep_matching) profile.nodes[id].self = {};
   }
+}
+
+std::vector<std::string> filters_of(const ProfileOptions& options) {
+  std::vector<std::string> filters;
+  if (!options.thread.empty()) filters.push_back("--thread " + options.thread);
+  for (const auto& [flag, pattern] : {std::pair{"--span", &options.span},
+                                      {"--focus", &options.focus},
+                                      {"--ignore", &options.ignore}}) {
+    if (*pattern) filters.push_back(fmt::format("{} {}", flag, (*pattern)->text()));
+  }
+  if (options.with_gc == false) filters.emplace_back("--no-gc");
+  return filters;
 }
 
 CollectionTimes collections_without_hook(const query::LogView& view) {
@@ -74,6 +88,12 @@ LoadedProfile read_profile(query::Log& log, const ProfileOptions& options) {
   if (options.focus) keep_by_stack(profile, *options.focus, true);
   if (options.ignore) keep_by_stack(profile, *options.ignore, false);
   if (profile.source == sample_sources[0]) loaded.quality = recorded.quality(profile);
+  const bool log_says = profile.source == sample_sources[0] && recorded.knows_own_code();
+  loaded.guesses_own_code = choose_own_code(profile, options.own_code, log_says);
+  loaded.only_own = options.only_own;
+  if (options.only_own) profile = own_profile(profile);
+  loaded.line_checksums = recorded.line_checksums();
+  loaded.filters = filters_of(options);
   return loaded;
 }
 

@@ -17,6 +17,9 @@ struct StackQuality {
   bool has_states = false;  // The stacks begin with the states of threads.
 };
 
+// By file and line: its checksum when it was recorded, or nothing if the build was older even then.
+using LineChecksums = std::map<std::pair<std::string, u32>, std::optional<u32>>;
+
 struct LoadedProfile {
   model::Profile profile;
   query::ScanResult scanned;
@@ -25,6 +28,10 @@ struct LoadedProfile {
   std::vector<std::string> other_measures;
   std::string wanted_measure;
   model::Weight unfiltered;  // Samples before --focus and --ignore.
+  bool only_own = false;
+  bool guesses_own_code = false;
+  LineChecksums line_checksums;
+  std::vector<std::string> filters;  // Those in force, as the user wrote them.
 };
 
 LoadedProfile read_profile(query::Log& log, const ProfileOptions& options);

@@ -29,6 +29,8 @@ Measure measure_of(const query::SamplingRate& rate) {
   return rate.is_clock() ? Measure::cpu(rate.period) : Measure::counted(rate.event, rate.period);
 }
 
+bool has_trait(const FrameInfo& info, u8 trait) { return (info.traits.value_or(0) & trait) != 0; }
+
 Profile::Code code_of(const FrameInfo& info, std::string_view binary) {
   using Code = Profile::Code;
   if (binary.starts_with('[')) return Code::other;
@@ -170,14 +172,18 @@ class RecordedSamples::Builder {
                                    ? std::string(info.raw_name)
                                    : info.shown_name(),
                                info.module.empty() ? home : std::string(info.module),
-                               std::string(info.file), info.line, code_of(info, binary)};
+                               std::string(info.file),
+                               info.line,
+                               code_of(info, binary),
+                               has_trait(info, symbol_trait::own)};
     Locations found{.outer = std::nullopt,
                     .own = profile_.add_location(function, info.file, info.line),
                     .is_plumbing = is_plumbing};
     if (!info.inlined_into.empty() && !options_.raw_names) {
       found.outer = profile_.add_location(
           {std::string(info.inlined_into), module_of(info.inlined_into), "", 0,
-           info.module.empty() ? Profile::Code::other : Profile::Code::haskell},
+           info.module.empty() ? Profile::Code::other : Profile::Code::haskell,
+           has_trait(info, symbol_trait::inlined_into_own)},
           "", 0);
     }
     return locations_[frame] = found;
@@ -267,6 +273,23 @@ StackQuality RecordedSamples::quality(const Profile& profile) const {
     });
   }
   return quality;
+}
+
+bool RecordedSamples::knows_own_code() const {
+  return std::any_of(frames().begin(), frames().end(), [&](const auto& entry) {
+    return frame(entry.second.frame).traits.has_value();
+  });
+}
+
+LineChecksums RecordedSamples::line_checksums() const {
+  LineChecksums checksums;
+  for (const auto& entry : frames()) {
+    const FrameInfo info = frame(entry.second.frame);
+    if (info.line_checksum != 0 || has_trait(info, symbol_trait::newer_source))
+      checksums[{std::string(info.file), info.line}] =
+          info.line_checksum != 0 ? std::optional(info.line_checksum) : std::nullopt;
+  }
+  return checksums;
 }
 
 }  // namespace evtool::analysis

@@ -25,6 +25,8 @@ class RecordedSamples : public FrameTable {
   std::vector<std::string> fill(model::Profile& profile, const query::SamplingRate& rate);
   // Of the samples that are still in the profile that was filled.
   [[nodiscard]] StackQuality quality(const model::Profile& profile) const;
+  [[nodiscard]] bool knows_own_code() const;
+  [[nodiscard]] LineChecksums line_checksums() const;
 
  private:
   struct Key {

@@ -30,6 +30,9 @@ void make_disjoint(std::vector<Interval>& spans) {
 SampleFilter::SampleFilter(const query::LogView& view, const ProfileOptions& options)
     : window_(view.window) {
   if (options.span) find_spans(view, *options.span);
+  if (options.during) {
+    for (auto& [thread, intervals] : spans_.emplace(*options.during)) make_disjoint(intervals);
+  }
   if (!options.thread.empty()) find_threads(view, options.thread);
   if (options.steps == 0) return;
   view.log.keep();

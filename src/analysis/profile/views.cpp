@@ -16,15 +16,6 @@ namespace {
 using Id = Profile::Id;
 using std::uint64_t;
 
-std::vector<std::vector<Id>> children_of(const Profile& profile,
-                                         const std::vector<Weight>& totals) {
-  std::vector<std::vector<Id>> children(profile.nodes.size());
-  for (Id id = 1; id < profile.nodes.size(); ++id) {
-    if (totals[id].count != 0) children[profile.nodes[id].parent].push_back(id);
-  }
-  return children;
-}
-
 Table weighed_table(std::string key, const Measure& measure, std::vector<Column> more) {
   Table table{std::move(key),
               "",
@@ -109,6 +100,15 @@ Table neighbour_table(const Profile& profile, Id function, bool callers) {
 
 }  // namespace
 
+std::vector<std::vector<Id>> children_of(const Profile& profile,
+                                         const std::vector<Weight>& totals) {
+  std::vector<std::vector<Id>> children(profile.nodes.size());
+  for (Id id = 1; id < profile.nodes.size(); ++id) {
+    if (totals[id].count != 0) children[profile.nodes[id].parent].push_back(id);
+  }
+  return children;
+}
+
 std::map<uint64_t, Weights> weigh(const Profile& profile, const NodeKey& key_of) {
   const auto totals = profile.totals();
   const auto children = children_of(profile, totals);
@@ -173,7 +173,7 @@ Id find_function(const Profile& profile, const std::string& wanted) {
   return std::get<2>(*best);
 }
 
-Table function_table(const Profile& profile) {
+Table function_table(const Profile& profile, bool only_own) {
   Table table = weighed_table("functions", profile.measure,
                               {{"name", "function"},
                                {"location", "where"},
@@ -183,6 +183,7 @@ Table function_table(const Profile& profile) {
   const Weight whole = profile.weight();
   for (const auto& [id, weights] : ranked_functions(profile)) {
     const Profile::Function& f = profile.functions[id];
+    if (only_own && !f.is_own) continue;
     add_weighed(table, profile.measure, weights, whole,
                 {name_cell(f.name, f.code == Profile::Code::addressed), place(f.file, f.line),
                  text_or_null(f.module), text_or_null(f.file), known_if(f.line != 0, f.line)});
@@ -216,69 +217,18 @@ Table line_table(const Profile& profile) {
                                {"file", "", Unit::none, data_only},
                                {"line", "", Unit::none, data_only}});
   const Weight whole = profile.weight();
-  Weight without_line;
   for (const auto& [id, weights] :
        weigh(profile, [&](Id node) { return profile.nodes[node].location; })) {
     const Profile::Location& at = profile.locations[id];
     const std::string& file = profile.files[at.file];
-    if (at.line == 0) without_line += weights.self;
-    if (at.line != 0)
-      add_weighed(table, profile.measure, weights, whole,
-                  {place(file, at.line), profile.functions[at.function].name, file, at.line});
+    // Code without lines has a row for each function, so that no hot spot is missing.
+    if (at.line != 0 || weights.self.count != 0)
+      add_weighed(
+          table, profile.measure, weights, whole,
+          {at.line != 0 ? place(file, at.line) : "(no line)", profile.functions[at.function].name,
+           known_if(at.line != 0, file), known_if(at.line != 0, at.line)});
   }
   table = by_self(std::move(table));
-  if (without_line.count != 0)
-    add_weighed(table, profile.measure, {without_line, without_line}, whole,
-                {"(no line)", Cell(), Cell(), Cell()});
-  return table;
-}
-
-Table tree_table(const Profile& profile, double least_share) {
-  constexpr std::size_t deepest_indent = 40;
-  const Profile tree = profile.by_function();
-  const auto totals = tree.totals();
-  auto children = children_of(tree, totals);
-  const Weight whole = totals[Profile::root];
-  Table table{"tree",
-              "",
-              {{"total_share", "total", Unit::fraction, with_bar},
-               {"self_share", "self", Unit::fraction, adds_up},
-               {"total", "", Unit::count, data_only},
-               {"self", "", Unit::count, data_only},
-               {"depth", "", Unit::none, data_only}}};
-  add_amount_columns(table, tree.measure);
-  table.columns.insert(table.columns.end(),
-                       {{"name", "function", Unit::none, data_only}, {"outline", "function"}});
-  struct Step {
-    Id node;
-    std::size_t depth;
-    Weight folded;  // If it has samples, this stands for the node's small children.
-  };
-  for (std::vector<Step> work{{Profile::root, 0, {}}}; !work.empty();) {
-    const auto [node, depth, folded] = work.back();
-    work.pop_back();
-    if (depth != 0) {
-      const std::string name =
-          folded.count != 0 ? "(smaller calls)" : tree.functions[tree.function_of(node)].name;
-      const Weight total = folded.count != 0 ? folded : totals[node];
-      const Weight self = folded.count != 0 ? folded : tree.nodes[node].self;
-      Row& row = table.rows.emplace_back(
-          Row{total.share_of(whole), self.share_of(whole), total.count, self.count, depth - 1});
-      add_amount_cells(row, tree.measure, {self, total});
-      row.insert(row.end(),
-                 {name, std::string(std::min(2 * (depth - 1), deepest_indent), ' ') + name});
-    }
-    if (folded.count != 0) continue;
-    std::ranges::stable_sort(children[node], {}, [&](Id child) { return totals[child].amount; });
-    Weight small;
-    for (const Id child : children[node]) {
-      if (totals[child].share_of(whole) < least_share) small += totals[child];
-    }
-    if (small.count != 0) work.push_back({node, depth + 1, small});
-    for (const Id child : children[node]) {
-      if (totals[child].share_of(whole) >= least_share) work.push_back({child, depth + 1, {}});
-    }
-  }
   return table;
 }
 

@@ -10,6 +10,10 @@ struct Weights {
   model::Weight total;
 };
 
+// By node: the children that have samples.
+std::vector<std::vector<model::Profile::Id>> children_of(const model::Profile& profile,
+                                                         const std::vector<model::Weight>& totals);
+
 // By the key that `key_of` gives each node. A node without a key counts nowhere.
 using NodeKey = std::function<std::optional<std::uint64_t>(model::Profile::Id node)>;
 std::map<std::uint64_t, Weights> weigh(const model::Profile& profile, const NodeKey& key_of);
@@ -26,10 +30,10 @@ void add_amount_cells(model::Row& row, const model::Measure& measure, const Weig
 // Throws UsageError if there is none.
 model::Profile::Id find_function(const model::Profile& profile, const std::string& wanted);
 
-model::Table function_table(const model::Profile& profile);
+model::Table function_table(const model::Profile& profile, bool only_own);
 model::Table module_table(const model::Profile& profile);
 model::Table line_table(const model::Profile& profile);
-model::Table tree_table(const model::Profile& profile, double least_share);
+
 model::Table caller_table(const model::Profile& profile, model::Profile::Id function);
 model::Table callee_table(const model::Profile& profile, model::Profile::Id function);
 

@@ -19,18 +19,26 @@ void Counters::on(const RawEvent& raw, const TickyCounterSample& e) {
   counter.allocd += e.allocd;
 }
 
+std::optional<SparkCounters> Counters::sparks() {
+  std::optional<SparkCounters> all;
+  sparks_.for_each([&](u16 /*cap*/, const Sparks& cap) {
+    if (!cap.latest) return;
+    SparkCounters& sum = all ? *all : all.emplace();
+    for (const auto field :
+         {&SparkCounters::created, &SparkCounters::converted, &SparkCounters::dud,
+          &SparkCounters::overflowed, &SparkCounters::gcd, &SparkCounters::fizzled})
+      sum.*field += (*cap.latest).*field - cap.before.*field;
+  });
+  if (all) all->created += all->dud + all->overflowed;
+  return all;
+}
+
 void Counters::add_metrics(std::vector<Metric>& metrics) {
+  const std::optional<SparkCounters> all = sparks();
   const auto total = [&](u64 SparkCounters::*field) {
-    std::optional<u64> sum;
-    sparks_.for_each([&](u16 /*cap*/, const Sparks& cap) {
-      if (cap.latest) accumulate(sum, (*cap.latest).*field - cap.before.*field);
-    });
-    return sum;
+    return all ? std::optional((*all).*field) : std::nullopt;
   };
-  // As in `+RTS -s`, the total counts the duds and the overflowed too.
-  auto created = total(&SparkCounters::created);
-  accumulate(created, total(&SparkCounters::dud));
-  accumulate(created, total(&SparkCounters::overflowed));
+  const auto created = total(&SparkCounters::created);
   const auto add = [&](const std::string& name, std::optional<u64> value) {
     metrics.push_back({"sparks." + name,
                        created > 0 ? "Sparks " + (name == "gcd" ? "GC'd" : name) : "", Unit::count,

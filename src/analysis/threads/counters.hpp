@@ -22,6 +22,8 @@ class Counters {
   void on(const RawEvent& /*raw*/, const TickyCounterDef& e) { ticky_[e.counter].name = e.name; }
   void on(const RawEvent& raw, const TickyCounterSample& e);
 
+  // Over all capabilities. As in `+RTS -s`, `created` counts the duds and the overflowed too.
+  std::optional<SparkCounters> sparks();
   void add_metrics(std::vector<model::Metric>& metrics);
   [[nodiscard]] model::Table ticky_table() const;
 

@@ -12,6 +12,9 @@ void ThreadTimes::add(const ThreadTimes& other) {
   runnable_ns += other.runnable_ns;
   gc_ns += other.gc_ns;
   migrations += other.migrations;
+  queued.total_ns += other.queued.total_ns;
+  queued.count += other.queued.count;
+  queuers += other.queuers;
   max_delay_ns = std::max(max_delay_ns, other.max_delay_ns);
   for (const Blocking& added : other.blocked) {
     Blocking& sum = blocking(added.status);
@@ -33,7 +36,11 @@ Blocking ThreadTimes::blocked_on(std::size_t status) const {
   return {};
 }
 
-[[gnu::noinline]] Scheduler::Thread& Scheduler::find_thread(u32 id) { return threads[id]; }
+[[gnu::noinline]] Scheduler::Thread& Scheduler::find_thread(u32 id) {
+  Thread& found = threads[id];
+  found.id = id;
+  return found;
+}
 
 // Times are clamped to the extent first, so a state outside it lasts no time.
 [[gnu::always_inline]] inline void Scheduler::enter(Thread& thread, query::ThreadState state,
@@ -49,6 +56,7 @@ Blocking ThreadTimes::blocked_on(std::size_t status) const {
     cap.running_ns += spent.length();
     cap.thread = nullptr;
     busy.cover(spent);
+    running_.end(now_ns);
   } else if (thread.state == query::ThreadState::runnable) {
     const u64 gc_ns = std::min(gc_now_ns - thread.gc_then_ns, spent.length());
     times.gc_ns += gc_ns;
@@ -58,6 +66,7 @@ Blocking ThreadTimes::blocked_on(std::size_t status) const {
   }
   if (now_ns == time_ns || (thread.state != query::ThreadState::unknown && spent.length() != 0))
     times.threads = 1;
+  if (state == query::ThreadState::running) running_.start(now_ns);
   thread.state = state;
   thread.since_ns = now_ns;
   thread.gc_then_ns = gc_now_ns;
@@ -65,6 +74,7 @@ Blocking ThreadTimes::blocked_on(std::size_t status) const {
 
 void Scheduler::on(const RawEvent& raw, const CreateThread& e) {
   Thread& created = thread(e.thread);
+  created.created_ns = raw.time_ns;
   enter(created, query::state_after(created.state, e), raw.time_ns);
 }
 
@@ -72,6 +82,8 @@ void Scheduler::on(const RawEvent& raw, const RunThread& e) {
   Thread& started = thread(e.thread);
   if (Thread* displaced = caps[raw.cap].thread)
     enter(*displaced, query::ThreadState::unknown, raw.time_ns);
+  if (started.state == query::ThreadState::blocked) end_wait(started, nullptr, raw.time_ns);
+  const bool has_run = started.times.running_ns != 0;
   const u64 waited_before_ns = started.times.runnable_ns;
   const u64 since_ns = started.since_ns;
   enter(started, query::state_after(started.state, e), raw.time_ns);
@@ -81,6 +93,8 @@ void Scheduler::on(const RawEvent& raw, const RunThread& e) {
 
   const u64 delay_ns = started.times.runnable_ns - waited_before_ns;
   started.times.max_delay_ns = std::max(started.times.max_delay_ns, delay_ns);
+  if (delay_ns >= Stalls::long_run_ns / 2 && has_run && !started.history.is_manager)
+    stalls.end_long_wait(e.thread, {since_ns, raw.time_ns}, 0, raw.cap);
   if (delay_ns == 0 || (delays.size() == most_delays && delay_ns <= delays.back().length_ns))
     return;
   delays.insert(std::ranges::upper_bound(delays, delay_ns, std::greater<>(), &Delay::length_ns),
@@ -91,6 +105,8 @@ void Scheduler::on(const RawEvent& raw, const RunThread& e) {
 void Scheduler::on(const RawEvent& raw, const StopThread& e) {
   Thread& stopped = thread(e.thread);
   const query::ThreadState next = query::state_after(stopped.state, e);
+  if (stopped.state == query::ThreadState::running && extent_.contains(raw.time_ns))
+    stalls.stop({{stopped.since_ns, raw.time_ns}, e.thread, raw.cap});
   enter(stopped, next, raw.time_ns);
   stopped.status = code_name(Role::stop_status, e.status).empty() ? stop::blocked : e.status.value;
   if (next == query::ThreadState::blocked && extent_.contains(raw.time_ns))
@@ -114,10 +130,30 @@ void Scheduler::on(const RawEvent& raw, const StopThread& e) {
   threads.erase(found);
 }
 
+// `waker` is null if the runtime itself ended the wait.
+[[gnu::always_inline]] inline void Scheduler::end_wait(Thread& thread, Thread* waker, u64 time_ns) {
+  const Interval wait = extent_.clip({thread.since_ns, time_ns});
+  if (thread.history.is_manager) return;
+  if (thread.status == stop::foreign_call) {
+    if (is_threaded_ == false) stalls.stop({wait, thread.id, thread.cap, true});
+  } else if (waker != nullptr && !waker->history.is_manager) {
+    if (!pass_on(waker->id, waker->history, thread.id, thread.history)) return;
+    thread.times.queued.total_ns += wait.length();
+    ++thread.times.queued.count;
+    thread.times.queuers = 1;
+  } else {
+    const u64 usual_ns = std::exchange(thread.history.timed_wait_ns, wait.length());
+    if (wait.length() >= Stalls::long_run_ns / 2 && usual_ns != 0)
+      stalls.end_long_wait(thread.id, wait, usual_ns, std::nullopt);
+  }
+}
+
 [[gnu::always_inline]] inline void Scheduler::wake(const RawEvent& raw,
                                                    const query::WakesThread auto& e) {
   Thread& woken = thread(e.thread);
   const query::ThreadState next = query::state_after(woken.state, e);
+  if (woken.state == query::ThreadState::blocked)
+    end_wait(woken, caps[raw.cap].thread, raw.time_ns);
   if (next != woken.state) enter(woken, next, raw.time_ns);
 }
 
@@ -126,6 +162,7 @@ void Scheduler::on(const RawEvent& raw, const ThreadWakeup& e) { wake(raw, e); }
 
 void Scheduler::on(const RawEvent& raw, const GcStart& /*e*/) {
   Cap& cap = caps[raw.cap];
+  stalls.begin_collection(raw.cap);
   if (cap.collecting_since_ns) return;
   const Interval whole = extent();
   cap.exists = true;
@@ -142,22 +179,28 @@ void Scheduler::on(const RawEvent& raw, const GcEnd& /*e*/) {
   gc_.end(std::clamp(raw.time_ns, extent_.start_ns, extent_.end_ns));
 }
 
-void Scheduler::add_to_group(Thread& thread) {
-  if (thread.times.threads == 0) return;
+std::string Scheduler::group_of(const Thread& thread) const {
   std::string group;
   for (const char c : labels[thread.label]) {
     if (!is_digit(c) || !group.ends_with('#')) group += is_digit(c) ? '#' : c;
   }
-  groups[group].add(thread.times);
+  return group;
+}
+
+void Scheduler::add_to_group(Thread& thread) {
+  if (thread.times.threads != 0) groups[group_of(thread)].add(thread.times);
 }
 
 void Scheduler::finish() {
   while (!finished_.empty()) fold_oldest_finished();
   const u64 end_ns = extent().end_ns;
+  any_running_ns = running_.at(end_ns);
   for (auto& [id, open] : threads) {
     const u64 was_seen = open.times.threads;
     const bool lasts = open.state != query::ThreadState::finished &&
                        open.state != query::ThreadState::unknown && open.since_ns < end_ns;
+    if (open.state == query::ThreadState::blocked && open.status == stop::delay)
+      end_wait(open, nullptr, end_ns);
     enter(open, open.state, end_ns);
     open.times.threads = lasts ? 1 : was_seen;
     add_to_group(open);

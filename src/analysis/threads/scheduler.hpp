@@ -4,11 +4,13 @@
 #include <deque>
 #include <map>
 
+#include "analysis/threads/stalls.hpp"
 #include "base/interner.hpp"
 #include "eventlog/code_names.hpp"
 #include "model/interval.hpp"
 #include "query/per_cap.hpp"
 #include "query/thread_state.hpp"
+#include "rts/libraries.hpp"
 
 namespace evtool::analysis {
 
@@ -36,6 +38,8 @@ struct ThreadTimes {
   u64 gc_ns = 0;  // Runnable, but the world was stopped.
   u64 migrations = 0;
   u64 max_delay_ns = 0;
+  Blocking queued;  // The part of its waits that was for a lock.
+  u64 queuers = 0;  // The threads that had such a wait.
   // Most threads have one or two reasons, and a log may have a million threads.
   std::vector<Blocking> blocked;
 };
@@ -53,6 +57,9 @@ class Scheduler {
     u16 status = 0;
     u16 cap = no_cap;
     u32 label = 0;
+    u32 id = 0;
+    u64 created_ns = 0;
+    WaitHistory history;
     ThreadTimes times;
   };
   struct Cap {
@@ -70,7 +77,8 @@ class Scheduler {
     u16 cap;
   };
 
-  Scheduler(model::Interval covered, std::size_t steps) : busy(covered, steps), extent_(covered) {}
+  Scheduler(model::Interval covered, std::size_t steps, std::optional<bool> is_threaded)
+      : busy(covered, steps), extent_(covered), is_threaded_(is_threaded) {}
 
   void on(const RawEvent& raw, const CreateThread& e);
   void on(const RawEvent& raw, const RunThread& e);
@@ -82,8 +90,15 @@ class Scheduler {
   }
   void on(const RawEvent& /*raw*/, const ThreadLabel& e) {
     thread(e.thread).label = labels.intern(e.text);
+    thread(e.thread).history.is_manager = rts::is_manager_label(e.text);
   }
   void on(const RawEvent& /*raw*/, const CapCreate& e) { caps[e.capability].exists = true; }
+  void on(const RawEvent& raw, const RequestSeqGc& /*e*/) {
+    stalls.request_collection(raw.time_ns, raw.cap);
+  }
+  void on(const RawEvent& raw, const RequestParGc& /*e*/) {
+    stalls.request_collection(raw.time_ns, raw.cap);
+  }
   void on(const RawEvent& raw, const GcStart& e);
   void on(const RawEvent& raw, const GcEnd& e);
 
@@ -91,6 +106,8 @@ class Scheduler {
   void finish();
 
   [[nodiscard]] model::Interval extent() const { return extent_; }
+  // Its label, with the numbers left out.
+  [[nodiscard]] std::string group_of(const Thread& thread) const;
 
   std::map<u32, Thread> threads;
   std::map<std::string, ThreadTimes> groups;  // By label, with its numbers left out.
@@ -98,6 +115,8 @@ class Scheduler {
   std::vector<Delay> delays;  // Longest first.
   Interner labels;
   model::Steps busy;
+  Stalls stalls;
+  u64 any_running_ns = 0;  // While at least one thread ran.
   u64 threads_folded = 0;
   bool saw_gc = false;
 
@@ -113,11 +132,14 @@ class Scheduler {
   }
   void enter(Thread& thread, query::ThreadState state, u64 time_ns);
   void wake(const RawEvent& raw, const query::WakesThread auto& e);
+  void end_wait(Thread& thread, Thread* waker, u64 time_ns);
   void add_to_group(Thread& thread);
   void fold_oldest_finished();
 
   model::Interval extent_;
-  query::GcClock gc_;
+  query::UnionClock gc_;
+  query::UnionClock running_;
+  std::optional<bool> is_threaded_;
   // A parent may label a thread after it has finished, so finished threads wait here to be folded.
   std::deque<u32> finished_;
   std::array<std::pair<u32, Thread*>, 256> recent_{};

@@ -2,11 +2,9 @@
 
 #include <fmt/format.h>
 
-#include "analysis/threads/counters.hpp"
-#include "analysis/threads/scheduler.hpp"
+#include "analysis/findings/rules.hpp"
 #include "base/text.hpp"
 #include "model/distribution.hpp"
-#include "query/sorted_scan.hpp"
 #include "query/spans/user_spans.hpp"
 
 namespace evtool::analysis {
@@ -131,13 +129,7 @@ Table delay_table(const Scheduler& scheduler) {
   return table;
 }
 
-struct CapTotals {
-  u64 count = 0;
-  u64 running_ns = 0;
-  u64 gc_ns = 0;
-};
-
-Table cap_table(Scheduler& scheduler, CapTotals& totals) {
+Table cap_table(Scheduler& scheduler) {
   Table table{"capabilities",
               "Capabilities",
               {{"cap", "cap"},
@@ -149,12 +141,14 @@ Table cap_table(Scheduler& scheduler, CapTotals& totals) {
   const u64 whole_ns = scheduler.extent().length();
   scheduler.caps.for_each([&](u16 number, const Scheduler::Cap& cap) {
     if (!cap.exists) return;
-    totals = {totals.count + 1, totals.running_ns + cap.running_ns, totals.gc_ns + cap.gc_ns};
+
     table.rows.push_back(
         {known_if(number != no_cap, number), cap.running_ns, known_if(scheduler.saw_gc, cap.gc_ns),
          known_if(scheduler.saw_gc, whole_ns - std::min(whole_ns, cap.running_ns + cap.gc_ns)),
          ratio(cap.running_ns, whole_ns)});
   });
+  // Text leaves some out, which should be the idle ones.
+  if (table.rows.size() > table.text_rows + 1) table.sort_by("running_ns");
   return table;
 }
 
@@ -199,82 +193,33 @@ Table span_table(query::Marks& marks, Interval extent, Report& report) {
   return table;
 }
 
-// Several threads that block again and again, for longer than they run, are queueing for something.
-std::string contention(const Scheduler& scheduler) {
-  constexpr u64 least_blocks = 100;
-  std::string finding;
-  u64 worst_ns = 0;
-  for (const auto& [name, times] : scheduler.groups) {
-    for (const u16 status : {stop::mvar, stop::mvar_read, stop::black_hole, stop::stm}) {
-      const u64 waited_ns = times.blocked_on(status).total_ns;
-      if (times.threads < 2 || times.blocked_on(status).count < least_blocks ||
-          waited_ns <= std::max(worst_ns, times.running_ns))
-        continue;
-      worst_ns = waited_ns;
-      finding = fmt::format(
-          " {} {} blocked {} on {} and waited {} in all, against {} of running: look for "
-          "contention.",
-          human_count(times.threads),
-          name.empty() ? "unlabelled threads" : "threads labelled " + name,
-          counted(times.blocked_on(status).count, "time"), reason_name(status),
-          human_time(waited_ns), human_time(times.running_ns));
-    }
-  }
-  return finding;
-}
-
-// One handler, so that the hot loop makes one table look-up for each event.
-struct ThreadHandlers {
-  template <class E>
-  requires Handles<Scheduler, E> || std::is_same_v<E, UserMsg>
-  void on(const RawEvent& raw, const E& e) {
-    if constexpr (Handles<Scheduler, E>) scheduler.on(raw, e);
-    if constexpr (Handles<query::Marks, E>) marks.on(raw, e);
-  }
-  Scheduler& scheduler;
-  query::Marks& marks;
-};
-
-// Left to itself in a large unit, the compiler makes a call for each field that it decodes.
-[[gnu::flatten]] query::ScanResult follow_threads(query::SortedScan& sorted,
-                                                  ThreadHandlers& handlers) {
-  return sorted.run(handlers);
-}
-
 }  // namespace
 
 Report threads_report(query::Log& log, std::size_t steps) {
-  const query::LogView view = query::select(log, query::Scope::heaviest_process);
-  Counters counters(view.window);
-  query::SortedScan sorted(view, counters);
-  const Interval extent = sorted.result().extent();
-  query::Marks marks(query::Marks::user_spans);
-  const auto shared_scheduler = std::make_shared<Scheduler>(extent, steps);
-  Scheduler& scheduler = *shared_scheduler;
-  ThreadHandlers handlers{scheduler, marks};
-  const query::ScanResult scanned = follow_threads(sorted, handlers);
-  scheduler.finish();
-  ThreadTimes all;
-  for (const auto& [name, times] : scheduler.groups) all.add(times);
+  Evidence evidence(log, steps);
+  LoggedThreads& threads = evidence.threads();
+  Scheduler& scheduler = *threads.scheduler;
+  const ThreadTimes& all = threads.all;
+  const Interval extent = scheduler.extent();
+  Findings findings;
+  find_thread_faults(evidence, findings);
 
   Report report;
   report.name = "threads";
-  CapTotals caps;
-  Table capabilities = cap_table(scheduler, caps);
-  const bool scheduled = all.threads != 0 && !std::ranges::all_of(scheduler.threads, [](auto& t) {
-                           return t.second.state == query::ThreadState::unknown;
-                         });
+  Table capabilities = cap_table(scheduler);
+  const bool scheduled = threads.has_scheduler_events;
   if (!scheduled) capabilities.rows.clear();
-  report.tables = {thread_table(shared_scheduler, all),
+  report.tables = {thread_table(threads.scheduler, all),
                    std::move(capabilities),
                    group_table(scheduler),
                    blocked_table(all),
                    delay_table(scheduler),
-                   span_table(marks, extent, report),
-                   counters.ticky_table()};
-  const double whole_ns = static_cast<double>(extent.length()) * static_cast<double>(caps.count);
-  const double running = ratio(caps.running_ns, whole_ns);
-  const double collecting = ratio(caps.gc_ns, whole_ns);
+                   span_table(threads.marks, extent, report),
+                   threads.counters.ticky_table()};
+  const double whole_ns =
+      static_cast<double>(extent.length()) * static_cast<double>(threads.capabilities);
+  const double running = ratio(all.running_ns, whole_ns);
+  const double collecting = ratio(threads.collecting_ns, whole_ns);
   report.metrics = {
       {"elapsed_ns", "Elapsed", Unit::ns, extent.length()},
       {"thread_count", "Threads", Unit::count, known_if(scheduled, all.threads),
@@ -286,7 +231,7 @@ Report threads_report(query::Log& log, std::size_t steps) {
       {"max_delay_ns", "Longest wait to run", Unit::ns, known_if(scheduled, all.max_delay_ns)},
       {"migrations", "Migrations", Unit::count, known_if(scheduled, all.migrations)},
   };
-  counters.add_metrics(report.metrics);
+  threads.counters.add_metrics(report.metrics);
   report.has_data =
       scheduled || !report.table("spans")->rows.empty() || !report.table("ticky")->rows.empty();
   if (scheduled) {
@@ -295,10 +240,12 @@ Report threads_report(query::Log& log, std::size_t steps) {
             ? fmt::format(", collected for {} and sat idle for {}.", percent(collecting),
                           percent(std::max(0.0, 1 - running - collecting)))
             : ". The log has no GC events (trace class g) to split the rest into GC and idle time.";
-    report.verdict = fmt::format(
-        "{} ran Haskell for {} of {}{}{}",
-        caps.count == 1 ? "The capability" : fmt::format("The {} capabilities", caps.count),
-        percent(running), human_time(extent.length()), rest, contention(scheduler));
+    report.verdict = fmt::format("{} ran Haskell for {} of {}{}{}",
+                                 threads.capabilities == 1
+                                     ? "The capability"
+                                     : fmt::format("The {} capabilities", threads.capabilities),
+                                 percent(running), human_time(extent.length()), rest,
+                                 findings.empty() ? "" : " " + findings[0].summary);
     report.series.push_back(make_series("running", "Capabilities running", Unit::count, extent,
                                         scheduler.busy.zero_filled()));
   } else {
@@ -310,8 +257,10 @@ Report threads_report(query::Log& log, std::size_t steps) {
   if (scheduler.threads_folded != 0)
     report.notes.push_back(fmt::format("{} are counted only in their groups.",
                                        counted(scheduler.threads_folded, "finished thread")));
-  marks.add_caveats(report, scanned.is_excerpt());
-  scanned.annotate(report);
+  for (const Finding& finding : findings)
+    report.notes.push_back(finding.evidence + " " + finding.action);
+  threads.marks.add_caveats(report, threads.scanned.is_excerpt());
+  threads.scanned.annotate(report);
   return report;
 }
 

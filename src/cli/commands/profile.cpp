@@ -13,14 +13,16 @@ int run_profile(const Arguments& arguments) {
   const auto least = parse_quantity(arguments.text("--min-share", "1%"));
   if (!least || (least->unit != Unit::fraction && least->value != 0))
     throw UsageError("--min-share takes a percentage, such as 0.5%");
-  const analysis::ProfileViews views{wants("tree"),
+  const analysis::ProfileViews views{wants("tree") || arguments.has("--invert"),
                                      wants("modules"),
                                      wants("lines"),
                                      least->value,
                                      arguments.text("--callers"),
                                      arguments.text("--callees"),
                                      arguments.text("--annotate"),
-                                     arguments.list("--source-dir")};
+                                     arguments.list("--source-dir"),
+                                     arguments.has("--invert"),
+                                     arguments.text("--sort") == "total"};
   query::Log log = open_log(arguments);
   const analysis::LoadedProfile loaded = analysis::read_profile(log, profile_options(arguments));
   return present(analysis::profile_report(loaded, views), log, arguments);
@@ -31,6 +33,8 @@ int run_profile(const Arguments& arguments) {
 Command profile_command() {
   const Options views{
       {"--tree", "", "Show the call tree"},
+      {"--invert", "", "Show the tree from the running functions down to their callers"},
+      Option{"--sort", "KEY", "Default: self"}.one_of({"self", "total"}),
       {"--min-share", "PERCENT", "Fold the tree's calls below this share. Default: 1%"},
       {"--modules", "", "Show modules"},
       {"--lines", "", "Show the hot source lines"},
@@ -40,8 +44,8 @@ Command profile_command() {
       source_dir_option()};
   return {"profile",
           "Where does the CPU time go? Where do threads wait?",
-          {"evtool profile prog.eventlog", "evtool profile --tree --no-gc", "evtool profile --wall",
-           "evtool profile --annotate Main.leaf -d src"},
+          {"evtool profile prog.eventlog", "evtool profile --mine", "evtool profile --tree --no-gc",
+           "evtool profile --wall", "evtool profile --annotate Main.leaf -d src"},
           views + sample_options() + report_options(),
           run_profile};
 }

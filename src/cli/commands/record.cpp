@@ -99,15 +99,15 @@ void summarise(const RecordResult& result) {
       totals.files > 1 ? " and " + counted(totals.files - 1, "earlier file") : "";
   say(fmt::format("wrote {}{} ({}): {}", log, earlier, human_bytes(totals.bytes),
                   join(parts, ", ")));
-  say(fmt::format("next: evtool {} {}",
-                  totals.compiler_passes != 0      ? "timings"
-                  : totals.snapshots != 0          ? "heap --retainers"
-                  : totals.allocation_samples != 0 ? "profile --alloc"
-                  : totals.wall_samples != 0       ? "profile --wall"
-                  : totals.dumps != 0 && (result.signal != 0 || totals.samples < 100) ? "dump"
-                  : totals.samples != 0                                               ? "profile"
-                                                                                      : "info",
-                  log));
+  const bool has_hung = totals.dumps != 0 && (result.signal != 0 || totals.samples < 100);
+  const char* details = totals.compiler_passes != 0      ? "timings"
+                        : totals.snapshots != 0          ? "heap --retainers"
+                        : totals.allocation_samples != 0 ? "profile --alloc"
+                        : totals.wall_samples != 0       ? "profile --wall"
+                        : has_hung                       ? "dump"
+                        : totals.samples != 0            ? "profile"
+                                                         : "info";
+  say(fmt::format("next: evtool explain {0}, or evtool {1} {0}", log, details));
 }
 
 int run_record(const Arguments& arguments) {

@@ -159,7 +159,7 @@ class Pairer {
   Interval window_;
   const PassVisitor& visit_;
   std::map<u64, Thread> threads_;
-  std::map<u32, GcClock> gc_;
+  std::map<u32, UnionClock> gc_;
 };
 
 }  // namespace

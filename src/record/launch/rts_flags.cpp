@@ -16,6 +16,15 @@ bool runs_interpreter(const std::vector<std::string>& arguments) {
          });
 }
 
+std::string flags_in_force(const FlagSources& sources, std::string_view extra_flags) {
+  constexpr std::size_t longest = 4096;
+  const std::string environment = sources.environment + " " + std::string(extra_flags);
+  std::vector<std::string_view> flags;
+  rts::for_each_flag(sources.level, sources.linked, environment, sources.arguments,
+                     [&](std::string_view flag) { flags.push_back(flag); });
+  return join(flags, " ").substr(0, longest);
+}
+
 LogPlan plan_log(const symbols::RuntimeInfo& runtime, const FlagSources& sources,
                  std::string_view extra_flags, WantedEvents wanted) {
   const bool wants_events = wanted != WantedEvents::none;

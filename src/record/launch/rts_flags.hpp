@@ -31,6 +31,9 @@ struct LogPlan {
 LogPlan plan_log(const symbols::RuntimeInfo& runtime, const FlagSources& sources,
                  std::string_view extra_flags, WantedEvents wanted = WantedEvents::all);
 
+// The program's own flags and `extra_flags`, in the order in which the runtime obeys them.
+std::string flags_in_force(const FlagSources& sources, std::string_view extra_flags);
+
 // Whether this command line is that of ghci, runghc or `ghc -e`.
 bool runs_interpreter(const std::vector<std::string>& arguments);
 

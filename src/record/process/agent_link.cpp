@@ -6,7 +6,6 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 #include "base/clock.hpp"
-#include "record/launch/rts_flags.hpp"
 #include "target/proc.hpp"
 
 namespace evtool::record {
@@ -25,6 +24,11 @@ std::optional<Record> leading(std::span<const u64> words) {
 }
 
 }  // namespace
+
+FlagSources flag_sources(const agent::Request& request, pid_t pid) {
+  return {request.level, text_of(request.linked_flags), text_of(request.environment_flags),
+          target::arguments_of(pid)};
+}
 
 AgentLink::AgentLink(std::unique_ptr<ChannelReader> reader, Context& context, OsThreads& threads,
                      ProcessWriters& out, HeapLink* heap)
@@ -69,8 +73,7 @@ void AgentLink::answer(const agent::Request& request) {
 void AgentLink::plan_runtime(const agent::Request& request, agent::Reply& reply) {
   const Identity& process = log_.identity();
   const symbols::RuntimeInfo& runtime = *process.runtime;
-  const FlagSources sources{request.level, text_of(request.linked_flags),
-                            text_of(request.environment_flags), target::arguments_of(process.pid)};
+  const FlagSources sources = flag_sources(request, process.pid);
   // The interpreter stops and runs its thread again for each call into compiled code.
   const bool would_flood =
       context_.options.rts_events == WantedEvents::all && runs_interpreter(sources.arguments);

@@ -4,6 +4,7 @@
 
 #include "record/context.hpp"
 #include "record/heap/heap_link.hpp"
+#include "record/launch/rts_flags.hpp"
 #include "record/perf/large_object_watch.hpp"
 #include "record/perf/thread_events.hpp"
 #include "record/process/allocation_weights.hpp"
@@ -12,6 +13,9 @@
 #include "record/process/process_writers.hpp"
 
 namespace evtool::record {
+
+// Of the runtime that sent this request.
+FlagSources flag_sources(const agent::Request& request, pid_t pid);
 
 class AgentLink {
  public:

@@ -16,6 +16,7 @@ struct Identity {
   std::string short_name = {};  // The kernel's, which keeps only 15 bytes.
   std::string executable = {};
   std::optional<symbols::RuntimeInfo> runtime = {};
+  std::optional<std::string> rts_flags = {};
 
   [[nodiscard]] std::string name() const {
     const std::string_view file = base_name(executable);
@@ -32,7 +33,7 @@ struct Identity {
   }
 
   [[nodiscard]] Identity forked_as(pid_t child) const {
-    return {child, pid, short_name, executable, runtime};
+    return {child, pid, short_name, executable, runtime, rts_flags};
   }
 
   [[nodiscard]] rts::Runtime parsed_runtime() const {

@@ -11,10 +11,13 @@ u32 ProcessLog::announce() {
   announced_in_ = series_.file_number();
   const symbols::RuntimeInfo runtime = identity_.runtime.value_or(symbols::RuntimeInfo{});
   const std::string name = identity_.name();
-  file->writer().write(file->start_ns(), {no_cap, number_},
-                       Process{static_cast<u32>(identity_.pid), static_cast<u32>(identity_.parent),
-                               std::string_view(name), std::string_view(identity_.executable),
-                               std::string_view(runtime.version), std::string_view(runtime.way)});
+  file->writer().write(
+      file->start_ns(), {no_cap, number_},
+      Process{static_cast<u32>(identity_.pid), static_cast<u32>(identity_.parent),
+              std::string_view(name), std::string_view(identity_.executable),
+              std::string_view(runtime.version), std::string_view(runtime.way),
+              identity_.rts_flags ? std::optional<CString>(std::string_view(*identity_.rts_flags))
+                                  : std::nullopt});
   if (write_definitions_) write_definitions_();
   return number_;
 }

@@ -74,6 +74,8 @@ void RecordedProcess::answer(const agent::Request& request) {
     if (space_.locate(request.runtime_address).file == nullptr) space_.read_from_proc();
     const target::FileAddress place = space_.locate(request.runtime_address);
     identity_.runtime = place.file != nullptr ? place.file->runtime(place.address) : std::nullopt;
+    identity_.rts_flags =
+        flags_in_force(flag_sources(request, identity_.pid), context_.options.rts_flags);
     if (identity_.runtime) out_.log.announce_again();
   }
   agent_->answer(request);

@@ -98,4 +98,14 @@ void for_each_target(std::string_view code, Word address, auto visit) {
   }
 }
 
+// Whether the operand at `at` is that of `movq $label, offset(%rbp)` or `leaq label(%rip), %reg`,
+// as when a return point is pushed.
+constexpr bool takes_address(std::string_view code, std::size_t at) {
+  const auto starts = [&](std::size_t back, std::string_view bytes) {
+    return at >= back && code.substr(at - back).starts_with(bytes);
+  };
+  return starts(4, "\x48\xc7\x45") || starts(7, "\x48\xc7\x85") ||
+         (starts(2, "\x8d") && (code[at - 1] & 0xc7) == 0x05);
+}
+
 }  // namespace evtool::rts::x86_64

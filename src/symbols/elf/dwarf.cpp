@@ -185,6 +185,7 @@ class DebugInfo::Reader {
       if (procedure == nullptr || address >= procedure->high) return {};
       place.haskell = true;
       place.procedure = procedure->low;
+      place.procedure_end = procedure->high;
       place.linkage_name = procedure->linkage_name;
       place.unit_symbol = unit.symbol;
       // A procedure without notes has no rows, and would inherit its neighbour's last one.

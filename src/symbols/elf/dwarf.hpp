@@ -17,6 +17,7 @@ struct DebugPlace {
   // The rest is for Haskell only.
   bool haskell = false;
   std::uint64_t procedure = 0;
+  std::uint64_t procedure_end = 0;
   std::uint64_t unit = 0;         // A handle for `procedures_of`.
   bool has_lines = false;         // Anywhere in the procedure.
   std::string_view source_name;   // Of the procedure's outermost note, if it has one.

@@ -6,6 +6,7 @@
 
 #include "base/escape.hpp"
 #include "base/text.hpp"
+#include "symbols/haskell/method_names.hpp"
 
 namespace evtool::symbols {
 namespace {
@@ -94,6 +95,7 @@ std::optional<std::string> z_decode(std::string_view encoded) {
 
 std::optional<HaskellSymbol> parse_haskell_symbol(std::string_view symbol) {
   const bool internal = strip_prefix(symbol, "_");
+  strip_suffix(symbol, "$def");  // LLVM gives this name to the code of an info table.
   if (symbol.starts_with("stg_") ||
       !(strip_suffix(symbol, "_con_info") || strip_suffix(symbol, "_info") ||
         strip_suffix(symbol, "_slow") || strip_suffix(symbol, "_entry"))) {
@@ -114,8 +116,14 @@ std::optional<HaskellSymbol> parse_haskell_symbol(std::string_view symbol) {
   return HaskellSymbol{std::move(*module), std::move(*binder)};
 }
 
-std::string method_name(std::string_view method, std::string_view instance) {
-  return std::string(method) + " (" + std::string(instance) + ")";
+std::string unit_of_symbol(std::string_view symbol) {
+  const auto parsed = parse_haskell_symbol(symbol);
+  const bool is_internal = strip_prefix(symbol, "_");
+  const std::string first = z_decode(symbol.substr(0, symbol.find('_'))).value_or("");
+  if (!parsed) return "";
+  return first == parsed->module || first == ":Main"
+             ? (is_internal && first != "Main" ? "" : "main")
+             : first;
 }
 
 std::string written_name(std::string_view binder) {
@@ -140,10 +148,8 @@ std::string written_name(std::string_view binder) {
     if (strip_prefix(binder, "$f")) {
       const std::size_t at = binder.find('_');
       const std::string_view child = at < binder.size() ? binder.substr(at + 1) : "";
-      // The instance is only the first to use it, which says something of a mere loop alone.
-      if (!is_made_up(child) && is_lower(child[0]))
-        return is_loop(child) ? method_name(child, binder.substr(0, at)) : std::string(child);
-      return "(instance " + std::string(without_digits(binder)) + ")";
+      // The instance is only the first to use a helper, so its name would mislead.
+      return !is_made_up(child) && is_lower(child[0]) && !is_loop(child) ? std::string(child) : "";
     }
     if (std::string_view("wsWcmb").find(binder[1]) == std::string_view::npos) break;
     is_method = is_method || binder[1] == 'c';
@@ -152,14 +158,15 @@ std::string written_name(std::string_view binder) {
   strip_prefix(binder, "poly_");
 
   // Without the instance, the number is all that tells two such methods apart.
-  if (is_method && !instance.empty()) return method_name(without_clash_number(binder), instance);
+  if (is_method && !instance.empty())
+    return method_in_dictionary(without_clash_number(binder), instance);
   return !is_method && is_made_up(binder) ? "" : std::string(binder);
 }
 
 CopyKind copy_kind(std::string_view binder) {
   const std::string name = written_name(binder);
   if (name.empty() || is_loop(name)) return CopyKind::loop;
-  if (contains(binder, "$c") || contains(name, " (") || name[0] == '(') return CopyKind::none;
+  if (contains(binder, "$c") || contains(name, " (")) return CopyKind::none;
   if (contains(binder, "$s")) return CopyKind::specialisation;
   if (binder.starts_with("$w")) return CopyKind::worker;
   return is_digit(name.back()) || contains(name, "_") ? CopyKind::floated : CopyKind::none;

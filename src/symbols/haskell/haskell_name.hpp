@@ -19,9 +19,11 @@ struct HaskellSymbol {
 
 // Takes `unit_Module_name_info`, and `_Module_name_unique_entry` of -fexpose-internal-symbols.
 std::optional<HaskellSymbol> parse_haskell_symbol(std::string_view symbol);
+// `main` for the main package, and empty if the symbol does not tell.
+std::string unit_of_symbol(std::string_view symbol);
 
 // The binder without the marks of workers and specialisations, and with its instance if it is a
-// method: `show (ShowT)`. Empty for one that the compiler made up, such as `lvl` or `sat`.
+// method: `show (Show T)`. Empty for one that the compiler made up, such as `lvl` or `sat`.
 std::string written_name(std::string_view binder);
 
 // What a binder's name suggests, if its code has no source lines.
@@ -33,7 +35,5 @@ enum class CopyKind : std::uint8_t {
   floated,         // Perhaps a part of the function that it is named after: `f1`, `f_go`.
 };
 CopyKind copy_kind(std::string_view binder);
-
-std::string method_name(std::string_view method, std::string_view instance);
 
 }  // namespace evtool::symbols

@@ -53,6 +53,11 @@ const char* ProcedureFinder::special_frame(uint64_t address) const {
   return rts::special_frame_name(memory, address);
 }
 
+bool ProcedureFinder::is_return_point(uint64_t address) const {
+  FileMemory memory(file_, address);
+  return address % rts::word_size == 0 && rts::is_frame(rts::read_info_table(memory, address).type);
+}
+
 bool ProcedureFinder::jumps_to(uint64_t address, uint64_t target) const {
   FileMemory memory(file_, address);
   return file_.is_x86_64() && rts::x86_64::jump_target(memory, address) == target;

@@ -17,6 +17,7 @@ class ProcedureFinder {
                                                                std::uint64_t floor) const;
   // The RTS's name for the special frame that returns to `address`, or null.
   [[nodiscard]] const char* special_frame(std::uint64_t address) const;
+  [[nodiscard]] bool is_return_point(std::uint64_t address) const;
   // Whether the code at `address` is nothing but a jump to `target`.
   [[nodiscard]] bool jumps_to(std::uint64_t address, std::uint64_t target) const;
 

@@ -24,4 +24,17 @@ References find_references(const ElfFile& file, std::span<const CodeRange> proce
   return references;
 }
 
+std::map<uint64_t, uint64_t> find_call_sites(const ElfFile& file, CodeRange procedure) {
+  std::map<uint64_t, uint64_t> sites;
+  if (!file.is_x86_64()) return sites;
+  const std::string_view code =
+      file.bytes_at(procedure.low).substr(0, procedure.high - procedure.low);
+  rts::x86_64::for_each_target(code, procedure.low, [&](uint64_t target, std::size_t at) {
+    if (target % rts::word_size == 0 && target > procedure.low && target < procedure.high &&
+        rts::x86_64::takes_address(code, at))
+      sites.try_emplace(target, procedure.low + at);
+  });
+  return sites;
+}
+
 }  // namespace evtool::symbols

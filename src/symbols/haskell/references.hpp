@@ -15,4 +15,7 @@ using References = std::map<std::uint64_t, std::vector<std::uint64_t>>;
 // `procedures` must be in order of address. Empty for any processor but x86-64.
 References find_references(const ElfFile& file, std::span<const CodeRange> procedures);
 
+// From each return point of a procedure to the code that pushes it.
+std::map<std::uint64_t, std::uint64_t> find_call_sites(const ElfFile& file, CodeRange procedure);
+
 }  // namespace evtool::symbols

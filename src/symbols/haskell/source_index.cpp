@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <array>
 
+#include <zlib.h>
 #include "base/text.hpp"
 #include "symbols/haskell/haskell_name.hpp"
+#include "symbols/haskell/method_names.hpp"
 
 namespace evtool::symbols {
 namespace {
@@ -79,17 +81,22 @@ std::string defined_name(const Tokens& tokens) {
   return is_variable(tokens[0]) ? std::string(tokens[0]) : "";
 }
 
-// As GHC names a dictionary: the class and the type constructors of the head, run together.
+// The class and the type constructors of the head.
 std::string instance_name(const Tokens& head) {
-  std::string name;
+  std::vector<std::string_view> words;
   for (std::size_t i = 1; i < head.size() && head[i] != "where"; ++i) {
     const bool is_qualifier = i + 1 < head.size() && head[i + 1] == ".";
-    if (head[i] == "=>") name.clear();
-    if (is_upper(head[i][0]) && !is_qualifier) name += head[i];
-    if (head[i] == "[") name += "List";
+    if (head[i] == "=>") words.clear();
+    if (is_upper(head[i][0]) && !is_qualifier) words.push_back(head[i]);
+    if (head[i] == "[" && i + 1 < head.size() && !is_upper(head[i + 1][0]))
+      words.emplace_back("[a]");
+    if (head[i] == "[" && i + 1 < head.size() && is_upper(head[i + 1][0]))
+      words.emplace_back("List");
   }
-  return name;
+  return join(words, " ");
 }
+
+std::string_view without_instance(std::string_view name) { return name.substr(0, name.find(" (")); }
 
 // In a literate file only bird tracks and code blocks count.
 std::string_view code_of(std::string_view line, bool& in_block) {
@@ -101,6 +108,12 @@ std::string_view code_of(std::string_view line, bool& in_block) {
 
 }  // namespace
 
+std::uint32_t line_checksum(std::string_view line) {
+  line = trim(line);
+  return static_cast<std::uint32_t>(
+      crc32_z(0, reinterpret_cast<const Bytef*>(line.data()), line.size()));
+}
+
 SourceIndex::SourceIndex(std::string_view text, bool literate) {
   int comment_depth = 0;
   bool in_block = false;
@@ -110,6 +123,7 @@ SourceIndex::SourceIndex(std::string_view text, bool literate) {
   std::uint32_t number = 0;
   for (std::string_view line : split(text, '\n')) {
     ++number;
+    checksums_.push_back(line_checksum(line));
     if (literate) line = code_of(line, in_block);
     if (line.starts_with('#')) continue;
     const Tokens tokens = tokens_of(line, comment_depth);
@@ -120,6 +134,10 @@ SourceIndex::SourceIndex(std::string_view text, bool literate) {
       in_body = false;
       method_column = 0;
       start(number, defined_name(tokens));
+      if (tokens[0] == "instance") declarations_.back().instance = instance_name(tokens);
+      if ((tokens[0] == "data" || tokens[0] == "newtype") && tokens.size() > 1 &&
+          is_upper(tokens[1][0]))
+        declarations_.back().type = tokens[1];
       if (tokens[0] == "module" && tokens.size() > 1) {
         const std::string_view rest =
             line.substr(static_cast<std::size_t>(tokens[1].data() - line.data()));
@@ -137,7 +155,11 @@ SourceIndex::SourceIndex(std::string_view text, bool literate) {
       head.insert(head.end(), tokens.begin(), tokens.end());
       in_body = tokens.back() == "where";
     }
-    if (!declarations_.empty()) declarations_.back().last_line = number;
+    if (declarations_.empty()) continue;
+    declarations_.back().last_line = number;
+    for (const std::string_view token : tokens) {
+      if (is_variable(token) || is_operator(token[0])) declarations_.back().mentions.emplace(token);
+    }
   }
 }
 
@@ -153,6 +175,34 @@ const SourceIndex::Declaration* SourceIndex::find(std::uint32_t line) const {
 
 bool SourceIndex::declares(std::string_view name) const {
   return !name.empty() && std::ranges::count(declarations_, name, &Declaration::name) != 0;
+}
+
+std::string SourceIndex::generated_method_at(std::uint32_t line, std::string_view method) const {
+  const Declaration* found = find(line);
+  if (found != nullptr && !found->instance.empty()) return method_name(method, found->instance);
+  return found != nullptr && !found->type.empty() ? derived_method_name(method, found->type)
+                                                  : std::string(method);
+}
+
+bool SourceIndex::may_call(std::string_view caller, std::string_view callee) const {
+  std::vector<const Declaration*> reached;
+  std::set<std::string_view> seen;
+  const auto reach = [&](std::string_view name) {
+    if (!seen.insert(name).second) return;
+    for (const Declaration& declaration : declarations_) {
+      if (without_instance(declaration.name) == name) reached.push_back(&declaration);
+    }
+  };
+  reach(without_instance(caller));
+  // A method is also called by library code that is given its instance.
+  if (reached.empty() || contains(callee, " (")) return true;
+  while (!reached.empty()) {
+    const Declaration* declaration = reached.back();
+    reached.pop_back();
+    if (declaration->mentions.contains(callee)) return true;
+    for (const std::string& name : declaration->mentions) reach(name);
+  }
+  return false;
 }
 
 std::string_view SourceIndex::function_at(std::uint32_t line) const {

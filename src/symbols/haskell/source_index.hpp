@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -16,7 +17,15 @@ class SourceIndex {
   [[nodiscard]] const std::string& module() const { return module_; }
   // Empty where the line is not in a function or method that can be named with certainty.
   [[nodiscard]] std::string_view function_at(std::uint32_t line) const;
+  // A method that the compiler wrote for the instance or the type at `line`, with that instance.
+  [[nodiscard]] std::string generated_method_at(std::uint32_t line, std::string_view method) const;
+  // False if nothing that `caller` mentions leads to `callee`.
+  [[nodiscard]] bool may_call(std::string_view caller, std::string_view callee) const;
   [[nodiscard]] bool declares(std::string_view name) const;
+  // 0 if there is no such line.
+  [[nodiscard]] std::uint32_t checksum_at(std::uint32_t line) const {
+    return line - 1 < checksums_.size() ? checksums_[line - 1] : 0;
+  }
   // The first and last line of the declaration that holds `line`.
   [[nodiscard]] std::pair<std::uint32_t, std::uint32_t> extent_at(std::uint32_t line) const;
 
@@ -25,13 +34,20 @@ class SourceIndex {
     std::uint32_t first_line;
     std::uint32_t last_line;
     std::string name;
+    std::string instance = {};  // Of an instance's head.
+    std::string type = {};      // That it defines.
+    std::set<std::string, std::less<>> mentions = {};
   };
   [[nodiscard]] const Declaration* find(std::uint32_t line) const;
   void start(std::uint32_t line, std::string name);
 
   std::string module_ = "Main";
   std::vector<Declaration> declarations_;
+  std::vector<std::uint32_t> checksums_;
 };
+
+// It tells later whether the line has been edited.
+std::uint32_t line_checksum(std::string_view line);
 
 inline constexpr std::size_t largest_source_file = std::size_t{32} << 20;
 

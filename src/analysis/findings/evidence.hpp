@@ -1,0 +1,62 @@
+// All that a log says of one process. Each part is read when a rule first asks for it.
+#pragma once
+
+#include "analysis/dump/read_dump.hpp"
+#include "analysis/gc/causes.hpp"
+#include "analysis/gc/summary.hpp"
+#include "analysis/heap/bands.hpp"
+#include "analysis/heap/snapshots.hpp"
+#include "analysis/profile/own_profile.hpp"
+#include "analysis/profile/read_profile.hpp"
+#include "analysis/threads/read_threads.hpp"
+
+namespace evtool::analysis {
+
+struct GcEvidence {
+  GcEvidence(const query::LogView& view, std::size_t steps)
+      : run(std::make_shared<GcCollector>(view)), summary(*run, run->scanned.extent(), steps) {}
+
+  std::shared_ptr<GcCollector> run;
+  GcSummary summary;
+};
+
+class Evidence {
+ public:
+  explicit Evidence(query::Log& log, std::size_t steps = model::sparkline_steps,
+                    std::optional<Pattern> own_code = {});
+
+  // Of the part that was read first.
+  const query::ScanResult& scanned();
+  template <class Event>
+  bool has() {
+    return scanned().count(kind_of<Event>) != 0;
+  }
+
+  const GcEvidence& gc();
+  const CollectionCauses& causes();
+  LoggedThreads& threads();
+  // Only the first call's options count.
+  const std::shared_ptr<HeapBands>& bands(const HeapOptions& options = {});
+  const LoggedSnapshots& snapshots();
+  const LoggedDump& dump();
+  // Null if the log has no samples of this measure.
+  const LoadedProfile* profile(const std::string& measure);
+  // The user's costliest function among the samples of these threads at these times.
+  std::optional<OwnCost> own_function_during(const std::string& measure, ThreadSpans spans);
+
+ private:
+  LoadedProfile load(const std::string& measure, std::optional<ThreadSpans> during);
+
+  query::LogView view_;
+  std::size_t steps_;
+  std::optional<Pattern> own_code_;
+  std::optional<GcEvidence> gc_;
+  std::optional<CollectionCauses> causes_;
+  std::optional<LoggedThreads> threads_;
+  std::shared_ptr<HeapBands> bands_;
+  std::optional<LoggedSnapshots> snapshots_;
+  std::optional<LoggedDump> dump_;
+  std::map<std::string, LoadedProfile> profiles_;
+};
+
+}  // namespace evtool::analysis

@@ -1,0 +1,185 @@
+#include <fmt/format.h>
+
+#include "analysis/dump/dump_report.hpp"
+#include "analysis/findings/rules.hpp"
+#include "analysis/profile/waits.hpp"
+#include "base/escape.hpp"
+
+namespace evtool::analysis {
+
+using namespace model;
+
+namespace {
+
+std::string threads_labelled(u64 count, const std::string& group) {
+  return counted(count, "thread") +
+         (group.empty() ? "" : " labelled " + shorten(printable(group), 40));
+}
+
+std::optional<Finding> deadlock(const LoggedDump& dump) {
+  const auto cycles = dump.deadlocks();
+  if (cycles.empty()) return std::nullopt;
+  const std::string verdict = describe_deadlock(cycles[0]);
+  return Finding{.rule = "deadlock",
+                 .summary = verdict,
+                 .evidence = fmt::format("{} So the thread dump after {} shows.", verdict,
+                                         human_time(dump.time_ns)),
+                 .action =
+                     "Take locks in the same order everywhere, or do it in one STM transaction. A "
+                     "thunk must not need its own value.",
+                 .command = "dump",
+                 .cost = 2};
+}
+
+Finding contention_of(std::string evidence, std::optional<OwnCost> place, double cost) {
+  return {
+      .rule = "contention",
+      .summary = fmt::format("Threads queue for a lock{}, which is contention.", in_place(place)),
+      .evidence = std::move(evidence),
+      .action = "Do the slow work before taking the lock or after releasing it, or split the lock.",
+      .command = place ? "profile --wall --mine" : "threads",
+      .cost = cost,
+      .place = std::move(place)};
+}
+
+// A lock costs nothing while the capabilities have other work.
+std::optional<Finding> contention_in_events(Evidence& evidence) {
+  const LoggedThreads& threads = evidence.threads();
+  const ThreadTimes& all = threads.all;
+  const u64 elapsed_ns = threads.scheduler->extent().length();
+  if (all.queuers < 3 || all.queued.count < 30 ||
+      all.queued.total_ns < std::max(all.running_ns, elapsed_ns / 2) || threads.idle_share() < 0.25)
+    return std::nullopt;
+  const auto& [name, group] =
+      *std::ranges::max_element(threads.scheduler->groups, {},
+                                [](const auto& entry) { return entry.second.queued.total_ns; });
+  const LoadedProfile* wall = evidence.profile("wall");
+  const auto place = wall != nullptr ? longest_lock_wait(wall->profile) : std::nullopt;
+  return contention_of(
+      fmt::format("{} passed a lock from one to the next {}, and waited {} for it{}. They ran for "
+                  "{}, while the capabilities were {} idle.",
+                  threads_labelled(group.queuers, name), counted(group.queued.count, "time"),
+                  human_time(group.queued.total_ns), in_place(place), human_time(group.running_ns),
+                  percent(threads.idle_share())),
+      place, threads.idle_share());
+}
+
+// One thread at a time is at work in a function, nearly always, while others wait there for an
+// MVar.
+std::optional<Finding> contention_in_stacks(Evidence& evidence) {
+  const LoadedProfile* wall = evidence.profile("wall");
+  const auto place = wall != nullptr ? longest_lock_wait(wall->profile) : std::nullopt;
+  if (!place) return std::nullopt;
+  const u64 elapsed_ns = evidence.scanned().extent().length();
+  const double inside = ratio(time_past_lock(wall->profile, place->name), elapsed_ns);
+  const double waiting = ratio(place->weight.amount, elapsed_ns);
+  if (inside < 0.7 || inside > 1.15 || waiting < 1.5) return std::nullopt;
+  return contention_of(
+      fmt::format("On average {:.1f} threads wait for a lock{}, while one at a time gets past it.",
+                  waiting, in_place(place)),
+      place, waiting / (waiting + inside));
+}
+
+std::optional<Finding> starvation(Evidence& evidence) {
+  const LoggedThreads& threads = evidence.threads();
+  const auto& found = threads.scheduler->stalls.starvation;
+  if (!found) return std::nullopt;
+  const Stalls::LongRun& run = found->longest;
+  const ThreadSpans during{{run.thread, {run.time}}};
+  auto place = evidence.own_function_during("cpu", during);
+  const bool was_computing = place && 2 * place->weight.amount >= run.time.length() / 2;
+  if (!place) place = evidence.own_function_during("wall", during);
+  const std::string culprit = threads.name_of(run.thread);
+  return Finding{
+      .rule = "starvation",
+      .summary = fmt::format("Other threads starved while {} kept its capability for {}.", culprit,
+                             human_time(run.time.length())),
+      .evidence = fmt::format(
+          "For {}, {} {}{}, and {} had to wait for it.", human_time(run.time.length()), culprit,
+          run.is_foreign_call ? "was in a foreign call" : "ran without yielding", in_place(place),
+          threads.name_of(found->victim)),
+      .action = run.is_foreign_call
+                    ? "Link with -threaded. Without it, every foreign call stops all threads."
+                : was_computing
+                    ? "A thread gives way only when it allocates. Compile its module with "
+                      "-fno-omit-yields; if the time is in C, make the call `safe`."
+                    : "If it is in an unsafe foreign call, make that `safe`. If it is in a loop "
+                      "that does not allocate, compile with -fno-omit-yields.",
+      .flag = run.is_foreign_call ? "-threaded" : "-fno-omit-yields",
+      .command = "threads --table threads",
+      .cost = std::min(1.0, ratio(found->total_ns, threads.scheduler->extent().length())) + 0.01,
+      .place = std::move(place)};
+}
+
+// A pool is made at the start, and the requests that are under way at the end are all recent.
+std::optional<Finding> thread_leak(Evidence& evidence) {
+  constexpr std::size_t least_threads = 100;
+  const Scheduler& scheduler = *evidence.threads().scheduler;
+  std::map<std::string, std::vector<u64>> births;
+  for (const auto& [id, thread] : scheduler.threads) {
+    const bool lives =
+        thread.state == query::ThreadState::blocked || thread.state == query::ThreadState::runnable;
+    if (lives && thread.created_ns != 0 && thread.times.running_ns != 0)
+      births[scheduler.group_of(thread)].push_back(thread.created_ns);
+  }
+  const auto largest =
+      std::ranges::max_element(births, {}, [](const auto& entry) { return entry.second.size(); });
+  if (largest == births.end() || largest->second.size() < least_threads) return std::nullopt;
+  auto& [name, times] = *largest;
+  std::sort(times.begin(), times.end());
+  const Interval middle{times[times.size() / 4], times[times.size() * 3 / 4]};
+  if (middle.length() < std::max<u64>(scheduler.extent().length() / 4, 10'000'000))
+    return std::nullopt;
+  return Finding{
+      .rule = "thread_leak",
+      .summary = "Threads are started all through the run and never finish.",
+      .evidence = fmt::format("{} were started between {} and {}, and all were still waiting at "
+                              "the end. Each keeps its stack, and all that it refers to.",
+                              threads_labelled(times.size(), name), human_time(times.front()),
+                              human_time(times.back())),
+      .action =
+          "End each with what started it, as withAsync or bracket with killThread does. `evtool "
+          "dump PID` shows where they wait.",
+      .command = "threads",
+      .cost = 0.5};
+}
+
+// Sparks that are not needed do no harm while every capability has work.
+std::optional<Finding> wasted_sparks(Evidence& evidence) {
+  LoggedThreads& threads = evidence.threads();
+  const SparkCounters sparks = threads.counters.sparks().value_or(SparkCounters{});
+  const double busy = ratio(threads.all.running_ns, threads.scheduler->any_running_ns);
+  if (threads.capabilities < 2 || sparks.created < 100 || 4 * sparks.converted >= sparks.created ||
+      busy >= 1.3)
+    return std::nullopt;
+  const u64 most = std::max({sparks.gcd, sparks.fizzled, sparks.dud, sparks.overflowed});
+  return Finding{
+      .rule = "wasted_sparks",
+      .summary = fmt::format("Only {} of {} ran in parallel.", human_count(sparks.converted),
+                             counted(sparks.created, "spark")),
+      .evidence =
+          fmt::format("{} of {} were converted; {} fizzled, {} were collected, {} were duds and {} "
+                      "overflowed. On average {:.1f} of {} capabilities had work.",
+                      human_count(sparks.converted), counted(sparks.created, "spark"),
+                      human_count(sparks.fizzled), human_count(sparks.gcd), human_count(sparks.dud),
+                      human_count(sparks.overflowed), busy, threads.capabilities),
+      .action = most == sparks.overflowed
+                    ? "Make fewer and larger sparks, as parListChunk and parBuffer do."
+                : most == sparks.dud
+                    ? "The values were evaluated already. Spark them before anything forces them."
+                    : "Spark one value and work on another meanwhile, as in a `par` b `pseq` a + "
+                      "b, and use the very value that was sparked.",
+      .command = "threads",
+      .cost = threads.idle_share()};
+}
+
+}  // namespace
+
+void find_thread_faults(Evidence& evidence, Findings& findings) {
+  add_finding(findings, deadlock(evidence.dump()));
+  if (!evidence.has<RunThread>()) return add_finding(findings, contention_in_stacks(evidence));
+  for (const auto rule : {contention_in_events, starvation, thread_leak, wasted_sparks})
+    add_finding(findings, rule(evidence));
+}
+
+}  // namespace evtool::analysis

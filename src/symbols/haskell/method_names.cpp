@@ -1,0 +1,76 @@
+#include "symbols/haskell/method_names.hpp"
+
+#include <fmt/format.h>
+
+#include <array>
+
+#include "base/text.hpp"
+
+namespace evtool::symbols {
+
+namespace {
+
+struct KnownClass {
+  std::string_view name;
+  std::string_view methods;
+};
+
+constexpr std::array<KnownClass, 25> known_classes{{
+    {"Eq", "== /="},
+    {"Ord", "compare < <= > >= max min"},
+    {"Show", "show showsPrec showList"},
+    {"Read", "readPrec readsPrec readList readListPrec"},
+    {"Enum", "succ pred toEnum fromEnum enumFrom enumFromTo enumFromThen enumFromThenTo"},
+    {"Ix", "range index unsafeIndex inRange rangeSize"},
+    {"Num", "+ - * negate abs signum fromInteger"},
+    {"Integral", "quot rem div mod quotRem divMod toInteger"},
+    {"Fractional", "/ recip fromRational"},
+    {"RealFrac", "properFraction truncate round ceiling floor"},
+    {"Semigroup", "<> sconcat stimes"},
+    {"Monoid", "mempty mappend mconcat"},
+    {"Functor", "fmap <$"},
+    {"Applicative", "pure <*> liftA2 *> <*"},
+    {"Alternative", "empty <|> some many"},
+    {"Monad", ">>= >> return"},
+    {"Foldable",
+     "fold foldMap foldr foldl foldl' foldr' toList length elem sum product maximum minimum"},
+    {"Traversable", "traverse sequenceA mapM sequence"},
+    {"Data", "gfoldl gunfold gmapT gmapQ gmapM"},
+    {"Generic", "from to"},
+    {"NFData", "rnf"},
+    {"Hashable", "hash hashWithSalt"},
+    {"Binary", "get put putList"},
+    {"ToJSON", "toJSON toEncoding toJSONList toEncodingList"},
+    {"FromJSON", "parseJSON parseJSONList"},
+}};
+
+std::string_view class_of_method(std::string_view method) {
+  const std::string word = fmt::format(" {} ", method);
+  for (const KnownClass& known : known_classes) {
+    if (contains(fmt::format(" {} ", known.methods), word)) return known.name;
+  }
+  return "";
+}
+
+}  // namespace
+
+std::string method_name(std::string_view method, std::string_view instance) {
+  return fmt::format("{} ({})", method, instance);
+}
+
+std::string method_in_dictionary(std::string_view method, std::string_view dictionary) {
+  const std::string_view of_class = class_of_method(method);
+  std::string_view type = dictionary;
+  if (of_class.empty() || !strip_prefix(type, of_class) || type.empty() || is_lower(type[0]))
+    return method_name(method, dictionary);
+  return method_name(method,
+                     fmt::format("{} {}", of_class, type == "List" || type == "[]" ? "[a]" : type));
+}
+
+std::string derived_method_name(std::string_view method, std::string_view type) {
+  const std::string_view of_class = class_of_method(method);
+  return of_class.empty() ? std::string(method)
+                          : method_name(method, fmt::format("{} {}", of_class, type));
+}
+
+}  // namespace evtool::symbols
