@@ -17,6 +17,8 @@ constexpr bool implements_waiting(std::string_view module) {
                              [&](const char* prefix) { return module.starts_with(prefix); });
 }
 
+inline constexpr std::string_view spark_thread_label = "spark evaluator";
+
 // The labels that the threads which manage I/O and timers give themselves.
 constexpr bool is_manager_label(std::string_view label) {
   return label == "TimerManager" || label.starts_with("IOManager");

@@ -25,7 +25,7 @@ NODE_MODULES = ROOT / "node_modules"
 SANITIZED = b"__asan_init" in EVTOOL.read_bytes()
 GHC = subprocess.check_output(["ghc", "--numeric-version"], text=True).strip()
 GHC_VERSION = tuple(map(int, GHC.split(".")))
-REPORTS = ["info", "gc-report", "timings", "profile", "heap", "threads"]
+REPORTS = ["explain", "info", "gc-report", "timings", "profile", "heap", "threads"]
 FORMATS = ["text", "json", "csv", "markdown"]
 
 

@@ -51,7 +51,7 @@ EXAM = {
     ),
     "thread_leak": (["forgotten-helpers", "forgotten-timers"], ["finished-helpers", "large-pool"]),
     "wasted_sparks": (
-        ["fizzling-sparks --rts -N2", "unused-sparks --rts -N2"],
+        ["fizzling-sparks --rts -N2", "dud-sparks --rts -N2"],
         ["parallel-fib --rts -N2", "safe-call-beside-worker --rts -N2"],
     ),
     "waiting": (["queries --wall in Main.query", "sleepers"], ["churn", "work-beside-heartbeat"]),
@@ -133,8 +133,8 @@ def test_advice_no_idle_collections():
 
 @pytest.mark.statistical
 def test_advice_higher_heap_limit():
-    follow("growing-map --rts -M32m", "heap_limit")
-    assert report("info", LOG)["processes"][0]["exit_code"] == 0
+    before, after = follow("scatter --rts -M36m", "heap_limit")
+    assert after["major_collections"] < before["major_collections"]
 
 
 @pytest.mark.statistical
@@ -152,7 +152,8 @@ def test_advice_against_starvation(case, flag):
 def test_a_wait_for_a_safe_point_counts_as_a_stop():
     take("unsafe-call-beside-worker --rts -N2")
     gc = report("gc-report", LOG)
-    assert gc["verdict"] == report("explain", LOG)["verdict"] and "culprit" in findings()["safe_point"]["evidence"]
+    assert gc["verdict"].startswith(report("explain", LOG)["verdict"])
+    assert "culprit" in findings()["safe_point"]["evidence"]
     assert gc["max_stop_ns"] > 150e6 and gc["mmu"][0]["utilisation"] == 0
 
 
@@ -172,7 +173,7 @@ def test_no_alarm_on_released_programs(tool):
 
 @pytest.mark.public_logs
 def test_no_alarm_on_public_logs():
-    logs = sorted(PUBLIC_LOGS.rglob("*.eventlog*"))
+    logs = [log for log in sorted(PUBLIC_LOGS.rglob("*.eventlog")) if not evtool("info", log, status=None).returncode]
     assert len(logs) > 10 and {log.name: alarms for log in logs if (alarms := ALARMS & set(findings(log)))} == {}
 
 

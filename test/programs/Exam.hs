@@ -12,7 +12,7 @@ import Data.IORef
 import qualified Data.IntMap.Strict as M
 import Data.List
 import qualified Data.Map.Lazy as Lazy
-import Foreign.C.Types
+import Foreign.C
 import Foreign.StablePtr
 import GHC.Clock
 import GHC.Conc hiding (withMVar)
@@ -22,6 +22,8 @@ import System.Mem
 
 foreign import ccall unsafe "usleep" unsafeSleep :: CUInt -> IO CInt
 foreign import ccall safe "usleep" safeSleep :: CUInt -> IO CInt
+-- The timer of a runtime without threads would cut usleep short.
+foreign import ccall safe "system" safeCommand :: CString -> IO CInt
 
 -- Allocates, and keeps nothing.
 {-# NOINLINE churn #-}
@@ -126,6 +128,10 @@ hang actions = mapM_ (start forkIO "locker") actions >> threadDelay 500000 >> pu
 sparks :: (Integer -> Integer -> Integer) -> IO ()
 sparks combine = print (foldl' (\total n -> combine (fib (17 + n `mod` 2)) total) 0 [1 .. 3000 :: Int])
 
+{-# NOINLINE spark #-}
+spark :: a -> ()
+spark x = x `par` ()
+
 parallelFib :: Int -> Integer
 parallelFib n | n < 22 = fib n
               | otherwise = let a = parallelFib (n - 1); b = parallelFib (n - 2) in a `par` (b `pseq` a + b)
@@ -164,7 +170,7 @@ exam name = case name of
   "idle-pool" -> newChan >>= \c -> replicateM_ 8 (forkIO (forever (readChan c >>= churn))) >> times 100 (\i -> writeChan c i >> threadDelay 5000)
   "spin-beside-heartbeat" -> besideHeartbeat (void (evaluate (spin 700000000 1)))
   "unsafe-call-beside-heartbeat" -> besideHeartbeat (void (unsafeSleep 900000))
-  "safe-call-beside-heartbeat" -> besideHeartbeat (void (safeSleep 900000))
+  "safe-call-beside-heartbeat" -> besideHeartbeat (void (withCString "sleep 0.9" safeCommand))
   "work-beside-heartbeat" -> besideHeartbeat (during 0.7 churn)
   "spin-alone" -> print (spin 400000000 1)
   "forgotten-helpers" -> during 0.5 (\i -> newTVarIO False >>= \t -> start forkIO ("helper " ++ show i) (atomically (readTVar t >>= (`unless` retry))) >> churn i >> yield)
@@ -172,7 +178,7 @@ exam name = case name of
   "finished-helpers" -> during 0.5 (join . start forkIO "helper" . churn)
   "large-pool" -> newEmptyMVar >>= \jobs -> replicateM_ 300 (forkIO (forever (takeMVar jobs >>= churn))) >> during 1 (putMVar jobs)
   "fizzling-sparks" -> sparks (\x total -> x `par` (x `pseq` x + total))
-  "unused-sparks" -> times 200000 (\i -> fib (3 + i `mod` 2) `par` evaluate (fib (5 + i `mod` 2)))
+  "dud-sparks" -> times 3000 (\i -> evaluate (fib (15 + i `mod` 2)) >>= evaluate . spark)
   "parallel-fib" -> print (parallelFib 36)
   "fib" -> print (fib 35)
   "lookups" -> let known = map show [1 .. 2000 :: Int] in times 60 (evaluate . lookUp known . (+ 5000))

@@ -38,18 +38,18 @@ TEST_CASE("workers and specialisations fold into their function") {
   CHECK(symbols::written_name("$wleaf") == "leaf");
   CHECK(symbols::written_name("$w$sinsert") == "insert");
   CHECK(symbols::written_name("fromList_$sgo") == "go");
-  CHECK(symbols::written_name("$fShowT_$cshow") == "show (ShowT)");
+  CHECK(symbols::written_name("$fShowT_$cshow") == "show (Show T)");
   CHECK(symbols::written_name("$w$cshowsPrec") == "showsPrec");
   CHECK(symbols::written_name("$dmfoldr") == "foldr (default)");
   CHECK(symbols::written_name("$fShowT2") == "(instance ShowT)");
-  CHECK(symbols::written_name("$fMonadApp_$s$fMonadExceptT_$c>>=") == ">>= (MonadExceptT)");
+  CHECK(symbols::written_name("$fMonadApp_$s$fMonadExceptT_$c>>=") == ">>= (Monad ExceptT)");
   CHECK(symbols::written_name("$fShow(,)_itos'") == "itos'");
-  CHECK(symbols::written_name("$fShowT_go1") == "go1 (ShowT)");
+  CHECK(symbols::written_name("$fShowT_go1") == "go1 (Show T)");
   CHECK(symbols::written_name("$sinsertWith_$sgo8") == "insertWith");
-  CHECK(symbols::written_name("$fOrdList_$s$ccompare1") == "compare (OrdList)");
-  CHECK(symbols::written_name("$fEqT_$c==2") == "== (EqT)");
+  CHECK(symbols::written_name("$fOrdList_$s$ccompare1") == "compare (Ord [a])");
+  CHECK(symbols::written_name("$fEqT_$c==2") == "== (Eq T)");
   CHECK(symbols::written_name("$w$c==2") == "==2");
-  CHECK(symbols::written_name("$fFoldableT_$cfoldl1") == "foldl1 (FoldableT)");
+  CHECK(symbols::written_name("$fFoldableT_$cfoldl1") == "foldl1 (Foldable T)");
   for (const char* own : {"foldl1", "snake_case", "$", "$!", "<$>"})
     CHECK(symbols::written_name(own) == own);
   for (const char* made_up : {"lvl12", "sat", "ds1", "$dOrd"})
@@ -105,9 +105,9 @@ Just p = Nothing
                                                "<|>",
                                                "",
                                                "",
-                                               "show (ShowT)",
-                                               "showsPrec (ShowT)",
-                                               "showsPrec (ShowT)",
+                                               "show (Show T)",
+                                               "showsPrec (Show T)",
+                                               "showsPrec (Show T)",
                                                "",
                                                "m (default)",
                                                ""};

@@ -127,7 +127,14 @@ std::optional<Finding> waiting(Evidence& evidence, const TimeSplit& split) {
 void find_costly_code(Evidence& evidence, const TimeSplit& split, Findings& findings) {
   add_finding(findings, allocator(evidence, findings));
   std::optional<Finding> waits = waiting(evidence, split);
-  add_finding(findings, waits ? std::move(waits) : hot_function(evidence, split));
+  if (waits) return add_finding(findings, std::move(waits));
+  std::optional<Finding> hot = hot_function(evidence, split);
+  const auto forced = std::ranges::find(findings, "forced_gc", &Finding::rule);
+  if (!hot || forced == findings.end() || forced->cost < 0.5)
+    return add_finding(findings, std::move(hot));
+  // A forced collection is sampled below its caller, which has then done nothing else wrong.
+  forced->place = hot->place;
+  forced->evidence += fmt::format(" They are sampled{}.", in_place(hot->place));
 }
 
 }  // namespace evtool::analysis

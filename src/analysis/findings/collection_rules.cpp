@@ -15,6 +15,10 @@ std::optional<Finding> safe_point(Evidence& evidence) {
   const double share = std::min(1.0, ratio(gc.syncs.sum(), gc.extent.length()));
   const bool has_long_waits = gc.long_syncs_ns >= 50'000'000 && is_costly(gc.long_syncs_ns, gc);
   if (!has_long_waits && (share < 0.4 || gc.syncs.sum() < 100'000'000)) return std::nullopt;
+  const char* slow_to_stop =
+      "Make a slow foreign call `safe`, and compile a loop that does not allocate with "
+      "-fno-omit-yields. If there is neither, the program has more capabilities than free cores: "
+      "lower +RTS -N.";
   Finding finding{
       .rule = "safe_point",
       .summary = fmt::format("Threads stood waiting for collections to begin for {} of {}.",
@@ -22,17 +26,18 @@ std::optional<Finding> safe_point(Evidence& evidence) {
       .evidence = fmt::format("A collection begins only when every thread has stopped. Waiting for "
                               "that took {} of the run, and up to {} at a time.",
                               percent(share), human_time(gc.syncs.max())),
-      .action =
-          "Make a slow foreign call `safe`, and compile a loop that does not allocate with "
-          "-fno-omit-yields. If there is neither, the program has more capabilities than free "
-          "cores: lower +RTS -N.",
+      .action = has_long_waits ? slow_to_stop
+                               : "The waits are many and short, as when each collection must wake "
+                                 "capabilities that have no work or no free core. Lower +RTS -N, "
+                                 "or collect less often with a larger -A.",
       .command = "gc-report --table mmu",
-      .cost = share};
+      .cost = has_long_waits ? share : share / 2};
   if (!evidence.has<StopThread>()) return finding;
   const auto& hold_ups = evidence.threads().scheduler->stalls.hold_ups;
   const auto worst = std::ranges::max_element(
       hold_ups, {}, [](const auto& entry) { return entry.second.total_ns; });
   if (worst == hold_ups.end() || worst->second.total_ns < gc.syncs.sum() / 4) return finding;
+  finding.action = slow_to_stop;
   const ThreadSpans waits{{worst->first, worst->second.first_waits}};
   finding.place = evidence.own_function_during("cpu", waits);
   if (!finding.place) finding.place = evidence.own_function_during("wall", waits);

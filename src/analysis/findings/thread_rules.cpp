@@ -4,6 +4,7 @@
 #include "analysis/findings/rules.hpp"
 #include "analysis/profile/waits.hpp"
 #include "base/escape.hpp"
+#include "rts/libraries.hpp"
 
 namespace evtool::analysis {
 
@@ -116,9 +117,12 @@ std::optional<Finding> thread_leak(Evidence& evidence) {
   constexpr std::size_t least_threads = 100;
   const Scheduler& scheduler = *evidence.threads().scheduler;
   std::map<std::string, std::vector<u64>> births;
+  const u64 exit_ns = scheduler.extent().end_ns - scheduler.extent().length() / 4;
   for (const auto& [id, thread] : scheduler.threads) {
-    const bool lives =
-        thread.state == query::ThreadState::blocked || thread.state == query::ThreadState::runnable;
+    const bool lives = thread.state == query::ThreadState::blocked ||
+                       thread.state == query::ThreadState::runnable ||
+                       (thread.state == query::ThreadState::finished && thread.ran_unwoken &&
+                        thread.ended_ns >= exit_ns);
     if (lives && thread.created_ns != 0 && thread.times.running_ns != 0)
       births[scheduler.group_of(thread)].push_back(thread.created_ns);
   }
@@ -149,8 +153,11 @@ std::optional<Finding> wasted_sparks(Evidence& evidence) {
   LoggedThreads& threads = evidence.threads();
   const SparkCounters sparks = threads.counters.sparks().value_or(SparkCounters{});
   const double busy = ratio(threads.all.running_ns, threads.scheduler->any_running_ns);
+  const auto evaluators = threads.scheduler->groups.find(std::string(rts::spark_thread_label));
+  const u64 in_sparks_ns =
+      evaluators != threads.scheduler->groups.end() ? evaluators->second.running_ns : 0;
   if (threads.capabilities < 2 || sparks.created < 100 || 4 * sparks.converted >= sparks.created ||
-      busy >= 1.3)
+      busy >= 1.3 || 5 * in_sparks_ns >= threads.all.running_ns)
     return std::nullopt;
   const u64 most = std::max({sparks.gcd, sparks.fizzled, sparks.dud, sparks.overflowed});
   return Finding{
@@ -170,7 +177,7 @@ std::optional<Finding> wasted_sparks(Evidence& evidence) {
                     : "Spark one value and work on another meanwhile, as in a `par` b `pseq` a + "
                       "b, and use the very value that was sparked.",
       .command = "threads",
-      .cost = threads.idle_share()};
+      .cost = 1 - busy / threads.capabilities};
 }
 
 }  // namespace

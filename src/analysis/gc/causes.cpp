@@ -1,7 +1,10 @@
 #include "analysis/gc/causes.hpp"
 
+#include <set>
+
 #include "query/scan.hpp"
 #include "rts/flag_values.hpp"
+#include "rts/libraries.hpp"
 
 namespace evtool::analysis {
 
@@ -11,6 +14,14 @@ namespace {
 
 // The runtime notices idleness at a tick of its timer, so no sooner than this.
 constexpr u64 least_idle_ns = 8'000'000;
+
+// The runtime wakes its I/O managers to start an idle collection, so their runs are not activity.
+struct Managers {
+  void on(const RawEvent& /*raw*/, const ThreadLabel& e) {
+    if (rts::is_manager_label(e.text)) threads.insert(e.thread);
+  }
+  std::set<u32> threads;
+};
 
 // What the leader of each collection did just before: `performGC` is a foreign call.
 struct Triggers {
@@ -22,6 +33,7 @@ struct Triggers {
   };
 
   void on(const RawEvent& raw, const StopThread& e) {
+    if (managers.threads.contains(e.thread)) return;
     caps[raw.cap].stopped_ns = raw.time_ns;
     caps[raw.cap].status = e.status;
   }
@@ -56,6 +68,7 @@ struct Triggers {
 
   Interval window;
   bool can_idle;
+  const Managers& managers;
   CollectionCauses& causes;
   query::PerCap<Cap> caps = {};
 };
@@ -67,7 +80,9 @@ CollectionCauses::CollectionCauses(const query::LogView& view, GcCollector& run)
       rts::flag_number(run.process.flags, "-I").value_or(rts::default_idle_seconds);
   const bool can_idle = run.process.is_threaded() != false && idle_seconds != 0;
   if (run.scanned.count(kind_of<StopThread>) != 0 && run.scanned.count(kind_of<GcStatsGhc>) != 0) {
-    Triggers triggers{view.window, can_idle, *this};
+    Managers managers;
+    query::scan(view, managers);
+    Triggers triggers{view.window, can_idle, managers, *this};
     query::scan(view, triggers);
     return;
   }

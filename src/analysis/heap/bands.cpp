@@ -71,11 +71,15 @@ void HeapBands::find_growth() {
     std::array<u64, quarters> least{};
     std::array<u64, quarters> present{};
   };
+  // Growth may be spread over so many bands that none has a hundredth of the heap.
+  u64 least_bytes = 0;
+  for (const u32 id : order) least_bytes = std::max(least_bytes, bands[id].peak_bytes / 10);
+  least_bytes = std::min(least_bytes, peak_bytes / 100);
   std::map<u32, Floors> of_band;
   for (const u32 id : order) {
     const Band& band = bands[id];
     if (band.peak_census >= quarters && 2 * band.peak_census >= count &&
-        band.peak_bytes >= peak_bytes / 100)
+        band.peak_bytes >= least_bytes)
       of_band[id] = {};
   }
   u64 index = 0;

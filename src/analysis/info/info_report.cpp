@@ -108,7 +108,7 @@ std::string suggestions(const EventCounts& counts) {
     }
     return false;
   };
-  std::vector<std::string_view> commands;
+  std::vector<std::string_view> commands{"explain"};
   for (const ReportKind* report : reports_in_page_order()) {
     if (std::ranges::any_of(report->events, has)) commands.push_back(report->command);
   }

@@ -82,6 +82,8 @@ void Scheduler::on(const RawEvent& raw, const RunThread& e) {
   Thread& started = thread(e.thread);
   if (Thread* displaced = caps[raw.cap].thread)
     enter(*displaced, query::ThreadState::unknown, raw.time_ns);
+  started.ran_unwoken =
+      started.state == query::ThreadState::blocked && started.status != stop::foreign_call;
   if (started.state == query::ThreadState::blocked) end_wait(started, nullptr, raw.time_ns);
   const bool has_run = started.times.running_ns != 0;
   const u64 waited_before_ns = started.times.runnable_ns;
@@ -108,6 +110,7 @@ void Scheduler::on(const RawEvent& raw, const StopThread& e) {
   if (stopped.state == query::ThreadState::running && extent_.contains(raw.time_ns))
     stalls.stop({{stopped.since_ns, raw.time_ns}, e.thread, raw.cap});
   enter(stopped, next, raw.time_ns);
+  stopped.ended_ns = raw.time_ns;
   stopped.status = code_name(Role::stop_status, e.status).empty() ? stop::blocked : e.status.value;
   if (next == query::ThreadState::blocked && extent_.contains(raw.time_ns))
     ++stopped.times.blocking(stopped.status).count;

@@ -59,6 +59,9 @@ class Scheduler {
     u32 label = 0;
     u32 id = 0;
     u64 created_ns = 0;
+    u64 ended_ns = 0;
+    // Its last run followed a wait that nothing ended, as when the runtime kills it at exit.
+    bool ran_unwoken = false;
     WaitHistory history;
     ThreadTimes times;
   };
