@@ -123,7 +123,7 @@ def test_advice_sequential_collection():
 @pytest.mark.statistical
 def test_advice_leak_leads_to_the_band():
     gc, advice = measure(program="Mean", flags=("-DLEAK",))
-    assert "leak" in gc["verdict"]
+    assert gc["verdict"].startswith("Live data grew")
     # With -i0 a census follows each collection, however fast the machine is.
     record(haskell("Mean", "-DLEAK"), flags=["--rts", advice["leak"]["flag"] + " -i0 -A24m"])
     heap = report("heap", "out.eventlog")

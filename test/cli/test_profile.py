@@ -160,9 +160,9 @@ RUNS_IN_SPAN = {
     "inlining": ["Main.inlining", "Library.mix"],
     "specialising": ["Main.specialising", "Library.power"],
     "counting": ["Main.counting", "insertWith (specialised in Main)"],
-    "area": ["Library.area (ShapeRing)"],
-    "perimeter": ["Library.perimeter (default)", "Library.area (ShapeRing)"],
-    "derived": ["Main.== (EqTree)", "Main.grow"],
+    "area": ["Library.area (Shape Ring)"],
+    "perimeter": ["Library.perimeter (default)", "Library.area (Shape Ring)"],
+    "derived": ["Main.== (Eq Tree)", "Main.grow"],
 }
 
 

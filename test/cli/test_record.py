@@ -72,7 +72,7 @@ def assert_samples_fall_in_collections(path):
 def test_the_log_stands_alone():
     shutil.copy(haskell("Split", "-g"), "split")
     done = evtool("record", "./split", env={**os.environ, "SECRET": "hunter2"})
-    assert "next: evtool profile split.eventlog" in done.stderr
+    assert "next: evtool explain split.eventlog, or evtool profile split.eventlog" in done.stderr
     os.remove("split")
     assert os.listdir() == ["split.eventlog"] and b"hunter2" not in Path("split.eventlog").read_bytes()
     for order in ["time", "file"]:

@@ -41,10 +41,12 @@ TEST_CASE("workers and specialisations fold into their function") {
   CHECK(symbols::written_name("$fShowT_$cshow") == "show (Show T)");
   CHECK(symbols::written_name("$w$cshowsPrec") == "showsPrec");
   CHECK(symbols::written_name("$dmfoldr") == "foldr (default)");
-  CHECK(symbols::written_name("$fShowT2") == "(instance ShowT)");
+  // Any method of the instance may use these, so they are named after their callers.
+  CHECK(symbols::written_name("$fShowT2").empty());
+  CHECK(symbols::written_name("$fShowT_go1").empty());
   CHECK(symbols::written_name("$fMonadApp_$s$fMonadExceptT_$c>>=") == ">>= (Monad ExceptT)");
   CHECK(symbols::written_name("$fShow(,)_itos'") == "itos'");
-  CHECK(symbols::written_name("$fShowT_go1") == "go1 (Show T)");
+  
   CHECK(symbols::written_name("$sinsertWith_$sgo8") == "insertWith");
   CHECK(symbols::written_name("$fOrdList_$s$ccompare1") == "compare (Ord [a])");
   CHECK(symbols::written_name("$fEqT_$c==2") == "== (Eq T)");
@@ -62,8 +64,9 @@ TEST_CASE("a binder without source lines is classed by its name") {
   CHECK(symbols::copy_kind("lvl3") == symbols::CopyKind::loop);
   CHECK(symbols::copy_kind("$wunsafeDrop") == symbols::CopyKind::worker);
   CHECK(symbols::copy_kind("main_go9") == symbols::CopyKind::floated);
+  CHECK(symbols::copy_kind("$fShowT2") == symbols::CopyKind::loop);
   for (const char* own :
-       {"field", "$WNode", "$w$c==", "$fEqT_$c==", "$fShowT2", "$s$fEqMaybe_$c/="})
+       {"field", "$WNode", "$w$c==", "$fEqT_$c==", "$s$fEqMaybe_$c/="})
     CHECK(symbols::copy_kind(own) == symbols::CopyKind::none);
 }
 

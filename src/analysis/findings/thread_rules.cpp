@@ -32,10 +32,10 @@ std::optional<Finding> deadlock(const LoggedDump& dump) {
                  .cost = 2};
 }
 
-Finding contention_of(std::string evidence, std::optional<OwnCost> place, double cost) {
+Finding contention_of(const std::string& who, std::string evidence, std::optional<OwnCost> place, double cost) {
   return {
       .rule = "contention",
-      .summary = fmt::format("Threads queue for a lock{}, which is contention.", in_place(place)),
+      .summary = fmt::format("{} queue for a lock{}, which is contention.", who, in_place(place)),
       .evidence = std::move(evidence),
       .action = "Do the slow work before taking the lock or after releasing it, or split the lock.",
       .command = place ? "profile --wall --mine" : "threads",
@@ -56,7 +56,7 @@ std::optional<Finding> contention_in_events(Evidence& evidence) {
                                 [](const auto& entry) { return entry.second.queued.total_ns; });
   const LoadedProfile* wall = evidence.profile("wall");
   const auto place = wall != nullptr ? longest_lock_wait(wall->profile) : std::nullopt;
-  return contention_of(
+  return contention_of(threads_labelled(group.queuers, name),
       fmt::format("{} passed a lock from one to the next {}, and waited {} for it{}. They ran for "
                   "{}, while the capabilities were {} idle.",
                   threads_labelled(group.queuers, name), counted(group.queued.count, "time"),
@@ -75,7 +75,7 @@ std::optional<Finding> contention_in_stacks(Evidence& evidence) {
   const double inside = ratio(time_past_lock(wall->profile, place->name), elapsed_ns);
   const double waiting = ratio(place->weight.amount, elapsed_ns);
   if (inside < 0.7 || inside > 1.15 || waiting < 1.5) return std::nullopt;
-  return contention_of(
+  return contention_of("Threads",
       fmt::format("On average {:.1f} threads wait for a lock{}, while one at a time gets past it.",
                   waiting, in_place(place)),
       place, waiting / (waiting + inside));
@@ -122,7 +122,7 @@ std::optional<Finding> thread_leak(Evidence& evidence) {
     const bool lives = thread.state == query::ThreadState::blocked ||
                        thread.state == query::ThreadState::runnable ||
                        (thread.state == query::ThreadState::finished && thread.ran_unwoken &&
-                        thread.ended_ns >= exit_ns);
+                        thread.since_ns >= exit_ns);
     if (lives && thread.created_ns != 0 && thread.times.running_ns != 0)
       births[scheduler.group_of(thread)].push_back(thread.created_ns);
   }

@@ -159,8 +159,8 @@ Table advice_table(const Findings& all) {
                {"memory_cost_bytes", "", Unit::bytes, data_only}}};
   table.form = TableForm::prose;
   for (const Finding& advice : all) {
-    table.rows.push_back(
-        {advice.rule, advice.flag, advice.evidence, advice.action, advice.memory_cost_bytes});
+    // Scripts know growing live data by the rule's name in the first release.
+    table.rows.push_back({advice.rule == "growth" ? "leak" : advice.rule, advice.flag, advice.evidence, advice.action, advice.memory_cost_bytes});
   }
   return table;
 }

@@ -54,14 +54,13 @@ class Scheduler {
     u64 since_ns = 0;
     u64 gc_then_ns = 0;
     query::ThreadState state = query::ThreadState::unknown;
+    // Its last run followed a wait that nothing ended, as when the runtime kills it at exit.
+    bool ran_unwoken = false;
     u16 status = 0;
     u16 cap = no_cap;
     u32 label = 0;
     u32 id = 0;
     u64 created_ns = 0;
-    u64 ended_ns = 0;
-    // Its last run followed a wait that nothing ended, as when the runtime kills it at exit.
-    bool ran_unwoken = false;
     WaitHistory history;
     ThreadTimes times;
   };
