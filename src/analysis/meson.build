@@ -22,6 +22,7 @@ analysis_dep = declare_dependency(
       'heap/censuses.cpp',
       'heap/heap_report.cpp',
       'heap/info_table_names.cpp',
+      'heap/retained_profile.cpp',
       'heap/retainers_report.cpp',
       'heap/snapshots.cpp',
       'info/info_report.cpp',

@@ -36,13 +36,17 @@ Report run_profile(query::Log& log, const ReportRequest& request) {
   options.measure = request.measure;
   ProfileViews views;
   views.modules = true;
+  views.own = true;
   return profile_report(read_profile(log, options), views);
 }
 
 Report run_heap(query::Log& log, const ReportRequest& request) {
   constexpr std::size_t band_steps = 256;
   HeapOptions options;
-  if (request.audience == Audience::page) options.steps = options.shape_steps = band_steps;
+  if (request.audience == Audience::page) {
+    options.steps = options.shape_steps = band_steps;
+    options.joins_censuses = true;
+  }
   return heap_report(log, options);
 }
 
@@ -107,7 +111,9 @@ std::span<const ReportKind> all_reports() {
        .run = run_gc,
        .tables = {{"generations", "generation", {"elapsed_ns", "copied_bytes", "collections"}}},
        .variation = Variation::repeatable,
-       .exceptions = {},
+       // These depend on where a major collection happens to fall, which any small change shifts.
+       .exceptions = {"max_heap_bytes", "max_live_bytes", "max_slop_bytes",
+                      "max_large_objects_bytes", "max_compact_bytes", "max_fragmentation_bytes"},
        .events = {"gc_start", "gc_details"},
        .page_position = 4},
       {.name = "timings",
@@ -123,7 +129,8 @@ std::span<const ReportKind> all_reports() {
       {.name = "profile",
        .command = "profile",
        .run = run_profile,
-       .tables = {{"functions", "name", {"total_share", "self_share"}},
+       .tables = {{"functions", "name", {"total_share", "self_share", "self_ns", "self_bytes"}},
+                  {"mine", "name", {"self", "self_ns", "self_bytes"}},
                   {"modules", "name", {"self_share"}}},
        .variation = Variation::sampled,
        .exceptions = {},
@@ -133,7 +140,7 @@ std::span<const ReportKind> all_reports() {
       {.name = "alloc",
        .command = "profile --alloc",
        .run = run_alloc,
-       .tables = {{"functions", "name", {"self_bytes"}}},
+       .tables = {{"functions", "name", {"self_bytes"}}, {"mine", "name", {"self_bytes"}}},
        .variation = Variation::sampled,
        .exceptions = {},
        .events = {},
@@ -141,7 +148,7 @@ std::span<const ReportKind> all_reports() {
       {.name = "wall",
        .command = "profile --wall",
        .run = run_wall,
-       .tables = {{"functions", "name", {"self_ns"}}},
+       .tables = {{"functions", "name", {"self_ns"}}, {"mine", "name", {"self_ns"}}},
        .variation = Variation::sampled,
        .exceptions = {},
        .events = {},
@@ -158,8 +165,8 @@ std::span<const ReportKind> all_reports() {
        .command = "heap",
        .run = run_heap,
        .tables = {{"bands", "name", {"peak_bytes"}}},
-       .variation = Variation::repeatable,
-       .exceptions = {"samples", "band_count"},
+       .variation = Variation::noisy,  // A timer starts each census.
+       .exceptions = {},
        .events = {"heap_prof_sample_string", "heap_prof_sample_cost_centre"},
        .page_position = 7},
       {.name = "threads",

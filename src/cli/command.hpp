@@ -28,6 +28,7 @@ struct Option {
   std::string help;
   char letter = 0;
   bool repeats = false;
+  bool takes_several = false;  // It takes all the words up to the next option.
   bool required = false;
   std::vector<std::string> choices = {};
 
@@ -38,6 +39,10 @@ struct Option {
   }
   Option& many() {
     repeats = true;
+    return *this;
+  }
+  Option& several() {
+    repeats = takes_several = true;
     return *this;
   }
   Option& needed() {

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <filesystem>
+#include <set>
 
 #include "base/plain_text.hpp"
 #include "eventlog/layout.hpp"
@@ -93,6 +94,21 @@ pid_t running_process(const Arguments& arguments, const std::string& name) {
 
 std::vector<std::string> log_names(const Arguments& arguments) {
   return arguments.has("LOG") ? arguments.list("LOG") : std::vector{newest_log()};
+}
+
+std::vector<std::string> expand_folders(const std::vector<std::string>& names) {
+  namespace fs = std::filesystem;
+  std::vector<std::string> all;
+  for (const std::string& name : names) {
+    std::set<std::string> logs;
+    for (const auto& entry :
+         fs::is_directory(name) ? fs::directory_iterator(name) : fs::directory_iterator()) {
+      if (entry.path().extension() == ".eventlog") logs.insert(entry.path());
+    }
+    if (logs.empty()) logs.insert(name);
+    all.insert(all.end(), logs.begin(), logs.end());
+  }
+  return all;
 }
 
 query::Selection selection_of(const Arguments& arguments) {

@@ -29,6 +29,8 @@ Options report_options();
 pid_t running_process(const Arguments& arguments, const std::string& name);
 // The logs that were named, or else the newest in the working directory.
 std::vector<std::string> log_names(const Arguments& arguments);
+// Puts in the place of each folder the *.eventlog files that it has, if it has any.
+std::vector<std::string> expand_folders(const std::vector<std::string>& names);
 query::Selection selection_of(const Arguments& arguments);
 query::Log open_log(const std::string& name, const Arguments& arguments);
 query::Log open_log(const Arguments& arguments);

@@ -5,6 +5,7 @@
 #include "base/plain_text.hpp"
 #include "cli/filters.hpp"
 #include "gate/baseline.hpp"
+#include "gate/runs.hpp"
 
 namespace evtool::cli {
 namespace {
@@ -51,14 +52,17 @@ std::variant<query::Log, gate::Metrics> open_run(const std::string& name,
                               input.name());
 }
 
-gate::Metrics measure_run(const std::string& name, const Arguments& arguments,
-                          std::span<const std::string_view> reports) {
-  auto run = open_run(name, arguments);
-  query::Log* log = std::get_if<query::Log>(&run);
-  if (log == nullptr) return std::get<gate::Metrics>(std::move(run));
-  gate::Metrics metrics = gate::measure(*log, measure_of(arguments), reports);
-  warn(metrics.warnings);
-  return metrics;
+gate::Metrics measure_runs(const std::vector<std::string>& names, const Arguments& arguments,
+                           std::span<const std::string_view> reports) {
+  std::vector<gate::Metrics> runs;
+  for (const std::string& name : names) {
+    auto run = open_run(name, arguments);
+    query::Log* log = std::get_if<query::Log>(&run);
+    runs.push_back(log != nullptr ? gate::measure(*log, measure_of(arguments), reports)
+                                  : std::get<gate::Metrics>(std::move(run)));
+    warn(runs.back().warnings);
+  }
+  return gate::median_of(std::move(runs));
 }
 
 int present_gate(model::Report report, const std::optional<gate::Judgement>& judgement,
@@ -67,7 +71,8 @@ int present_gate(model::Report report, const std::optional<gate::Judgement>& jud
   const bool refused = !report.complete && !allowed;
   const bool failed = judgement && judgement->failed != 0;
   if (judgement) {
-    report.tables.insert(report.tables.begin(), judgement->table);
+    report.tables.insert(report.tables.begin(), {judgement->table, judgement->results});
+    report.csv_table = judgement->table.key;
     report.verdict = judgement->verdict;
     report.has_data = true;
   }

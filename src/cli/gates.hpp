@@ -13,9 +13,9 @@ std::vector<gate::Limit> limits_of(const Arguments& arguments);
 // A log, or the metrics of a saved baseline.
 std::variant<query::Log, gate::Metrics> open_run(const std::string& name,
                                                  const Arguments& arguments);
-// Warns of a log's problems.
-gate::Metrics measure_run(const std::string& name, const Arguments& arguments,
-                          std::span<const std::string_view> reports = analysis::report_names());
+// The median of these logs, or one baseline. Warns of the logs' problems.
+gate::Metrics measure_runs(const std::vector<std::string>& names, const Arguments& arguments,
+                           std::span<const std::string_view> reports = analysis::report_names());
 
 // Adds the judgement to the report, prints it, and returns the exit status.
 int present_gate(model::Report report, const std::optional<gate::Judgement>& judgement,

@@ -18,7 +18,7 @@ CLI::Option* add_option(CLI::App& app, const Option& option) {
                            ->required(option.required);
   added->multi_option_policy(option.repeats ? CLI::MultiOptionPolicy::TakeAll
                                             : CLI::MultiOptionPolicy::TakeLast);
-  if (option.repeats && option.is_positional())
+  if (option.takes_several || (option.repeats && option.is_positional()))
     added->expected(1, CLI::detail::expected_max_vector_size)->allow_extra_args();
   if (!option.choices.empty()) added->check(CLI::IsMember(option.choices));
   return added;

@@ -49,6 +49,14 @@ void write_group(JsonWriter& json, const MetricGroup& group) {
   json.close('}').close('}');
 }
 
+void write_groups(JsonWriter& json, std::string_view key, const std::vector<MetricGroup>& groups) {
+  json.line(2).key(key).open('{');
+  for (const MetricGroup& group : groups) {
+    if (!group.rows.empty()) write_group(json, group);
+  }
+  json.close('}');
+}
+
 class BaselineReader {
  public:
   BaselineReader(std::string_view text, const std::string& file_name)
@@ -67,12 +75,18 @@ class BaselineReader {
     if (!file.value("complete", Json()).is_boolean())
       refuse({"complete"}, "\"complete\" must be true or false");
     metrics.complete = file["complete"].get<bool>();
-    for (const auto& group : object(file, {"metrics"}).items())
-      metrics.groups.push_back(read_group(file["metrics"], group.key()));
+    metrics.groups = read_groups(file, "metrics");
+    if (file.contains("runs")) {
+      if (!file["runs"].is_number_unsigned()) refuse({"runs"}, "\"runs\" must be a count");
+      metrics.runs = file["runs"].get<std::size_t>();
+      metrics.lowest = read_groups(file, "lowest");
+      metrics.highest = read_groups(file, "highest");
+    }
     if (!file.value("measure", Json("")).is_string())
       refuse({"measure"}, "\"measure\" must be a string");
     // Before baselines named their measure, only CPU samples had a period of time.
     metrics.measure = file.value("measure", metrics.value("profile.period_ns") ? "cpu" : "");
+    metrics.add_sampled_times();
     return metrics;
   }
 
@@ -131,11 +145,18 @@ class BaselineReader {
     return path;
   }
 
-  [[nodiscard]] MetricGroup read_group(const Json& all, const std::string& name) const {
-    const Path path{"metrics", name};
+  [[nodiscard]] std::vector<MetricGroup> read_groups(const Json& file,
+                                                     const std::string& key) const {
+    std::vector<MetricGroup> groups;
+    for (const auto& group : object(file, {key}).items())
+      groups.push_back(read_group(file[key], {key, group.key()}));
+    return groups;
+  }
+
+  [[nodiscard]] MetricGroup read_group(const Json& all, const Path& path) const {
     const Json& saved = object(all, path);
     MetricGroup group;
-    group.name = name;
+    group.name = path.back();
     const Path units = below(path, "units");
     for (const auto& key : object(saved, units).items()) {
       const auto* unit = std::ranges::find(
@@ -193,11 +214,13 @@ std::string baseline_text(const Metrics& metrics) {
   json.open('{').line(2).member("evtool_baseline", baseline_format);
   json.line(2).member("complete", metrics.complete);
   if (!metrics.measure.empty()) json.line(2).member("measure", metrics.measure);
-  json.line(2).key("metrics").open('{');
-  for (const MetricGroup& group : metrics.groups) {
-    if (!group.rows.empty()) write_group(json, group);
+  write_groups(json, "metrics", metrics.groups);
+  if (metrics.runs > 1) {
+    json.line(2).member("runs", metrics.runs);
+    write_groups(json, "lowest", metrics.lowest);
+    write_groups(json, "highest", metrics.highest);
   }
-  out.put("\n  }\n}\n");
+  out.put("\n}\n");
   return out.str();
 }
 

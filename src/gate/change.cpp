@@ -18,31 +18,6 @@ double log_likelihood_term(double observed, double expected) {
   return observed > 0 && expected > 0 ? observed * std::log(observed / expected) : 0;
 }
 
-double evidence_between_counts(double first, double second) {
-  const double mean = (first + second) / 2;
-  return log_likelihood_term(first, mean) + log_likelihood_term(second, mean);
-}
-
-struct Reading {
-  double value = 0;
-  bool is_ceiling = false;
-};
-
-std::optional<Reading> read(const MetricPath& path, const Metrics& run) {
-  const MetricGroup* group = run.group(path.group->name);
-  const auto column = group != nullptr ? group->key(path.key().name) : std::nullopt;
-  if (!column || group->rows.empty()) return std::nullopt;
-  const auto row = group->rows.find(path.row);
-  const bool left_out = row == group->rows.end() && !group->rest_at_most.empty();
-  // A column that the run cannot fill is unknown for an absent row too.
-  const double absent = std::isnan(group->rows.begin()->second[*column]) ? NAN : 0;
-  const double value = left_out                   ? group->rest_at_most[*column]
-                       : row != group->rows.end() ? row->second[*column]
-                                                  : absent;
-  if (std::isnan(value)) return std::nullopt;
-  return Reading{value, left_out};
-}
-
 // A figure of the sampled report that `path` belongs to.
 std::optional<double> own_figure(const MetricPath& path, const Metrics& run, std::string_view key) {
   return run.value(fmt::format("{}.{}", path.group->report(), key));
@@ -53,7 +28,8 @@ double samples_behind(const MetricPath& path, const Metrics& run) {
   if (!path.group->is_table()) return own_figure(path, run, "samples").value_or(0);
   const std::string& key = path.key().name;
   const auto column = path.group->key(key.substr(0, key.find('_')));
-  const auto reading = column ? read({path.group, path.row, *column}, run) : std::nullopt;
+  const auto reading =
+      column ? read_figure({path.group, path.row, *column}, run.groups) : std::nullopt;
   return reading ? reading->value : 0;
 }
 
@@ -97,7 +73,42 @@ std::optional<double> sampling_evidence(const MetricPath& path, const Change& ch
   return evidence_between_counts(ratio(change.before, step), ratio(change.after, step));
 }
 
+// The lowest and the highest value in the runs of one side.
+std::pair<double, double> range_of(const MetricPath& path, const Metrics& side, double median) {
+  const auto lowest = read_figure(path, side.lowest);
+  const auto highest = read_figure(path, side.highest);
+  return {lowest && !lowest->is_ceiling ? lowest->value : median,
+          highest ? highest->value : median};
+}
+
+bool spread_explains(const MetricPath& path, const Change& change, const Metrics& before,
+                     const Metrics& after) {
+  const auto [old_low, old_high] = range_of(path, before, change.before);
+  const auto [new_low, new_high] = range_of(path, after, change.after);
+  // A range that grew with the figure is no excuse for that growth.
+  const double spread =
+      std::max(ratio(old_high - old_low, change.before), ratio(new_high - new_low, change.after));
+  return change.amount() != 0 &&
+         ((old_low <= new_high && new_low <= old_high) ||
+          std::abs(change.amount()) <= spread * std::min(change.before, change.after));
+}
+
 }  // namespace
+
+std::optional<Reading> read_figure(const MetricPath& path, std::span<const MetricGroup> groups) {
+  const auto group = std::ranges::find(groups, path.group->name, &MetricGroup::name);
+  const auto column = group != groups.end() ? group->key(path.key().name) : std::nullopt;
+  if (!column || group->rows.empty()) return std::nullopt;
+  const auto row = group->rows.find(path.row);
+  const bool left_out = row == group->rows.end() && !group->rest_at_most.empty();
+  // A column that the run cannot fill is unknown for an absent row too.
+  const double absent = std::isnan(group->rows.begin()->second[*column]) ? NAN : 0;
+  const double value = left_out                   ? group->rest_at_most[*column]
+                       : row != group->rows.end() ? row->second[*column]
+                                                  : absent;
+  if (std::isnan(value)) return std::nullopt;
+  return Reading{value, left_out};
+}
 
 analysis::Variation variation_of(const MetricPath& path) {
   const std::string& group = path.group->name;
@@ -142,6 +153,11 @@ double evidence_between_shares(double old_share, double old_samples, double new_
   return part(old_share, old_samples) + part(new_share, new_samples);
 }
 
+double evidence_between_counts(double first, double second) {
+  const double mean = (first + second) / 2;
+  return log_likelihood_term(first, mean) + log_likelihood_term(second, mean);
+}
+
 bool is_beyond_noise(double evidence, std::size_t tests) {
   constexpr double false_alarms = 0.01;
   return evidence >
@@ -155,18 +171,52 @@ std::optional<double> Change::relative() const {
 
 std::optional<Change> change_of(const MetricPath& path, const Metrics& before,
                                 const Metrics& after) {
-  const auto old_reading = read(path, before);
-  const auto new_reading = read(path, after);
+  const auto old_reading = read_figure(path, before.groups);
+  const auto new_reading = read_figure(path, after.groups);
   if (!old_reading || !new_reading) return std::nullopt;
   Change change{old_reading->value, new_reading->value,
                 old_reading->is_ceiling || new_reading->is_ceiling};
   if (old_reading->is_ceiling) change.before = std::min(change.before, change.after);
   if (new_reading->is_ceiling) change.after = std::min(change.after, change.before);
+  change.is_within_spread = spread_explains(path, change, before, after);
   if (variation_of(path) != analysis::Variation::sampled) return change;
   const auto evidence = sampling_evidence(path, change, before, after);
   if (!evidence) return std::nullopt;
   change.evidence = *evidence;
   return change;
+}
+
+bool is_beyond_machine(const Change& time, std::size_t runs) {
+  // Runs in a row share the machine's state, so their spread does not show all of its noise.
+  const double factor = runs >= 3 ? 1.25 : 1.5;
+  return std::max(time.before, time.after) >= factor * std::min(time.before, time.after);
+}
+
+bool amount_moved(const Change& amount, const Change& share, Unit unit, std::size_t runs,
+                  std::size_t tests) {
+  if (amount.is_within_spread || !is_beyond_noise(amount.evidence, tests)) return false;
+  if (unit == Unit::bytes || is_beyond_machine(amount, runs)) return true;
+  const double explained = ratio(amount.relative().value_or(1), share.relative().value_or(1));
+  return is_beyond_noise(share.evidence, tests) && explained >= 0.5;
+}
+
+bool is_real(const MetricPath& path, const Change& change, const Metrics& before,
+             const Metrics& after, std::size_t tests) {
+  if (change.amount() == 0 || change.is_within_spread || !is_beyond_noise(change.evidence, tests))
+    return false;
+  if (variation_of(path) != analysis::Variation::sampled || !path.group->is_table()) return true;
+  const std::string& key = path.key().name;
+  const std::string part = key.substr(0, key.find('_'));
+  const auto of_column = [&](std::optional<std::size_t> column) {
+    return column ? change_of({path.group, path.row, *column}, before, after) : std::nullopt;
+  };
+  const auto amount_column = path.group->amount_column(part);
+  const auto amount = of_column(amount_column);
+  const auto share = of_column(path.group->key(part + "_share"));
+  if (!amount || !share) return true;
+  return (amount->amount() > 0) == (change.amount() > 0) &&
+         amount_moved(*amount, *share, path.group->keys[amount_column.value_or(0)].unit,
+                      std::min(before.runs, after.runs), tests);
 }
 
 }  // namespace evtool::gate

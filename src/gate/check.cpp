@@ -7,7 +7,8 @@
 #include "base/errors.hpp"
 #include "base/spelling.hpp"
 #include "base/text.hpp"
-#include "gate/change.hpp"
+#include "gate/cause.hpp"
+#include "gate/plain_names.hpp"
 
 namespace evtool::gate {
 
@@ -90,6 +91,8 @@ struct Outcome {
   bool missing = false;
   double limit_used = 0;  // For ranking rows: larger is nearer to failing.
   std::string detail = {};
+  std::string plain = {};  // The metric in words.
+  bool is_own = false;     // It is of one of the user's functions.
 };
 
 class Judge {
@@ -145,6 +148,9 @@ class Judge {
   [[nodiscard]] Outcome judge_one(const MetricPath& path, std::size_t tests) const {
     Outcome outcome{path.name(), path.key().unit};
     outcome.value = after_.value(outcome.metric);
+    outcome.plain = plain_name(path);
+    const MetricGroup* own = after_.group(fmt::format("{}.mine", path.group->report()));
+    outcome.is_own = own != nullptr && own->rows.contains(path.row);
     if (limit_.needs_baseline()) return judge_change(path, tests, std::move(outcome));
     if (!outcome.value) return missing(std::move(outcome), after_);
     const double limit = limit_.quantity.value;
@@ -177,7 +183,7 @@ class Judge {
       return missing(std::move(outcome), *before_);
     const double moved = limit_.bound == Bound::max_increase ? change->amount() : -change->amount();
     const double allowed = limit_.quantity.value * (is_relative(limit_) ? change->before : 1);
-    const bool is_noise = !is_beyond_noise(change->evidence, tests);
+    const bool is_noise = change->is_within_spread || !is_beyond_noise(change->evidence, tests);
     outcome.before = change->before;
     // The slack is for rounding: 107 is 7% more than 100.
     outcome.passed = moved <= allowed * (1 + 1e-12) || is_noise;
@@ -189,7 +195,9 @@ class Judge {
                          : human_change(change->amount(), outcome.unit);
     if (!relative) outcome.detail += " from nothing";
     if (change->is_bound) outcome.detail += " or more";
-    if (is_noise && change->amount() != 0) outcome.detail += ", within sampling noise";
+    if (is_noise && change->amount() != 0)
+      outcome.detail +=
+          change->is_within_spread ? ", within the spread of the runs" : ", within sampling noise";
     return outcome;
   }
 
@@ -202,34 +210,54 @@ bool limits_allocation(const Limit& limit) {
   return limit.metric == "gc.allocated_bytes" || limit.metric == "alloc.allocated_bytes";
 }
 
-// Empty unless the runs have samples of allocation.
-std::string name_allocator(const Metrics* before, const Metrics& after) {
-  const MetricGroup* group = after.group("alloc.functions");
-  const auto column = group != nullptr ? group->key("self_bytes") : std::nullopt;
-  if (!column || group->rows.empty()) return "";
-  std::optional<std::pair<std::string, Change>> most;
-  for (const auto& [name, values] : group->rows) {
-    const auto change =
-        before != nullptr ? change_of({group, name, *column}, *before, after) : std::nullopt;
-    if (change && is_beyond_noise(change->evidence, group->rows.size()) &&
-        change->amount() > (most ? most->second.amount() : 0))
-      most = {name, *change};
+// Empty if the runs do not tell.
+std::string cause_of_failure(const Limit& limit, const Metrics* before, const Metrics& after) {
+  constexpr std::array<std::string_view, 1> allocation{"alloc"};
+  if (limits_allocation(limit)) {
+    const std::string cause =
+        before != nullptr ? describe_cause(*before, after, Direction::rise, allocation) : "";
+    return cause.empty() ? describe_largest_allocator(after) : cause;
   }
-  if (most)
-    return fmt::format(" {} went from {} to {}.", most->first,
-                       human(most->second.before, Unit::bytes),
-                       human(most->second.after, Unit::bytes));
-  const std::string largest = rows_by_size(*group).front();
-  return fmt::format(" {} allocates the most, {}.", largest,
-                     human(group->rows.at(largest)[*column], Unit::bytes));
+  const std::string_view report = split(limit.metric, '.')[0];
+  // The compiler's figures have a cause among its passes, and all others in the program's code.
+  const std::vector<std::string_view> reports =
+      report == "timings" ? std::vector{report}
+                          : std::vector<std::string_view>{"profile", "alloc", "wall"};
+  return before != nullptr && limit.bound != Bound::max_decrease
+             ? describe_cause(*before, after, Direction::rise, reports)
+             : "";
+}
+
+// Of a limit's rows, the one to show: the user's own before a library's, and then the largest.
+const Outcome& main_outcome(const std::vector<Outcome>& outcomes) {
+  return *std::ranges::max_element(outcomes, {}, [](const Outcome& outcome) {
+    return std::pair(outcome.is_own,
+                     std::abs(outcome.value.value_or(0) - outcome.before.value_or(0)));
+  });
+}
+
+const char* result_word(const Outcome& outcome) {
+  return outcome.passed ? "ok" : outcome.missing ? "MISSING" : "FAILED";
+}
+
+Row result_row(const Limit& limit, const Outcome& outcome, std::size_t rows) {
+  constexpr std::array bounds{"at most", "at least", "up", "down"};
+  return {
+      result_word(outcome),
+      outcome.plain.empty() ? outcome.metric : outcome.plain,
+      figure_cell(outcome.before, outcome.unit),
+      figure_cell(outcome.value, outcome.unit),
+      fmt::format("{} {}", bounds.at(static_cast<std::size_t>(limit.bound)),
+                  human(limit.quantity.value, is_relative(limit) ? Unit::fraction : outcome.unit)),
+      rows > 1 ? fmt::format("{}; {} too", outcome.detail, counted(rows - 1, "other row"))
+               : outcome.detail,
+      limit.metric};
 }
 
 Row outcome_row(const Limit& limit, const Outcome& outcome) {
   const Unit limit_unit = is_relative(limit) ? Unit::fraction : outcome.unit;
   return {outcome.passed,
-          outcome.passed    ? "ok"
-          : outcome.missing ? "MISSING"
-                            : "FAILED",
+          result_word(outcome),
           outcome.metric,
           figure_cell(outcome.before, outcome.unit),
           figure_cell(outcome.value, outcome.unit),
@@ -258,7 +286,7 @@ std::vector<std::string_view> reports_limited_by(std::span<const Limit> limits) 
 
 Judgement judge(std::span<const Limit> limits, const Metrics* before, const Metrics& after) {
   Judgement result{{"limits",
-                    "Limits",
+                    "Limits, with every row that fails",
                     {{"passed", "", Unit::none, data_only},
                      {"result", "result"},
                      {"name", "metric"},
@@ -268,7 +296,18 @@ Judgement judge(std::span<const Limit> limits, const Metrics* before, const Metr
                      {"bound", "bound"},
                      {"limit", "limit"},
                      {"relative", "", Unit::none, data_only},
-                     {"detail", "detail"}}},
+                     {"detail", "detail"}},
+                    0,
+                    Showing::on_request},
+                   {"results",
+                    "Limits",
+                    {{"result", "result"},
+                     {"what", "what"},
+                     {"old", "old"},
+                     {"value", "value"},
+                     {"allowed", "allowed"},
+                     {"detail", "detail"},
+                     {"name", "metric"}}},
                    0,
                    ""};
   std::vector<Row> passes;
@@ -278,20 +317,25 @@ Judgement judge(std::span<const Limit> limits, const Metrics* before, const Metr
     const auto outcomes = Judge(limit, before, after).outcomes();
     for (const Outcome& outcome : outcomes)
       (outcome.passed ? passes : result.table.rows).push_back(outcome_row(limit, outcome));
-    const Outcome& worst = outcomes[0];
-    if (!worst.passed && !worst.missing && limits_allocation(limit))
-      cause = name_allocator(before, after);
-    if (!worst.passed && result.failed++ == 0)
+    const Outcome& worst = main_outcome(outcomes);
+    std::vector<Row>& shown = result.results.rows;
+    shown.insert(
+        worst.passed ? shown.end() : shown.begin() + static_cast<std::ptrdiff_t>(result.failed),
+        result_row(limit, worst, outcomes.size()));
+    if (worst.passed) continue;
+    if (!worst.missing && cause.empty()) cause = cause_of_failure(limit, before, after);
+    if (result.failed++ == 0)
       first_failure = worst.missing
                           ? worst.metric + " is missing"
-                          : fmt::format("{} is {} ({})", worst.metric,
+                          : fmt::format("{} is {} ({})", worst.plain,
                                         human(worst.value.value_or(0), worst.unit), worst.detail);
   }
   result.table.rows.insert(result.table.rows.end(), passes.begin(), passes.end());
-  result.verdict = result.failed == 0
-                       ? fmt::format("Passed: {} met.", counted(limits.size(), "limit"))
-                       : fmt::format("Failed {} of {}: {}.{}", result.failed,
-                                     counted(limits.size(), "limit"), first_failure, cause);
+  result.verdict =
+      result.failed == 0
+          ? fmt::format("Passed: {} met.", counted(limits.size(), "limit"))
+          : fmt::format("Failed {} of {}: {}.{}{}", result.failed, counted(limits.size(), "limit"),
+                        first_failure, cause.empty() ? "" : " ", cause);
   return result;
 }
 

@@ -10,7 +10,8 @@ namespace evtool::gate {
 std::vector<std::string_view> reports_limited_by(std::span<const Limit> limits);
 
 struct Judgement {
-  model::Table table;  // `limits`: a row for each, failures first.
+  model::Table table;    // `limits`: a row for each figure that fails, or else for each limit.
+  model::Table results;  // For people: one row for each limit, however many rows its `*` matches.
   std::size_t failed = 0;
   std::string verdict;
 };

@@ -5,7 +5,8 @@
 #include <algorithm>
 
 #include "base/text.hpp"
-#include "gate/change.hpp"
+#include "gate/cause.hpp"
+#include "gate/plain_names.hpp"
 #include "model/measure.hpp"
 
 namespace evtool::gate {
@@ -25,17 +26,13 @@ std::vector<Moved> compare(const Metrics& before, const Metrics& after) {
   for (const MetricGroup& group : after.groups) {
     const MetricGroup* old_group = before.group(group.name);
     if (old_group == nullptr) continue;
-    const auto compare_row = [&](const std::string& row) {
+    for (const std::string& row : rows_of_either(group, *old_group)) {
       for (std::size_t column = 0; column < group.keys.size(); ++column) {
         if (!group.is_headline(group.keys[column].name)) continue;
         MetricPath path{&group, row, column};
         if (const auto change = change_of(path, before, after))
           all.push_back({std::move(path), *change});
       }
-    };
-    for (const auto& entry : group.rows) compare_row(entry.first);
-    for (const auto& entry : old_group->rows) {
-      if (!group.rows.contains(entry.first)) compare_row(entry.first);
     }
   }
   return all;
@@ -61,41 +58,76 @@ Table change_table(std::string key, std::string title, const std::vector<Moved>&
                {"relative_change", "by"},
                {"unit", "", Unit::none, data_only},
                {"at_least", "", Unit::none, data_only},
-               {"name", "metric"}},
+               {"name", "", Unit::none, data_only},
+               {"what", "what"},
+               {"location", "where"}},
               8};
   for (const auto& [path, change] : moves) {
     const Unit unit = path.key().unit;
+    const auto place = path.group->places.find(path.row);
     table.rows.push_back(
         {figure_cell(change.before, unit), figure_cell(change.after, unit),
          figure_cell(change.amount(), unit).as_change(),
          figure_cell(unit == Unit::fraction ? std::nullopt : change.relative(), Unit::fraction)
              .as_change(),
-         unit_name(unit), change.is_bound, path.name()});
+         unit_name(unit), change.is_bound, path.name(), plain_name(path),
+         place != path.group->places.end() ? Cell(place->second) : Cell()});
   }
   return table;
 }
 
 std::string describe(const Moved& moved) {
   const Unit unit = moved.path.key().unit;
-  return fmt::format("{} {} from {} to {}", moved.path.name(),
-                     moved.change.amount() > 0 ? "rose" : "fell", human(moved.change.before, unit),
-                     human(moved.change.after, unit));
+  std::string name = plain_name(moved.path);
+  if (is_lower(name[0])) name[0] = static_cast<char>(name[0] - 'a' + 'A');
+  return fmt::format("{} {} from {} to {}.", name, moved.change.amount() > 0 ? "rose" : "fell",
+                     human(moved.change.before, unit), human(moved.change.after, unit));
 }
 
-std::string verdict(const std::vector<Moved>& repeatable, const std::vector<Moved>& sampled,
-                    bool any_moved) {
-  if (!any_moved) return "Nothing changed.";
-  const auto notable = std::ranges::find_if(repeatable, [](const Moved& moved) {
+// The real changes, by the table that lists them.
+struct Moves {
+  std::vector<Moved>& list_for(const MetricPath& path) {
+    const analysis::Variation variation = variation_of(path);
+    if (variation == analysis::Variation::repeatable) return repeatable;
+    // More samples in all may only mean a slower machine.
+    if (variation == analysis::Variation::noisy || !path.group->is_table()) return noisy;
+    return path.group->name.ends_with(".mine") ? own : sampled;
+  }
+
+  std::vector<Moved> own;
+  std::vector<Moved> repeatable;
+  std::vector<Moved> sampled;
+  std::vector<Moved> noisy;
+  u64 within_noise = 0;
+};
+
+// A profile's other counts only restate its whole amount, and a function's samples its time.
+bool restates(const MetricPath& path, const Metrics& run) {
+  if (variation_of(path) != analysis::Variation::sampled) return false;
+  if (path.group->is_table())
+    return path.key().name == "self" && path.group->amount_column("self") != path.column;
+  return path.key().name != run.amount_key(path.group->name) || path.group->name == "alloc";
+}
+
+std::string verdict(const Moves& moves, const Metrics& before, const Metrics& after) {
+  std::vector<std::string> sentences;
+  if (std::string cause = describe_cause(before, after, Direction::either); !cause.empty())
+    sentences.push_back(std::move(cause));
+  const auto time = std::ranges::find_if(moves.noisy, [&](const Moved& moved) {
+    const std::string name = moved.path.name();
+    return (name == "profile.cpu_ns" || name == "timings.total_ns") &&
+           is_beyond_machine(moved.change, std::min(before.runs, after.runs));
+  });
+  if (time != moves.noisy.end()) sentences.push_back(describe(*time));
+  const auto notable = std::ranges::find_if(moves.repeatable, [](const Moved& moved) {
     return std::abs(moved.change.relative().value_or(1)) >= 0.01;
   });
-  std::string text = notable != repeatable.end() ? describe(*notable) + "."
-                                                 : "No repeatable figure moved by 1% or more.";
-  // A caller's total only follows from where the time itself went.
-  const auto hottest = std::ranges::find_if(sampled, [](const Moved& moved) {
-    return moved.path.group->name == "profile.functions" && moved.path.key().name == "self_share";
-  });
-  if (hottest != sampled.end()) text += fmt::format(" {}.", describe(*hottest));
-  return text;
+  if (notable != moves.repeatable.end()) sentences.push_back(describe(*notable));
+  if (sentences.empty() && !moves.sampled.empty()) sentences.push_back(describe(moves.sampled[0]));
+  if (!sentences.empty()) return join(sentences, " ");
+  return moves.repeatable.empty() && moves.noisy.empty() && moves.within_noise == 0
+             ? "Nothing changed."
+             : "No function changed beyond noise, and no repeatable figure moved by 1% or more.";
 }
 
 void note_one_sided(Report& report, const Metrics& has, const Metrics& lacks) {
@@ -115,49 +147,47 @@ void note_one_sided(Report& report, const Metrics& has, const Metrics& lacks) {
 
 Report diff_report(const Metrics& before, const Metrics& after) {
   require_like_measures(before, after);
-  std::map<analysis::Variation, std::vector<Moved>> moves;
+  Moves moves;
   const std::vector<Moved> all = compare(before, after);
   const auto tests = static_cast<std::size_t>(
       std::ranges::count(all, analysis::Variation::sampled,
                          [](const Moved& moved) { return variation_of(moved.path); }));
-  u64 within_noise = 0;
   for (const Moved& moved : all) {
-    // A profile's other counts only restate its whole amount.
-    const bool is_whole =
-        !moved.path.group->is_table() && variation_of(moved.path) == analysis::Variation::sampled;
-    const bool restates =
-        is_whole && (moved.path.key().name != after.amount_key(moved.path.group->name) ||
-                     moved.path.group->name == "alloc");
-    if (moved.change.amount() == 0 || restates) continue;
-    if (!is_beyond_noise(moved.change.evidence, tests)) {
-      ++within_noise;
+    if (moved.change.amount() == 0 || restates(moved.path, after)) continue;
+    if (is_real(moved.path, moved.change, before, after, tests)) {
+      moves.list_for(moved.path).push_back(moved);
     } else {
-      // More samples in all may only mean a slower machine.
-      moves[is_whole ? analysis::Variation::noisy : variation_of(moved.path)].push_back(moved);
+      ++moves.within_noise;
     }
   }
-  const bool any_moved = !moves.empty() || within_noise != 0;
-  rank(moves[analysis::Variation::repeatable], Unit::bytes);
-  rank(moves[analysis::Variation::sampled], Unit::fraction);
-  rank(moves[analysis::Variation::noisy], Unit::ns);
+  rank(moves.own, Unit::ns);
+  rank(moves.repeatable, Unit::bytes);
+  rank(moves.sampled, after.measure == "alloc" ? Unit::bytes : Unit::ns);
+  rank(moves.noisy, Unit::ns);
 
   Report report;
   report.name = "diff";
   report.complete = before.complete && after.complete;
-  report.verdict = verdict(moves[analysis::Variation::repeatable],
-                           moves[analysis::Variation::sampled], any_moved);
+  report.verdict = verdict(moves, before, after);
   if (all.empty()) report.set_empty("the two runs have no figure in common.");
   report.metrics = {{"compared", "", Unit::count, all.size()},
-                    {"within_noise", "", Unit::count, within_noise}};
-  report.tables = {change_table("repeatable", "Repeatable: bytes and counts",
-                                moves[analysis::Variation::repeatable]),
-                   change_table("profile", "Profile: shares that moved beyond sampling noise",
-                                moves[analysis::Variation::sampled]),
-                   change_table("noisy", "Noisy: times, which vary from run to run",
-                                moves[analysis::Variation::noisy])};
-  if (within_noise != 0)
-    report.notes.push_back(fmt::format("Sampling noise explains {} in the profile.",
-                                       counted(within_noise, "difference")));
+                    {"within_noise", "", Unit::count, moves.within_noise},
+                    {"old_runs", "", Unit::count, before.runs},
+                    {"new_runs", "", Unit::count, after.runs}};
+  report.tables = {
+      change_table("mine", "Your functions, with the libraries that they call", moves.own),
+      change_table("repeatable", "Repeatable: bytes and counts", moves.repeatable),
+      change_table("profile", "All functions that moved beyond noise", moves.sampled),
+      change_table("noisy", "Noisy: times and peaks, which vary from run to run", moves.noisy)};
+  report.csv_table = "repeatable";
+  if (!moves.own.empty()) report.tables[2].showing = Showing::on_request;
+  if (before.runs > 1 || after.runs > 1)
+    report.notes.push_back(fmt::format("The figures are medians, of {} and {}.",
+                                       counted(before.runs, "old run"),
+                                       counted(after.runs, "new run")));
+  if (moves.within_noise != 0)
+    report.notes.push_back(
+        fmt::format("Noise explains {}.", counted(moves.within_noise, "other difference")));
   if (std::ranges::any_of(all, [](auto& m) { return m.change.is_bound && m.change.amount() != 0; }))
     report.notes.emplace_back(
         "A baseline keeps only its largest rows. One that it lacks is taken at the most it could "

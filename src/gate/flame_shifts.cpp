@@ -7,7 +7,31 @@ namespace evtool::gate {
 
 using namespace model;
 
-void compare_flame(Flame& flame, const Profile& before) {
+namespace {
+
+// Smaller frames are too narrow to show a colour.
+constexpr double least_share = 0.0005;
+
+Flame::Shift shift_between(const Weight& then, const Weight& old_whole, const Weight& now,
+                           const Weight& whole, const Measure& measure, std::size_t tests) {
+  const auto number = [](std::uint64_t value) { return static_cast<double>(value); };
+  Change share{then.share_of(old_whole), now.share_of(whole)};
+  share.evidence =
+      evidence_between_shares(ratio(then.count, old_whole.count), number(old_whole.count),
+                              ratio(now.count, whole.count), number(whole.count));
+  Change amount{number(then.amount), number(now.amount)};
+  const double step =
+      std::max({ratio(old_whole.amount, old_whole.count), ratio(whole.amount, whole.count),
+                ratio(then.amount, then.count), ratio(now.amount, now.count)});
+  amount.evidence = evidence_between_counts(ratio(amount.before, step), ratio(amount.after, step));
+  const bool is_real = amount_moved(amount, share, measure.unit, 1, tests);
+  if (measure.unit == Unit::count) return {number(then.count), number(now.count), is_real};
+  return {amount.before, amount.after, is_real};
+}
+
+}  // namespace
+
+void compare_paths(Flame& flame, const Profile& before) {
   const Profile& tree = flame.tree;
   const auto totals = tree.totals();
   if (before.weight().count == 0 || before.measure.name != tree.measure.name) return;
@@ -38,30 +62,35 @@ void compare_flame(Flame& flame, const Profile& before) {
 
   const Weight old_whole = before.weight();
   const Weight whole = totals[Profile::root];
-  flame.shifts.assign(tree.nodes.size(), {1, 1, false});
   for (Profile::Id id = 1; id < tree.nodes.size(); ++id) {
-    const Weight& then = earlier[same_path[id]];
     const Weight& now = weights[same_path[id]];
-    const double evidence = evidence_between_shares(
-        ratio(then.count, old_whole.count), static_cast<double>(old_whole.count),
-        ratio(now.count, whole.count), static_cast<double>(whole.count));
-    flame.shifts[id] = {then.share_of(old_whole), now.share_of(whole),
-                        is_beyond_noise(evidence, tree.nodes.size())};
+    // The baseline's folded calls are known only as a whole.
+    const Profile::Id parent = tree.nodes[id].parent;
+    const bool is_folded =
+        parent != Profile::root && tree.functions[tree.function_of(parent)].name == smaller_calls;
+    if (now.share_of(whole) >= least_share && !is_folded)
+      flame.path_shifts[id] = shift_between(earlier[same_path[id]], old_whole, now, whole,
+                                            tree.measure, tree.nodes.size());
   }
 }
 
-void compare_flame(Flame& flame, const Metrics& before, const Metrics& after) {
+void compare_functions(Flame& flame, std::string_view report, const Metrics& before,
+                       const Metrics& after) {
   const Profile& tree = flame.tree;
-  if (!before.value("profile.samples")) return;
-  flame.shifts_by_function = true;
-  flame.shifts.assign(tree.nodes.size(), {1, 1, false});
-  for (Profile::Id id = 1; id < tree.nodes.size(); ++id) {
-    const std::string name = printable(tree.functions[tree.function_of(id)].name);
-    const auto path = after.find("profile.functions." + name + ".total_share");
-    const Change change =
-        (path ? change_of(*path, before, after) : std::nullopt).value_or(Change{.evidence = 0});
-    flame.shifts[id] = {change.before, change.after,
-                        is_beyond_noise(change.evidence, tree.functions.size())};
+  const MetricGroup* group =
+      after.group(std::string(report) + (flame.only_own ? ".mine" : ".functions"));
+  if (group == nullptr) return;
+  const Weight whole = tree.weight();
+  for (const auto& [part, shifts] :
+       {std::pair("total", &flame.total_shifts), std::pair("self", &flame.self_shifts)}) {
+    const auto column = group->amount_column(part);
+    for (Profile::Id id = 0; id < tree.functions.size() && column; ++id) {
+      const MetricPath path{group, printable(tree.functions[id].name), *column};
+      if (flame.function_totals[id].share_of(whole) < least_share || !path.value()) continue;
+      if (const auto change = change_of(path, before, after))
+        (*shifts)[id] = {change->before, change->after,
+                         is_real(path, *change, before, after, tree.functions.size())};
+    }
   }
 }
 

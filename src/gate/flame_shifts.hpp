@@ -6,9 +6,9 @@
 
 namespace evtool::gate {
 
-// Compares each call path.
-void compare_flame(model::Flame& flame, const model::Profile& before);
-// A baseline has no call paths, so this compares each function's total share.
-void compare_flame(model::Flame& flame, const Metrics& before, const Metrics& after);
+void compare_paths(model::Flame& flame, const model::Profile& before);
+// `report` names the metrics that the graph is made from.
+void compare_functions(model::Flame& flame, std::string_view report, const Metrics& before,
+                       const Metrics& after);
 
 }  // namespace evtool::gate

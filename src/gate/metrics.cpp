@@ -50,6 +50,7 @@ MetricGroup table_figures(std::string group_name, const Table& table,
     columns.push_back(i);
   }
   const std::size_t name_column = table.column(measured.name_column).value_or(0);
+  const auto place_column = table.column("location");
   table.for_each_row(0, false, [&](const Row& row) {
     const Cell& name = row[name_column];
     if (name.is_unstable_name()) return;
@@ -57,6 +58,8 @@ MetricGroup table_figures(std::string group_name, const Table& table,
         group.rows[name.text() != nullptr ? printable(*name.text())
                                           : fmt::format("{}", name.number().value_or(0))];
     values.resize(columns.size(), NAN);
+    if (place_column && name.text() != nullptr && row[*place_column].text() != nullptr)
+      group.places.try_emplace(printable(*name.text()), printable(*row[*place_column].text()));
     // Functions of one name in two libraries are one metric.
     for (std::size_t i = 0; i < columns.size(); ++i) {
       if (const auto number = row[columns[i]].number())
@@ -95,6 +98,13 @@ bool MetricGroup::is_headline(std::string_view key_name) const {
   return table != nullptr ? std::ranges::count(table->headlines, key_name) != 0 : name != "info";
 }
 
+std::optional<std::size_t> MetricGroup::amount_column(std::string_view part) const {
+  for (const char* ending : {"_ns", "_bytes", ""}) {
+    if (const auto column = key(fmt::format("{}{}", part, ending))) return column;
+  }
+  return std::nullopt;
+}
+
 std::optional<double> MetricPath::value() const {
   const auto found = group->rows.find(row);
   if (found == group->rows.end() || std::isnan(found->second[column])) return std::nullopt;
@@ -117,6 +127,21 @@ void Metrics::add(const Report& report) {
     measure = *measured->value.text();
   complete = complete && report.complete;
   if (report.warnings.size() >= warnings.size()) warnings = report.warnings;
+}
+
+void Metrics::add_sampled_times() {
+  const auto period_ns = value("profile.period_ns");
+  for (MetricGroup& table : groups) {
+    if (!period_ns || table.report() != "profile" || !table.is_table()) continue;
+    for (const std::string part : {"self", "total"}) {
+      const auto samples = table.key(part);
+      if (!samples || table.key(part + "_ns")) continue;
+      table.keys.push_back({part + "_ns", Unit::ns});
+      for (auto& entry : table.rows) entry.second.push_back(entry.second[*samples] * *period_ns);
+      if (!table.rest_at_most.empty())
+        table.rest_at_most.push_back(table.rest_at_most[*samples] * *period_ns);
+    }
+  }
 }
 
 const MetricGroup* Metrics::group(std::string_view name) const {
@@ -153,6 +178,7 @@ Metrics measure(query::Log& log, const std::string& profiled,
   metrics.source = log.name();
   for (const std::string_view name : reports)
     metrics.add(analysis::find_report(name)->run(log, {analysis::Audience::gate, profiled}));
+  metrics.add_sampled_times();
   metrics.notes = coverage_notes(log);
   return metrics;
 }
@@ -169,6 +195,16 @@ std::vector<std::string> rows_by_size(const MetricGroup& group) {
   names.reserve(sized.size());
   for (auto& entry : sized) names.push_back(std::move(entry.second));
   return names;
+}
+
+std::vector<std::string> rows_of_either(const MetricGroup& first, const MetricGroup& second) {
+  std::vector<std::string> rows;
+  rows.reserve(first.rows.size());
+  for (const auto& entry : first.rows) rows.push_back(entry.first);
+  for (const auto& entry : second.rows) {
+    if (!first.rows.contains(entry.first)) rows.push_back(entry.first);
+  }
+  return rows;
 }
 
 Report metric_list(const Metrics& metrics) {

@@ -27,9 +27,14 @@ struct MetricGroup {
   // Whether a list of changes shows this key. The others mostly repeat what these say.
   [[nodiscard]] bool is_headline(std::string_view key_name) const;
 
+  // The column that says how much a row stands for: of time or bytes if there is one, and else of
+  // samples. `part` is `self` or `total`.
+  [[nodiscard]] std::optional<std::size_t> amount_column(std::string_view part) const;
+
   std::string name;
   std::vector<Key> keys;
   std::map<std::string, Values> rows;
+  std::map<std::string, std::string> places;  // By row: its file and line. Baselines have none.
   Values rest_at_most;  // Of the rows that a baseline left out; empty if it has them all.
   std::string why_empty;
 };
@@ -47,6 +52,9 @@ struct MetricPath {
 
 struct Metrics {
   void add(const model::Report& report);
+  // Gives the tables of CPU samples their times, which reports and old baselines leave to be worked
+  // out.
+  void add_sampled_times();
   [[nodiscard]] const MetricGroup* group(std::string_view name) const;
   // The row need not exist.
   [[nodiscard]] std::optional<MetricPath> find(std::string_view name) const;
@@ -59,6 +67,10 @@ struct Metrics {
   // Of its profile. Empty if it has none, or if an old baseline does not tell.
   std::string measure;
   std::vector<MetricGroup> groups;
+  // Of several runs, `groups` has the medians and these the extremes.
+  std::size_t runs = 1;
+  std::vector<MetricGroup> lowest;
+  std::vector<MetricGroup> highest;
   std::vector<std::string> notes;
   std::vector<std::string> warnings;  // Of the report that found the most wrong with the log.
   bool complete = true;
@@ -72,6 +84,7 @@ Metrics measure(query::Log& log, const std::string& profiled,
 model::Report metric_list(const Metrics& metrics);
 // The rows of a group by their first headline figure, largest first.
 std::vector<std::string> rows_by_size(const MetricGroup& group);
+std::vector<std::string> rows_of_either(const MetricGroup& first, const MetricGroup& second);
 
 // A figure as a report's cell: whole unless it is a fraction.
 model::Cell figure_cell(std::optional<double> value, Unit unit);

@@ -84,6 +84,18 @@ class Steps {
     return shape;
   }
 
+  // Or it goes there in a straight line.
+  [[nodiscard]] Shape joined() const {
+    Shape shape = held();
+    for (std::size_t from = 0, to = 1; to < shape.size(); ++to) {
+      if (std::isnan(values_[to])) continue;
+      for (std::size_t i = from + 1; i < to; ++i)
+        shape[i] = std::lerp(values_[from], values_[to], ratio(i - from, to - from));
+      from = to;
+    }
+    return shape;
+  }
+
  private:
   Interval extent_;
   double step_ns_;

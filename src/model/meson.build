@@ -6,6 +6,7 @@ model_dep = declare_dependency(
       'flame.cpp',
       'profile.cpp',
       'report.cpp',
+      'weights.cpp',
     ),
     dependencies: model_needs,
   ),

@@ -1,6 +1,7 @@
 """check and diff, with their budgets and baselines."""
 import json
 import os
+import re
 import shutil
 import struct
 from pathlib import Path
@@ -10,6 +11,7 @@ import pytest
 import yaml
 
 from logs import VARIABLE, awkward_log, block, log, strings, variable
+from samples import loss, process, recording, sample
 from support import BUILD, EXAMPLES, LOGS, evtool, haskell, named, own_logs, parse_json, report, run
 
 GC_LOG = LOGS / "gc-single-ghc9.6.6.eventlog"
@@ -208,12 +210,12 @@ def test_junit_and_markdown_keep_text_as_text():
     failed = [case.get("name") for case in suite if case.find("failure") is not None]
     assert (int(suite.get("tests")), int(suite.get("failures"))) == (len(suite), len(failed)) == (9, 8)
     assert any("</script><b>x</b>" in name for name in failed)
-    html = run("pandoc", "-f", "gfm", input=evtool(*command, "markdown", status=1).stdout).stdout
+    html = run("pandoc", "-f", "gfm", input=evtool(*command, "markdown", "--table", "limits", status=1).stdout).stdout
     assert html.count("FAILED") == 8 and "<table>" in html and "<b>" not in html
 
 
 @pytest.mark.other_tools
-def test_the_example_gate_fails_on_a_space_leak():
+def test_the_example_gate_fails_on_a_space_leak_and_on_slower_code():
     for name in ["gate.sh", "budget.toml"]:
         shutil.copy(EXAMPLES / "ci" / name, name)
     shutil.copy(EXAMPLES / "Mean.hs", ".")
@@ -228,6 +230,13 @@ def test_the_example_gate_fails_on_a_space_leak():
     run("sh", "-ec", script["Summary"], env=environment)
     assert "FAILED" in Path("summary").read_text() and ElementTree.parse("gate.xml").find(".//failure") is not None
     assert parse_json(Path("baseline.json").read_text()) == baseline and Path("gate.html").exists()
+
+    # Ten times the numbers take ten times as long, and no more memory.
+    Path("Mean.hs").write_text(Path("Mean.hs").read_text().replace("3000000", "30000000"))
+    run("sh", "-ec", script["Build"], env=environment)
+    run("sh", "-ec", script["Gate"], env=environment, status=1)
+    verdict = report("diff", "baseline.json", "gate-runs", "--budget", "budget.toml", status=1)["verdict"]
+    assert re.match(r"Failed 1 of 3 limits: CPU time is .* Main\.\w+ \(Mean\.hs:\d+\) went from", verdict)
 
 
 @pytest.mark.stored
@@ -248,3 +257,68 @@ def test_a_copy_of_a_partial_log_never_passes(command):
     evtool(command, "short", "-o", "copy")
     evtool("check", "copy", "--max", "gc.collections=1000", status=3)
     assert report("gc-report", "copy")["collections"] == report("gc-report", "short")["collections"]
+
+
+def timed(name, *more, **milliseconds):
+    """A recording in which each of `parse`, `check` and `emit` runs for so long."""
+    stacks = [f"Main.{function}" for function, count in milliseconds.items() for _ in range(count)]
+    samples = [sample(10**6 * (n + 1), function) for n, function in enumerate(stacks)]
+    return recording(name, process(1, 10, "prog", *samples, *more))
+
+
+@pytest.mark.stored
+def test_a_function_with_nearly_all_the_samples_gets_slower():
+    diff = report("diff", timed("old", parse=980, emit=20), timed("new", parse=2254, emit=20))
+    assert diff["verdict"].startswith("Main.parse went from 980 ms to 2.25 s of CPU time.")
+    assert not any("Main.emit" in row["name"] for table in ["mine", "profile"] for row in diff[table])
+
+
+@pytest.mark.stored
+def test_a_slower_machine_blames_no_function():
+    diff = report("diff", timed("old", parse=6000, emit=4000), timed("new", parse=7800, emit=5200))
+    assert diff["verdict"].startswith("No function changed") and diff["mine"] == diff["profile"] == []
+
+
+@pytest.mark.stored
+def test_a_failure_is_one_row_for_each_limit():
+    old, new = timed("old", parse=500, check=500, emit=500), timed("new", parse=3000, check=1500, emit=1500)
+    diff = report("diff", old, new, "--max-increase", "profile.functions.*.self_ns=10%", status=1)
+    assert len(diff["limits"]) == 3 and diff["verdict"].startswith("Failed 1 of 1 limit:")
+    [row] = diff["results"]
+    assert "Main.parse" in row["what"] and row["detail"].endswith("2 other rows too")
+
+
+@pytest.mark.stored
+@pytest.mark.parametrize(
+    "old, new, status",
+    [
+        ([1000, 1010, 990], [2000, 2020, 1980], 1),
+        ([1000, 1010, 990], [1000, 9000, 1005], 0),
+        ([1000, 2500, 990], [2000, 2020, 1980], 0),
+    ],
+    ids=["slower", "one outlier", "within the spread"],
+)
+def test_several_runs_are_judged_by_their_median_and_spread(old, new, status):
+    olds = [timed(f"old{n}", parse=time) for n, time in enumerate(old)]
+    news = [timed(f"new{n}", parse=time) for n, time in enumerate(new)]
+    evtool("check", *olds, "--save-baseline", "baseline")
+    for before in [["--old", *olds], ["baseline"]]:
+        diff = report("diff", *before, "--new", *news, "--max-increase", "profile.cpu_ns=20%", status=status)
+        [row] = diff["limits"]
+        assert (row["old"], row["value"]) == (sorted(old)[1] * 10**6, sorted(new)[1] * 10**6)
+        assert (diff["old_runs"], diff["new_runs"]) == (3, 3)
+
+
+@pytest.mark.stored
+def test_peaks_are_not_called_repeatable():
+    diff = report("diff", GC_LOG, OTHER_GC_LOG)
+    assert "gc.max_live_bytes" in named(diff["noisy"])
+    assert not {"gc.max_live_bytes", "gc.max_heap_bytes"} & set(named(diff["repeatable"]))
+
+
+@pytest.mark.stored
+def test_lost_samples_in_any_run_fail_the_gate():
+    runs = timed("whole", parse=100), timed("lossy", loss(10**9, 50), parse=100)
+    evtool("check", runs[0], "--max", "profile.cpu_ns=1s")
+    evtool("check", *runs, "--max", "profile.cpu_ns=1s", status=3)
+    evtool("check", *runs, "--max", "profile.cpu_ns=1s", "--allow-partial")

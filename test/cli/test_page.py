@@ -1,11 +1,15 @@
 """The HTML report, in Chromium. Each scenario also fails on a console error or a request."""
 import os
 import re
+from pathlib import Path
 
 import pytest
 
 from logs import awkward_log, block, fixed, log, marker, start, stop
-from support import LOGS, RECORDING, evtool, known, named, own_logs, record, report, viewer
+from outside import released
+from support import EXAMPLES, LOGS, RECORDING, evtool, haskell, known, named, own_logs, record, report, viewer
+
+BUILD_LOG = LOGS / "ghc-compile-j2-timings-ghc9.6.6.eventlog.gz"
 
 
 def use(scenario, path, *flags):
@@ -32,14 +36,14 @@ def test_equal_input_gives_an_equal_page(path):
 )
 def test_only_sections_with_data_appear(name, sections):
     seen = use("look", LOGS / name)
-    assert seen["sections"] == ["summary", "timeline", *sections, "info"]
+    assert seen["sections"] == ["summary", "timeline", *sections, "info", "absent"]
     assert report("gc-report", LOGS / name)["verdict"] in seen["text"]
 
 
 @pytest.mark.viewers
 def test_a_log_without_events_is_marked_partial():
     seen = use("look", LOGS / "killed-SIGKILL-unflushed-ghc9.0.2.eventlog")
-    assert seen["sections"] == ["summary", "info"] and "Partial" in seen["text"]
+    assert seen["sections"] == ["summary", "info", "absent"] and "Partial" in seen["text"]
 
 
 @pytest.mark.viewers
@@ -84,6 +88,7 @@ def test_a_baseline_colours_the_change(old):
     record(known("-g"), "plain", "800ms")
     seen = use("look", "out.eventlog", "--baseline", old)
     assert "diff" in seen["sections"] and seen["tints"]["Main.leaf"] == "var(--much-more)"
+    assert viewer("page", "inverted", "page.html")["tints"]["Main.leaf"] == "var(--much-more)"
 
 
 @pytest.mark.viewers
@@ -101,3 +106,62 @@ def test_a_busy_log_is_aggregated():
     seen = use("look", log(*blocks))
     assert os.path.getsize("page.html") < 1 << 20
     assert "capabilities are in steps of" in seen["text"] and "of 100,000 markers are shown" in seen["text"]
+
+
+@pytest.mark.viewers
+@pytest.mark.parametrize("program", ["ghc", pytest.param("pandoc", marks=pytest.mark.conda)])
+def test_figures_equal_the_commands(program):
+    compiler = ["ghc", "-O", "-outputdir", ".", "-c", EXAMPLES / "WordFreq.hs"]
+    record(*(compiler if program == "ghc" else released("pandoc=3.1.3")), flags=["-F", 4999])
+    functions = report("profile", "out.eventlog", "--top", 0)["functions"]
+    by_total = sorted(functions, key=lambda row: -row["total"])
+    chosen = [*functions[:4], *by_total[:4], *functions[40:43]]
+    evtool("report", "out.eventlog", "-o", "page.html")
+    seen = viewer("page", "figures", "page.html", *(row["name"] for row in chosen))
+    assert seen["matches"] == [[row["total"], row["self"]] for row in chosen] * 2
+    assert [named(functions)[name]["total"] for name in seen["by_total"]] == [row["total"] for row in by_total[:12]]
+
+
+@pytest.mark.viewers
+def test_the_flame_graph_switches_between_measures():
+    record(haskell("Mean", "-g", "-DLEAK"), flags=["--alloc", "--wall", "--heap"])
+    seen = use("measures", "out.eventlog")
+    assert list(seen) == ["CPU", "Allocation", "Waiting", "Retained memory"]
+    for shown, words in zip(seen.values(), ["samples", "allocated", "of wall time", "retained"]):
+        assert words in shown["status"]
+    assert "stg_" in seen["CPU"]["all"] or "[GC]" in seen["CPU"]["all"]
+    assert "Main." in seen["Allocation"]["mine"] and "GHC." not in seen["Allocation"]["mine"]
+    assert report("explain", "out.eventlog")["verdict"].replace("`", "") in viewer("page", "look", "page.html")["text"]
+
+
+@pytest.mark.viewers
+@pytest.mark.parametrize("flags", [["--from", "100s"], ["--no-gc"], ["--focus", "nosuch"]], ids=" ".join)
+def test_a_filter_is_named(flags):
+    text = use("look", RECORDING, *flags)["text"]
+    assert " ".join(flags) in text and "in the whole run" not in text and "holds no events" not in text
+
+
+@pytest.mark.viewers
+def test_what_is_missing_is_said():
+    whole = LOGS / "gc-single-ghc9.6.6.eventlog"
+    Path("short").write_bytes(whole.read_bytes()[:30000])
+    text = use("look", whole, "--baseline", "short")["text"]
+    assert "missing from the baseline, short" in text and "missing from this log" not in text
+    assert report("profile", whole)["verdict"].replace("`", "") in text
+
+
+@pytest.mark.viewers
+def test_the_keyboard_keeps_a_deep_frame_and_its_figures_in_view():
+    record(haskell("Known", "-g", extra=["spin.c"]), "deep", "300ms")
+    assert use("keys", "out.eventlog") == {"moved": True, "zoomed": True, "inverted": True}
+
+
+@pytest.mark.viewers
+def test_a_tap_shows_a_frames_figures():
+    assert re.match(r"Main\.heavy · [\d.]+% ", use("tap", RECORDING))
+
+
+@pytest.mark.viewers
+def test_a_row_of_the_compilers_tables_zooms_to_it():
+    seen = use("compiler", BUILD_LOG)
+    assert seen["row"] == report("timings", BUILD_LOG)["modules"][0]["name"] and seen["after"] != seen["before"]

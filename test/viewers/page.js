@@ -1,4 +1,4 @@
-// page.js SCENARIO FILE: uses a report as its reader would, and prints what it saw as JSON.
+// page.js SCENARIO FILE [NAME...]: uses a report as its reader would, and prints what it saw as JSON.
 import assert from "node:assert/strict";
 import { pathToFileURL } from "node:url";
 import { drawn, inBrowser } from "./browser.js";
@@ -66,15 +66,82 @@ const scenarios = {
     const column = await table.locator("th").allInnerTexts();
     return table.locator(`td:nth-child(${column.indexOf("function") + 1})`).allInnerTexts();
   },
+
+  async inverted(page) {
+    await press(page, "Invert");
+    await drawn(page);
+    return scenarios.look(page);
+  },
+
+  // The total and own samples of each name, before and after inverting.
+  async figures(page, names) {
+    const matches = [];
+    for (let turn = 0; turn < 2; ++turn) {
+      for (const name of names) {
+        await page.getByRole("searchbox").fill(name);
+        const found = /\(([\d,]+) samples; self ([\d,]+)/.exec(await text(page, "#flame-status"));
+        matches.push(found.slice(1).map((count) => Number(count.replaceAll(",", ""))));
+      }
+      await press(page, "Invert");
+    }
+    const table = page.locator('#profile table[data-key="functions"]');
+    await table.getByRole("button", { name: "total", exact: true }).click();
+    const column = (await table.locator("th").allInnerTexts()).indexOf("function") + 1;
+    return { matches, by_total: await table.locator(`td:nth-child(${column})`).allInnerTexts() };
+  },
+
+  async measures(page) {
+    const seen = {};
+    const mine = page.getByRole("button", { name: "My code" });
+    for (const name of await page.locator(".switches button").allInnerTexts()) {
+      await press(page, name);
+      seen[name] = { status: await text(page, "#flame-status"), all: await text(page, ".flame") };
+      if (await mine.isDisabled()) continue;
+      await mine.click();
+      seen[name].mine = await text(page, ".flame");
+      await mine.click();
+    }
+    return seen;
+  },
+
+  async keys(page) {
+    const graph = page.locator(".flame");
+    const inView = async () => {
+      await drawn(page);
+      const boxes = [graph, graph.locator(".current"), page.locator("#flame-detail")];
+      const [outer, current, figures] = await Promise.all(boxes.map((box) => box.boundingBox()));
+      const bottom = Math.min(outer.y + outer.height, page.viewportSize().height);
+      return figures.y >= 0 && current.y >= outer.y && current.y + current.height <= bottom + 1;
+    };
+    for (let step = 0; step < 60; ++step) await graph.press("ArrowDown");
+    const moved = await inView();
+    await graph.press("Enter");
+    const zoomed = await inView();
+    await press(page, "Invert");
+    return { moved, zoomed, inverted: await inView() };
+  },
+
+  async tap(page) {
+    await frames(page).getByText("heavy").first().tap();
+    return text(page, "#flame-detail");
+  },
+
+  async compiler(page) {
+    const before = await text(page, "#time-status");
+    const link = page.locator('#timings table[data-key="modules"] td button').first();
+    await link.click();
+    return { row: await link.innerText(), before, after: await text(page, "#time-status") };
+  },
 };
 scenarios.phone = scenarios.look;
 
-const [scenario, file] = process.argv.slice(2);
+const [scenario, file, ...names] = process.argv.slice(2);
 const url = pathToFileURL(file).href;
-const phone = { viewport: { width: 375, height: 700 }, colorScheme: "dark" };
-const { result, requests } = await inBrowser(url, scenario === "phone" ? phone : {}, async (page) => {
+const phone = { viewport: { width: 375, height: 700 }, colorScheme: "dark", hasTouch: true };
+const device = ["phone", "tap"].includes(scenario) ? phone : {};
+const { result, requests } = await inBrowser(url, device, async (page) => {
   await drawn(page);
-  return scenarios[scenario](page);
+  return scenarios[scenario](page, names);
 });
 assert.deepEqual(requests, [url]);
 console.log(JSON.stringify(result));

@@ -17,6 +17,7 @@ struct HeapOptions {
   std::string executable = {};  // For the bands of -hi. Empty for the recorded one.
   std::size_t steps = model::sparkline_steps;
   std::size_t shape_steps = 20;  // Of the course drawn beside each of the largest bands.
+  bool joins_censuses = false;   // Shapes go from one census to the next in a line, not a step.
 };
 
 }  // namespace evtool::analysis

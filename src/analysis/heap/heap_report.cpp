@@ -14,7 +14,8 @@ namespace {
 constexpr std::size_t shaped_bands = 40;
 
 struct Shapes {
-  Shapes(HeapBands& heap, const HeapOptions& options) : total(heap.extent, options.steps) {
+  Shapes(HeapBands& heap, const HeapOptions& options)
+      : total(heap.extent, options.steps), joins(options.joins_censuses) {
     for (std::size_t i = 0; i < std::min(heap.order.size(), shaped_bands); ++i)
       of_band.emplace(heap.order[i], Steps(heap.extent, options.shape_steps));
     heap.censuses.for_each([&](u64 time_ns, const Censuses::Readings& readings) {
@@ -29,8 +30,11 @@ struct Shapes {
     });
   }
 
+  [[nodiscard]] Shape of(const Steps& steps) const { return joins ? steps.joined() : steps.held(); }
+
   Steps total;
   std::map<u32, Steps> of_band;
+  bool joins;
 };
 
 Table band_table(const std::shared_ptr<HeapBands>& heap, const Shapes& shapes, bool by_area) {
@@ -51,10 +55,11 @@ Table band_table(const std::shared_ptr<HeapBands>& heap, const Shapes& shapes, b
     for (const u32 id : heap->order) {
       const HeapBands::Band& band = heap->bands[id];
       const auto shaped = shapes.of_band.find(id);
-      visit(
-          {band.peak_bytes, band.peak_ns, band.last_bytes, band.area, ratio(band.area, whole_area),
-           shaped != shapes.of_band.end() && heap->count > 1 ? Cell(shaped->second.held()) : Cell(),
-           band.growing, heap->censuses.bands()[id]});
+      visit({band.peak_bytes, band.peak_ns, band.last_bytes, band.area,
+             ratio(band.area, whole_area),
+             shaped != shapes.of_band.end() && heap->count > 1 ? Cell(shapes.of(shaped->second))
+                                                               : Cell(),
+             band.growing, heap->censuses.bands()[id]});
     }
   };
   return table;
@@ -151,8 +156,8 @@ Report heap_report(query::Log& log, const HeapOptions& options) {
                                                                   : "in no band"}}});
   if (options.list_series) report.tables.insert(report.tables.begin(), series_table(heap));
   if (heap->count > 1)
-    report.series.push_back(
-        make_series("total_bytes", "All bands", Unit::bytes, heap->extent, shapes.total.held()));
+    report.series.push_back(make_series("total_bytes", "All bands", Unit::bytes, heap->extent,
+                                        shapes.of(shapes.total)));
   if (heap->censuses.unresolved_tables != 0) {
     report.notes.push_back(
         fmt::format("No source is known for {}: that code was not built with -finfo-table-map "

@@ -167,10 +167,12 @@ Report info_report(query::Log& log, bool validates) {
       diagnostics.complete()
           ? (validates ? "It is whole and makes sense." : "It is whole.")
           : fmt::format("It has {}.", counted(diagnostics.problem_count, "problem"));
-  report.verdict = events == 0
-                       ? "The log holds no events, so there is nothing to show. " + state
-                       : fmt::format("The log holds {} over {}. {}", counted(events, "event"),
-                                     human_time(scanned.extent().length()), state);
+  report.verdict =
+      events == 0
+          ? fmt::format("The log holds no events{}, so there is nothing to show. {}",
+                        scanned.window != Interval{} ? " in this window of time" : "", state)
+          : fmt::format("The log holds {} over {}. {}", counted(events, "event"),
+                        human_time(scanned.extent().length()), state);
   const bool recorded = survey.format.has_value();
   report.metrics = {
       {"command", "Command", Unit::none, text_or_null(command_line(survey.command))},

@@ -66,6 +66,21 @@ Table uncharged_table(const Profile& own) {
   return table;
 }
 
+// Each function's place is its costliest line.
+Table own_table(const Profile& profile) {
+  Profile own = own_profile(profile);
+  std::map<std::string, OwnCost> costs;
+  for (const OwnCost& cost : own_costs(own)) costs.try_emplace(cost.name, cost);
+  for (Profile::Function& function : own.functions) {
+    if (const auto cost = costs.find(function.name); cost != costs.end())
+      std::tie(function.file, function.line) = std::tie(cost->second.file, cost->second.line);
+  }
+  Table table = function_table(own, true);
+  table.key = "mine";
+  table.title = "Your functions, with the libraries that they call";
+  return table;
+}
+
 // The profile must have samples.
 std::string profile_verdict(const LoadedProfile& loaded) {
   const Weight whole = loaded.profile.weight();
@@ -232,6 +247,7 @@ Report profile_report(const LoadedProfile& loaded, const ProfileViews& views) {
   if (report.table("source") != nullptr)
     std::erase_if(report.metrics, [](const Metric& metric) { return metric.key == "source"; });
   if (views.tree) report.tables.push_back(tree_table(profile, views.least_share, views.inverted));
+  if (views.own) report.tables.push_back(own_table(profile));
   if (views.modules) report.tables.push_back(module_table(profile));
   if (views.lines) report.tables.push_back(line_table(profile));
   add_notes(report, loaded, samples);

@@ -17,6 +17,7 @@ struct ProfileViews {
   std::vector<std::string> source_dirs;
   bool inverted = false;
   bool by_total = false;
+  bool own = false;  // The table of `--mine`, beside that of all functions.
 };
 
 model::Report profile_report(const LoadedProfile& loaded, const ProfileViews& views);

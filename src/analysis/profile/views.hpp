@@ -1,30 +1,19 @@
 // A profile's tables. Recursion counts once in every total.
 #pragma once
 
-#include "model/profile.hpp"
+#include "model/weights.hpp"
 
 namespace evtool::analysis {
 
-struct Weights {
-  model::Weight self;
-  model::Weight total;
-};
-
-// By node: the children that have samples.
-std::vector<std::vector<model::Profile::Id>> children_of(const model::Profile& profile,
-                                                         const std::vector<model::Weight>& totals);
-
-// By the key that `key_of` gives each node. A node without a key counts nowhere.
-using NodeKey = std::function<std::optional<std::uint64_t>(model::Profile::Id node)>;
-std::map<std::uint64_t, Weights> weigh(const model::Profile& profile, const NodeKey& key_of);
-
 // The largest `self` first, and of equal ones the largest `total`.
-std::vector<std::pair<model::Profile::Id, Weights>> ranked_functions(const model::Profile& profile);
+std::vector<std::pair<model::Profile::Id, model::Weights>> ranked_functions(
+    const model::Profile& profile);
 
 // Columns for the amounts of `self` and `total`, and their cells. Only a weighted measure has them,
 // as otherwise they follow from the counts.
 void add_amount_columns(model::Table& table, const model::Measure& measure);
-void add_amount_cells(model::Row& row, const model::Measure& measure, const Weights& weights);
+void add_amount_cells(model::Row& row, const model::Measure& measure,
+                      const model::Weights& weights);
 
 // The function that a user means: by its exact name, its name without the module, or a pattern.
 // Throws UsageError if there is none.

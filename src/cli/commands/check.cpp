@@ -7,9 +7,8 @@ namespace evtool::cli {
 namespace {
 
 void save_baseline(const gate::Metrics& metrics, const Arguments& arguments,
-                   const std::string& log) {
-  std::vector<std::string> inputs = arguments.list("--budget");
-  inputs.push_back(log);
+                   std::vector<std::string> inputs) {
+  for (const std::string& budget : arguments.list("--budget")) inputs.push_back(budget);
   const auto file = open_output(arguments.text("--save-baseline"), inputs);
   file->write(gate::baseline_text(metrics));
   file->commit();
@@ -27,15 +26,17 @@ int run_check(const Arguments& arguments) {
         "there is nothing to check; give --max, --min or --budget, or see the metrics with --list");
   if (saves && arguments.text("--save-baseline") == arguments.text("--output"))
     throw UsageError("the baseline and the report need a file each");
-  const std::string name = log_names(arguments)[0];
+  const std::vector<std::string> names = expand_folders(log_names(arguments));
   const auto limited = gate::reports_limited_by(limits);
   const gate::Metrics metrics =
-      lists || saves ? measure_run(name, arguments) : measure_run(name, arguments, limited);
+      lists || saves ? measure_runs(names, arguments) : measure_runs(names, arguments, limited);
 
   model::Report report = lists ? gate::metric_list(metrics) : model::Report();
   report.name = "check";
   report.complete = metrics.complete;
   report.notes = metrics.notes;
+  if (metrics.runs > 1)
+    report.notes.push_back(fmt::format("The figures are medians, of {} runs.", metrics.runs));
   if (for_diff != 0)
     report.notes.push_back(
         fmt::format("Left to `evtool diff`: {} on changes.", counted(for_diff, "limit")));
@@ -44,12 +45,12 @@ int run_check(const Arguments& arguments) {
   const bool passes = (metrics.complete || arguments.has("--allow-partial")) &&
                       (!judgement || judgement->failed == 0);
   if (saves && passes) {
-    save_baseline(metrics, arguments, name);
+    save_baseline(metrics, arguments, names);
     if (!lists && !judgement) return done;
   } else if (saves) {
     report.notes.emplace_back("The baseline was not saved.");
   }
-  return present_gate(std::move(report), judgement, arguments, {name});
+  return present_gate(std::move(report), judgement, arguments, names);
 }
 
 }  // namespace
@@ -61,7 +62,10 @@ Command check_command() {
       {"evtool check --list",
        "evtool check --max gc.max_live_bytes=64MiB --min gc.productivity=50%",
        "evtool check prog.eventlog --budget budget.toml --save-baseline baseline.json"},
-      Options{log_argument(),
+      Options{Option{"LOG", "",
+                     "A log, or several runs of which the median counts. Default: the newest "
+                     "*.eventlog here"}
+                  .many(),
               {"--list", "", "Print every metric with its value"},
               {"--save-baseline", "FILE", "If all is well, save the metrics for `evtool diff`"}} +
           gate_options(2),

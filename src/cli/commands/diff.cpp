@@ -5,13 +5,30 @@
 namespace evtool::cli {
 namespace {
 
+// A side that --old or --new does not give is the next argument.
+std::array<std::vector<std::string>, 2> sides_of(const Arguments& arguments) {
+  std::array sides{arguments.list("--old"), arguments.list("--new")};
+  for (const char* positional : {"OLD", "NEW"}) {
+    if (!arguments.has(positional)) continue;
+    if (!sides[0].empty() && !sides[1].empty())
+      throw UsageError(arguments.text(positional) +
+                       " is on neither side; put it after --old or --new");
+    sides.at(sides[0].empty() ? 0 : 1) = {arguments.text(positional)};
+  }
+  if (sides[0].empty() || sides[1].empty())
+    throw UsageError("give OLD and NEW, or several runs after --old and after --new");
+  return {expand_folders(sides[0]), expand_folders(sides[1])};
+}
+
 int run_diff(const Arguments& arguments) {
   const std::vector<gate::Limit> limits = limits_of(arguments);
   gate::reports_limited_by(limits);  // A wrong name is refused before the logs are read.
-  const std::vector names{arguments.text("OLD"), arguments.text("NEW")};
-  if (names[0] == "-" && names[1] == "-") throw UsageError("only one run can come from stdin");
-  const gate::Metrics before = measure_run(names[0], arguments);
-  const gate::Metrics after = measure_run(names[1], arguments);
+  const auto [old_names, new_names] = sides_of(arguments);
+  std::vector<std::string> names = old_names;
+  names.insert(names.end(), new_names.begin(), new_names.end());
+  if (std::ranges::count(names, "-") > 1) throw UsageError("only one run can come from stdin");
+  const gate::Metrics before = measure_runs(old_names, arguments);
+  const gate::Metrics after = measure_runs(new_names, arguments);
   model::Report report = gate::diff_report(before, after);
   for (const gate::Metrics* metrics : {&before, &after}) {
     for (const std::string& note : metrics->notes)
@@ -25,14 +42,19 @@ int run_diff(const Arguments& arguments) {
 }  // namespace
 
 Command diff_command() {
-  return {"diff",
-          "Did this commit make it worse?",
-          {"evtool diff old.eventlog new.eventlog",
-           "evtool diff baseline.json new.eventlog --max-increase gc.allocated_bytes=2%"},
-          Options{Option{"OLD", "", "A log, or a baseline saved by `evtool check`"}.needed(),
-                  Option{"NEW", "", "Likewise"}.needed()} +
-              gate_options(gate::bound_names.size()),
-          run_diff};
+  return {
+      "diff",
+      "Did this commit make it worse?",
+      {"evtool diff old.eventlog new.eventlog",
+       "evtool diff --old old-*.eventlog --new new-*.eventlog",
+       "evtool diff baseline.json new.eventlog --max-increase gc.allocated_bytes=2%"},
+      Options{
+          {"OLD", "", "A log, a folder of runs, or a baseline saved by `evtool check`"},
+          {"NEW", "", "Likewise"},
+          Option{"--old", "LOG...", "Several runs for OLD, of which the median counts"}.several(),
+          Option{"--new", "LOG...", "Several runs for NEW"}.several()} +
+          gate_options(gate::bound_names.size()),
+      run_diff};
 }
 
 }  // namespace evtool::cli

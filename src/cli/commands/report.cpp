@@ -1,5 +1,8 @@
 #include <fmt/format.h>
 
+#include "analysis/findings/explain_report.hpp"
+#include "analysis/heap/retained_profile.hpp"
+#include "analysis/profile/own_profile.hpp"
 #include "analysis/profile/profile_report.hpp"
 #include "analysis/profile/source_files.hpp"
 #include "analysis/reports.hpp"
@@ -14,41 +17,122 @@
 namespace evtool::cli {
 namespace {
 
-constexpr std::size_t flame_steps = 2048;
+class PageMaker {
+ public:
+  PageMaker(query::Log& log, const Arguments& arguments) : log_(log), arguments_(arguments) {}
 
-model::Report profile_section(query::Log& log, const Arguments& arguments,
-                              output::PageContent& content) {
-  analysis::ProfileOptions options = profile_options(arguments);
-  options.steps = flame_steps;
-  const analysis::LoadedProfile loaded = analysis::read_profile(log, options);
-  analysis::ProfileViews views;
-  views.modules = views.lines = true;
-  model::Report report = analysis::profile_report(loaded, views);
-  if (report.has_data) content.flame.emplace(loaded.profile, loaded.scanned.extent(), flame_steps);
-  const auto lines = std::ranges::find(report.tables, "lines", &model::Table::key);
-  std::erase_if(lines->rows, [](const model::Row& row) { return row[0].number() == 0; });
-  if (!arguments.has("--no-source"))
-    analysis::add_source_column(*lines, arguments.list("--source-dir"));
-  return report;
-}
-
-void compare(query::Log& log, const Arguments& arguments, output::PageContent& content) {
-  auto earlier = open_run(arguments.text("--baseline"), arguments);
-  query::Log* old_log = std::get_if<query::Log>(&earlier);
-  const gate::Metrics before = old_log != nullptr ? gate::measure(*old_log, measure_of(arguments))
-                                                  : std::get<gate::Metrics>(earlier);
-  const gate::Metrics after = gate::measure(log, measure_of(arguments));
-  content.baseline = base_name(before.source);
-  content.reports.insert(content.reports.begin(), gate::diff_report(before, after));
-  warn(before.warnings);
-  if (!content.flame) return;
-  if (old_log != nullptr) {
-    gate::compare_flame(*content.flame,
-                        analysis::read_profile(*old_log, profile_options(arguments)).profile);
-  } else {
-    gate::compare_flame(*content.flame, before, after);
+  output::PageContent make() {
+    log_.keep();
+    content_.title = query::select(log_, query::Scope::all_processes).program_name();
+    content_.window = describe_selection();
+    add(analysis::explain_report(log_, arguments_.pattern("--my-code")));
+    if (arguments_.has("--baseline")) read_baseline();
+    for (const analysis::ReportKind* kind : analysis::reports_in_page_order()) {
+      // These take options, and also fill the flame graphs.
+      const bool is_sampled =
+          kind->name == "profile" || std::ranges::count(other_measures_, kind->name) != 0;
+      add(is_sampled ? profile_section(std::string(kind->name))
+                     : kind->run(log_, {analysis::Audience::page, measure_of(arguments_)}));
+      if (kind->name == "retainers" && content_.reports.back().has_data) add_retained_flames();
+    }
+    analysis::read_timeline(log_, content_.timeline, 0);
+    return std::move(content_);
   }
-}
+
+ private:
+  [[nodiscard]] std::string describe_selection() const {
+    std::vector<std::string> given;
+    for (const Option& option : selection_options()) {
+      if (arguments_.has(option.name))
+        given.push_back(option.name + " " + arguments_.text(option.name));
+    }
+    return join(given, " ");
+  }
+
+  void add(model::Report report) {
+    for (const std::string& warning : report.warnings) {
+      if (std::ranges::count(content_.warnings, warning) == 0) content_.warnings.push_back(warning);
+    }
+    content_.reports.push_back(std::move(report));
+  }
+
+  void read_baseline() {
+    auto earlier = open_run(arguments_.text("--baseline"), arguments_);
+    if (query::Log* old_log = std::get_if<query::Log>(&earlier))
+      old_log_.emplace(std::move(*old_log));
+    before_ = old_log_ ? gate::measure(*old_log_, measure_of(arguments_))
+                       : std::get<gate::Metrics>(earlier);
+    after_ = gate::measure(log_, measure_of(arguments_));
+    content_.baseline = base_name(before_.source);
+    add(gate::diff_report(before_, after_));
+    warn(before_.warnings);
+    content_.baseline_is_partial = !before_.complete;
+  }
+
+  model::Report profile_section(const std::string& name) {
+    constexpr std::size_t steps = 2048;
+    analysis::ProfileOptions options = profile_options(arguments_);
+    options.steps = steps;
+    if (name != "profile") options.measure = name;
+    const analysis::LoadedProfile loaded = analysis::read_profile(log_, options);
+    if (name == "profile") other_measures_ = loaded.other_measures;
+    analysis::ProfileViews views;
+    views.modules = views.lines = true;
+    views.own = !options.only_own;
+    model::Report report = analysis::profile_report(loaded, views);
+    report.name = name;
+    const auto lines = std::ranges::find(report.tables, "lines", &model::Table::key);
+    std::erase_if(lines->rows, [](const model::Row& row) { return row[0].number() == 0; });
+    if (!arguments_.has("--no-source"))
+      analysis::add_source_column(*lines, arguments_.list("--source-dir"));
+    if (!report.has_data) return report;
+
+    content_.filters = join(loaded.filters, " and ");
+    const std::size_t first = content_.flames.size();
+    const model::Interval extent = loaded.scanned.extent();
+    add_flames(loaded.profile, extent, extent.length() != 0 ? steps : 1, options.only_own);
+    if (content_.baseline.empty()) return report;
+    const model::Profile old =
+        old_log_ ? analysis::read_profile(*old_log_, options).profile : model::Profile();
+    for (model::Flame& flame : std::span(content_.flames).subspan(first)) {
+      if (flame.only_own && !options.only_own) {
+        gate::compare_paths(flame, analysis::own_profile(old));
+      } else {
+        gate::compare_paths(flame, old);
+      }
+      gate::compare_functions(flame, name, before_, after_);
+    }
+    return report;
+  }
+
+  void add_retained_flames() {
+    const analysis::LoggedSnapshots snapshots = analysis::read_snapshots(log_);
+    const analysis::LoggedSnapshot& largest = snapshots.all[snapshots.largest()];
+    model::Profile profile = analysis::retained_profile(largest);
+    analysis::choose_own_code(profile, arguments_.pattern("--my-code"), false);
+    add_flames(profile, {largest.time_ns, largest.time_ns}, 1, false);
+  }
+
+  // One of all code, and one of the user's if there is any.
+  void add_flames(const model::Profile& profile, model::Interval extent, std::size_t steps,
+                  bool only_own) {
+    // The first gets the most room. Together they stay under 3 MB.
+    const std::size_t most_nodes = content_.flames.empty() ? 100'000 : 20'000;
+    content_.flames.emplace_back(profile, extent, steps, most_nodes).only_own = only_own;
+    if (only_own || std::ranges::none_of(profile.functions, &model::Profile::Function::is_own))
+      return;
+    content_.flames.emplace_back(analysis::own_profile(profile), extent, steps, most_nodes / 4)
+        .only_own = true;
+  }
+
+  query::Log& log_;
+  const Arguments& arguments_;
+  output::PageContent content_;
+  std::vector<std::string> other_measures_;
+  std::optional<query::Log> old_log_;
+  gate::Metrics before_;
+  gate::Metrics after_;
+};
 
 std::string default_name(const query::Log& log) {
   std::string_view name = base_name(log.name());
@@ -60,24 +144,13 @@ int run_report(const Arguments& arguments) {
   query::Log log = open_log(arguments);
   const std::string name = arguments.text("--output", default_name(log));
   const auto output = open_output(name, {log.name(), arguments.text("--baseline")});
-  log.keep();
-  output::PageContent content;
-  for (const analysis::ReportKind* kind : analysis::reports_in_page_order()) {
-    // The profile takes options, and also fills the flame graph.
-    model::Report report = kind->name == "profile" ? profile_section(log, arguments, content)
-                                                   : kind->run(log, {analysis::Audience::page});
-    if (report.has_data || kind->name == "info") content.reports.push_back(std::move(report));
-  }
-  content.title = query::select(log, query::Scope::all_processes).program_name();
-  const query::ScanResult scanned = analysis::read_timeline(log, content.timeline, 0).scanned;
-  if (arguments.has("--baseline")) compare(log, arguments, content);
-
+  const output::PageContent content = PageMaker(log, arguments).make();
   output::OutputBuffer out(*output);
   output::write_page(content, out);
   out.flush();
   output->commit();
   if (name != "-") say(fmt::format("wrote {} ({})", name, human_bytes(output->size())));
-  return status_after(query::warnings_of(log.name(), scanned.diagnostics), arguments);
+  return status_after(content.warnings, arguments);
 }
 
 }  // namespace

@@ -9,7 +9,8 @@ using namespace model;
 
 namespace {
 
-constexpr std::size_t most_rows = 200;
+constexpr std::size_t most_rows = 1200;
+constexpr std::size_t ranked_rows = 100;
 constexpr std::size_t longest_cell = 300;
 constexpr std::size_t longest_prose = 1000;
 constexpr std::size_t longest_name = 120;
@@ -41,6 +42,26 @@ void write_page_cell(JsonWriter& json, const Cell& cell, Unit unit, std::size_t 
   }
 }
 
+// Of a long table, the rows at both ends of each column, so that its every order begins truly.
+std::vector<bool> rows_at_the_ends(const ShownTable& shown) {
+  const std::vector<Row>& rows = shown.table->rows;
+  std::vector<bool> is_kept(rows.size());
+  std::fill_n(is_kept.begin(), ranked_rows, true);
+  for (const std::size_t column : shown.columns) {
+    std::vector<std::size_t> order;
+    for (std::size_t i = 0; i < rows.size(); ++i) {
+      if (rows[i][column].number() || rows[i][column].text() != nullptr) order.push_back(i);
+    }
+    std::ranges::stable_sort(order, {}, [&](std::size_t i) {
+      const Cell& cell = rows[i][column];
+      return std::pair(cell.number(), cell.text() != nullptr ? std::string_view(*cell.text()) : "");
+    });
+    for (std::size_t i = 0; i < std::min(ranked_rows, order.size()); ++i)
+      is_kept[order[i]] = is_kept[order[order.size() - 1 - i]] = true;
+  }
+  return is_kept;
+}
+
 void write_table(JsonWriter& json, const ShownTable& shown) {
   const Table& table = *shown.table;
   const bool is_prose = table.form == TableForm::prose;
@@ -52,22 +73,33 @@ void write_table(JsonWriter& json, const ShownTable& shown) {
     json.member("bar", (column.traits & with_bar) != 0).close('}');
   }
   json.close(']').key("rows").open('[');
-  table.for_each_row(shown.limit, true, [&](const Row& row) {
+  const bool is_long = table.rows.size() > most_rows;
+  const std::vector<bool> is_kept = is_long ? rows_at_the_ends(shown) : std::vector<bool>();
+  std::size_t count = 0;
+  table.for_each_row(0, false, [&](const Row& row) {
+    const std::size_t index = count++;
+    if (is_long ? !is_kept[index] : index >= most_rows) return;
     json.open('[');
     if (is_prose) json.value(page_text(paragraph(shown, row), longest_prose));
     for (const std::size_t i : is_prose ? std::vector<std::size_t>() : shown.columns)
       write_page_cell(json, row[i], table.columns[i].unit, longest_cell);
     json.close(']');
   });
-  json.close(']').close('}');
+  // A table that is never held in memory has only its own order.
+  json.close(']').member("count", count).member("sorts", is_long || count <= most_rows);
+  json.member("ranked", is_long ? ranked_rows : std::min(count, most_rows)).close('}');
 }
 
 void write_report(JsonWriter& json, const Report& report) {
   RenderOptions options;
   options.top = most_rows;
   options.all_tables = true;
-  const Outline parts = outline(report, options);
-  json.open('{').member("name", report.name).member("complete", report.complete);
+  Outline parts = outline(report, options);
+  if (!report.has_data && report.name != "info") parts = {};
+  json.open('{')
+      .member("name", report.name)
+      .member("complete", report.complete)
+      .member("has_data", report.has_data);
   json.member("verdict", page_text(report.verdict, longest_prose)).key("metrics").open('[');
   for (const Metric* metric : parts.metrics) {
     json.open('[').value(metric->label);
@@ -88,31 +120,40 @@ void write_report(JsonWriter& json, const Report& report) {
   json.close(']').close('}');
 }
 
+void write_shifts(JsonWriter& json, const Flame::Shifts& shifts) {
+  json.open('{');
+  for (const auto& [id, shift] : shifts)
+    write_shape(json.key(std::to_string(id)),
+                {shift.before, shift.after, shift.is_real ? 1.0 : 0.0});
+  json.close('}');
+}
+
 void write_flame(JsonWriter& json, const Flame& flame) {
   const Profile& tree = flame.tree;
   json.open('{').member("start_ns", flame.extent.start_ns).member("end_ns", flame.extent.end_ns);
   json.member("steps", flame.steps).member("period_ns", tree.measure.period_ns());
   json.member("measure", page_text(tree.measure.name, longest_name));
   json.member("unit", unit_name(tree.measure.size_unit())).member("count", tree.weight().count);
+  json.member("amount_unit", unit_name(tree.measure.unit)).member("own", flame.only_own);
   json.member("least_weight", flame.least_weight).key("functions").open('[');
-  for (const Profile::Function& function : tree.functions) {
+  for (Profile::Id id = 0; id < tree.functions.size(); ++id) {
+    const Profile::Function& function = tree.functions[id];
     const std::string place =
         function.line != 0 ? fmt::format("{}:{}", base_name(function.file), function.line) : "";
     json.open('[').value(page_text(function.name, longest_name));
     json.value(page_text(function.module, longest_name / 2));
-    json.value(page_text(place, longest_name / 2)).close(']');
+    json.value(page_text(place, longest_name / 2));
+    json.value(tree.measure.size_of(flame.function_totals[id])).close(']');
   }
   json.close(']').key("nodes").open('[');
   for (Profile::Id id = 1; id < tree.nodes.size(); ++id)
-    json.value(tree.nodes[id].parent).value(tree.function_of(id));
+    json.value(id - tree.nodes[id].parent).value(tree.function_of(id));
   json.close(']').key("samples").open('[');
   for (const Profile::TimedWeight& timed : tree.over_time)
     json.value(timed.step).value(timed.node).value(tree.measure.size_of(timed.weight));
-  json.close(']').member("shifts_by_function", flame.shifts_by_function);
-  Shape shifts;
-  for (const Flame::Shift& shift : flame.shifts)
-    shifts.insert(shifts.end(), {shift.old_share, shift.new_share, shift.is_real ? 1.0 : 0.0});
-  write_shape(json.key("shifts"), shifts);
+  write_shifts(json.close(']').key("path_shifts"), flame.path_shifts);
+  write_shifts(json.key("total_shifts"), flame.total_shifts);
+  write_shifts(json.key("self_shifts"), flame.self_shifts);
   json.close('}');
 }
 
@@ -128,16 +169,18 @@ void write_page(const PageContent& content, OutputBuffer& out) {
   JsonWriter json(out);
   json.open('{').member("version", EVTOOL_VERSION);
   json.member("title", page_text(content.title, longest_name));
-  json.member("baseline", page_text(content.baseline, longest_name)).key("reports").open('[');
+  json.member("baseline", page_text(content.baseline, longest_name));
+  json.member("baseline_is_partial", content.baseline_is_partial);
+  json.member("window", page_text(content.window, longest_cell))
+      .member("filters", page_text(content.filters, longest_cell));
+  json.key("warnings").open('[');
+  for (const std::string& warning : content.warnings) json.value(page_text(warning, longest_cell));
+  json.close(']').key("reports").open('[');
   for (const Report& report : content.reports) write_report(json.line(0), report);
   content.timeline.write(json.close(']').line(0).key("timeline"));
-  json.line(0).key("flame");
-  if (content.flame) {
-    write_flame(json, *content.flame);
-  } else {
-    json.null();
-  }
-  json.close('}');
+  json.key("flames").open('[');
+  for (const Flame& flame : content.flames) write_flame(json.line(0), flame);
+  json.close(']').close('}');
   out.put(page_after_data);
 }
 

@@ -10,9 +10,13 @@ namespace evtool::output {
 struct PageContent {
   std::string title;
   std::string baseline;  // Its name, if there is one.
+  bool baseline_is_partial = false;
+  std::string window;   // The options that narrow the whole page, as the user gave them.
+  std::string filters;  // Those that narrow the samples.
+  std::vector<std::string> warnings;  // What is wrong with the log.
   std::vector<model::Report> reports;
   TimelineSketch timeline;
-  std::optional<model::Flame> flame;
+  std::vector<model::Flame> flames;
 };
 
 void write_page(const PageContent& content, OutputBuffer& out);

@@ -27,21 +27,27 @@ function bandsOf(heap) {
 
 /**
  * @param {import("./types.js").Report} heap
+ * @param {import("./types.js").Series | undefined} live It shows the growth before the first census.
  * @param {import("./clock.js").Clock} clock
  */
-export function bandChart(heap, clock) {
+export function bandChart(heap, live, clock) {
   if (heap.series.length === 0) return null;
   const bands = bandsOf(heap);
   /** @param {number} time */
   const sizesAt = (time) => bands.map(({ series }) => peakIn(series, time, 0) ?? 0);
   let top = 1;
+  /** @param {number} time */
+  const liveAt = (time) => (live ? (peakIn(live, time, 0) ?? 0) : 0);
   /** @type {import("./chart.js").Row} */
   const row = {
     label: "Live heap",
     height: STACK_HEIGHT,
     draw({ context, width, view, perPixel }) {
       const stacks = Array.from({ length: width }, (_, x) => sizesAt(view.start + x * perPixel));
-      top = Math.max(1, ...stacks.map((sizes) => sizes.reduce((sum, size) => sum + size, 0)));
+      const lives = stacks.map((_, x) => liveAt(view.start + x * perPixel));
+      top = Math.max(1, ...lives, ...stacks.map((sizes) => sizes.reduce((sum, size) => sum + size, 0)));
+      context.fillStyle = colour("heap");
+      lives.forEach((size, x) => context.fillRect(x, STACK_HEIGHT, 1, (-size / top) * STACK_HEIGHT));
       const tints = bands.map((band) => colour(band.tint));
       stacks.forEach((sizes, x) => {
         let y = STACK_HEIGHT;
@@ -58,16 +64,20 @@ export function bandChart(heap, clock) {
       let above = (1 - y / STACK_HEIGHT) * top;
       const sizes = sizesAt(time);
       const index = sizes.findIndex((size) => (above -= size) < 0);
-      return { lines: index < 0 ? [] : [bands[index].name, formatBytes(sizes[index])] };
+      if (index >= 0) return { lines: [bands[index].name, formatBytes(sizes[index])] };
+      return { lines: liveAt(time) > 0 ? ["Live data", formatBytes(liveAt(time))] : [] };
     },
   };
+  /** @type {[string, string][]} */
+  const keys = bands.map(({ tint, name }) => [tint, name]);
+  if (live) keys.push(["heap", "live data at the last major collection"]);
   const { start_ns, end_ns, values } = heap.series[0];
   const step = formatTime((end_ns - start_ns) / values.length);
   return element(
     "div",
     { id: "bands" },
     new Chart(clock, [row], "The largest heap bands over time, stacked").canvas,
-    legend(bands.map(({ tint, name }) => [tint, name])),
-    element("p", { class: "note" }, `Resolution: each band's peak in steps of ${step}.`),
+    legend(keys),
+    element("p", { class: "note" }, `Resolution: each band's peak in steps of ${step}, with straight lines between censuses.`),
   );
 }

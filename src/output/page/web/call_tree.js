@@ -2,12 +2,19 @@
 
 /** @typedef {import("./types.js").Flame} Flame */
 
+/** @param {Flame} flame @param {number} node */
+const parentOf = ({ nodes }, node) => node - nodes[2 * node - 2];
+/** @param {Flame} flame @param {number} node */
+const functionOf = ({ nodes }, node) => nodes[2 * node - 1];
+
+// Its children are made when they are first needed, as most are too narrow to be drawn.
 export class CallNode {
   /**
    * @param {number} fn An index into the flame's functions; -1 for the root.
    * @param {CallNode | null} parent
+   * @param {() => CallNode[]} expand
    */
-  constructor(fn, parent) {
+  constructor(fn, parent, expand = () => []) {
     this.fn = fn;
     this.parent = parent;
     /** @type {number} */
@@ -16,25 +23,23 @@ export class CallNode {
     this.self = 0;
     // Its node in the data. An inverted tree has no one node for a frame.
     this.node = 0;
-    /** @type {Map<number, CallNode>} */
-    this.children = new Map();
-  }
-
-  /** @param {number} fn */
-  child(fn) {
-    const found = this.children.get(fn) ?? new CallNode(fn, this);
-    this.children.set(fn, found);
-    return found;
+    this.expand = expand;
+    /** @type {CallNode[] | null} */
+    this.known = null;
   }
 
   // The heaviest first.
-  get sorted() {
-    return [...this.children.values()].sort((a, b) => b.total - a.total || a.fn - b.fn);
+  get children() {
+    this.known ??= this.expand().sort((a, b) => b.total - a.total || a.fn - b.fn);
+    return this.known;
   }
 
   /** @returns {CallNode[]} From the root down to this one. */
   get path() {
-    return [...(this.parent?.path ?? []), this];
+    /** @type {CallNode[]} */
+    const path = [this];
+    for (let above = this.parent; above; above = above.parent) path.push(above);
+    return path.reverse();
   }
 }
 
@@ -53,41 +58,68 @@ export function samplesIn({ start_ns, end_ns, steps, nodes, samples }, range) {
   return own;
 }
 
-/**
- * @param {Flame} flame
- * @param {Float64Array} own
- * @param {boolean} inverted
- */
-export function callTree({ nodes }, own, inverted) {
-  const root = new CallNode(-1, null);
-  own.forEach((count, leaf) => {
-    if (count === 0) return;
-    const path = [];
-    for (let node = leaf; node !== 0; node = nodes[2 * node - 2]) path.push(node);
-    let frame = root;
-    root.total += count;
-    for (const node of inverted ? path : path.reverse()) {
-      frame = frame.child(nodes[2 * node - 1]);
-      frame.total += count;
-      if (node === leaf) frame.self += count;
-      if (!inverted) frame.node = node;
-    }
-  });
-  return root;
+/** @param {Flame} flame @param {Float64Array} own */
+export function callTree(flame, own) {
+  const totals = own.slice();
+  /** @type {number[][]} */
+  const below = [];
+  for (let node = own.length - 1; node > 0; --node) {
+    if (totals[node] === 0) continue;
+    const parent = parentOf(flame, node);
+    totals[parent] += totals[node];
+    (below[parent] ??= []).push(node);
+  }
+  /** @param {number} node @param {CallNode | null} parent @returns {CallNode} */
+  const frameOf = (node, parent) => {
+    const frame = new CallNode(node === 0 ? -1 : functionOf(flame, node), parent);
+    frame.expand = () => (below[node] ?? []).map((child) => frameOf(child, frame));
+    return Object.assign(frame, { node, total: totals[node], self: own[node] });
+  };
+  return frameOf(0, null);
+}
+
+/** @param {Flame} flame @param {Float64Array} own */
+export function invertedTree(flame, own) {
+  /**
+   * @param {number} fn
+   * @param {CallNode | null} parent
+   * @param {[number, number][]} stacks The next node outwards of each, and its size.
+   * @returns {CallNode}
+   */
+  const frameOf = (fn, parent, stacks) => {
+    const frame = new CallNode(fn, parent);
+    frame.total = stacks.reduce((sum, [, size]) => sum + size, 0);
+    frame.self = frame.depth === 1 ? frame.total : 0;
+    frame.expand = () => {
+      /** @type {Map<number, [number, number][]>} */
+      const callers = new Map();
+      for (const [node, size] of stacks) {
+        if (node === 0) continue;
+        const same = callers.get(functionOf(flame, node)) ?? [];
+        same.push([parentOf(flame, node), size]);
+        callers.set(functionOf(flame, node), same);
+      }
+      return [...callers].map(([caller, rest]) => frameOf(caller, frame, rest));
+    };
+    return frame;
+  };
+  return frameOf(-1, null, [...own.entries()].filter(([, size]) => size > 0));
 }
 
 /**
- * The samples with a matching function anywhere on their stack.
+ * The samples in a matching function, and those with one anywhere on their stack.
  * @param {Flame} flame
  * @param {Float64Array} own
- * @param {boolean[]} matches By function.
+ * @param {(fn: number) => boolean} matches
  */
-export function matchingSamples({ nodes }, own, matches) {
-  const under = [false];
-  let sum = 0;
+export function matchingSamples(flame, own, matches) {
+  const under = new Uint8Array(own.length);
+  const sums = { self: 0, total: 0 };
   for (let node = 1; node < own.length; ++node) {
-    under[node] = under[nodes[2 * node - 2]] || matches[nodes[2 * node - 1]];
-    if (under[node]) sum += own[node];
+    const isMatch = matches(functionOf(flame, node));
+    under[node] = Number(isMatch) | under[parentOf(flame, node)];
+    if (isMatch) sums.self += own[node];
+    if (under[node]) sums.total += own[node];
   }
-  return sum;
+  return sums;
 }

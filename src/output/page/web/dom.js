@@ -96,8 +96,11 @@ const tooltip = element("div", { id: "tooltip", role: "tooltip", hidden: "" });
  */
 export function addTooltip(owner, linesAt) {
   document.body.append(tooltip);
-  owner.addEventListener("pointerleave", () => (tooltip.hidden = true));
-  owner.addEventListener("pointermove", (event) => {
+  // A finger leaves as soon as it is lifted, so its tooltip stays until the next touch or scroll.
+  owner.addEventListener("pointerleave", (event) => (tooltip.hidden ||= event.pointerType !== "touch"));
+  for (const type of ["pointerdown", "scroll"]) addEventListener(type, () => (tooltip.hidden = true), true);
+  /** @param {PointerEvent} event */
+  const show = (event) => {
     const lines = linesAt(event);
     tooltip.hidden = lines.length === 0;
     tooltip.replaceChildren(...lines.map((line) => element("div", {}, line)));
@@ -105,5 +108,7 @@ export function addTooltip(owner, linesAt) {
     const fitsBelow = event.clientY + 20 + tooltip.offsetHeight < innerHeight;
     const top = fitsBelow ? event.clientY + 18 : event.clientY - tooltip.offsetHeight - 10;
     tooltip.style.transform = `translate(${Math.max(4, left)}px, ${top}px)`;
-  });
+  };
+  owner.addEventListener("pointermove", show);
+  owner.addEventListener("pointerup", show);
 }

@@ -2,6 +2,7 @@
 import { button, element } from "./dom.js";
 
 /** @typedef {import("./types.js").Cell} Cell */
+/** @typedef {(name: string) => (() => void) | null} Links What a click on a name does. */
 
 const FIRST_ROWS = 12;
 
@@ -16,8 +17,10 @@ function sparkline(shape) {
   return element("span", { class: "spark", style: outline });
 }
 
-/** @param {Cell} cell @param {number} largest Of its column, if that has bars; else 0. */
-function tableCell(cell, largest) {
+/** @param {Cell} cell @param {number} largest Of its column, if that has bars; else 0. @param {Links} links */
+function tableCell(cell, largest, links) {
+  const action = typeof cell === "string" && links(cell);
+  if (action) return element("td", { class: "text" }, button(cell, action));
   if (cell === null || typeof cell === "string") return element("td", { class: "text" }, cell);
   if (!Array.isArray(cell)) return element("td", {}, sparkline(cell.shape));
   const made = element("td", { class: largest > 0 ? "number bar" : "number" }, cell[1]);
@@ -25,15 +28,20 @@ function tableCell(cell, largest) {
   return made;
 }
 
-/** @param {Cell} a @param {Cell} b Numbers first. */
-function compareCells(a, b) {
-  if (Array.isArray(a) && Array.isArray(b)) return b[0] - a[0];
-  if (typeof a === "string" && typeof b === "string") return a.localeCompare(b);
+/**
+ * Empty cells come last in either direction. Text has the order by which page.cpp chose the rows.
+ * @param {Cell} a
+ * @param {Cell} b
+ * @param {number} sign
+ */
+function compareCells(a, b, sign) {
+  if (Array.isArray(a) && Array.isArray(b)) return sign * (b[0] - a[0]);
+  if (typeof a === "string" && typeof b === "string") return sign * (Number(a > b) - Number(a < b));
   return Number(a === null) - Number(b === null);
 }
 
-/** @param {import("./types.js").Table} table */
-export function tableView({ key, columns, rows, prose }) {
+/** @param {import("./types.js").Table} table @param {Links} links */
+export function tableView({ key, columns, rows, prose, count, ranked, sorts }, links = () => null) {
   if (prose) return element("ul", {}, ...rows.map(([text]) => element("li", {}, String(text))));
   /** @param {number} i */
   const numbersOf = (i) => rows.map((row) => row[i]).filter((cell) => Array.isArray(cell));
@@ -42,11 +50,11 @@ export function tableView({ key, columns, rows, prose }) {
   );
   const body = element("tbody");
   let order = rows;
-  let limit = rows.length <= FIRST_ROWS + 3 ? rows.length : FIRST_ROWS;
+  let limit = ranked <= FIRST_ROWS + 3 ? ranked : FIRST_ROWS;
   const fill = () => {
     const lines = order
       .slice(0, limit)
-      .map((row) => element("tr", {}, ...row.map((cell, i) => tableCell(cell, largest[i]))));
+      .map((row) => element("tr", {}, ...row.map((cell, i) => tableCell(cell, largest[i], links))));
     body.replaceChildren(...lines);
   };
   const heads = columns.map(({ label }, i) => {
@@ -57,19 +65,19 @@ export function tableView({ key, columns, rows, prose }) {
       const sign = head.getAttribute("aria-sort") === usual ? -1 : 1;
       for (const other of heads) other.removeAttribute("aria-sort");
       head.setAttribute("aria-sort", sign > 0 ? usual : reverse);
-      order = [...rows].sort((a, b) => sign * compareCells(a[i], b[i]));
+      order = [...rows].sort((a, b) => compareCells(a[i], b[i], sign));
       fill();
     };
-    head.append(button(label, sort));
+    head.append(sorts ? button(label, sort) : label);
     return head;
   });
-  const more = button(`Show all ${rows.length} rows`, () => {
-    limit = rows.length;
+  const more = button(ranked < count ? `Show the first ${ranked} of ${count} rows` : `Show all ${count} rows`, () => {
+    limit = ranked;
     more.remove();
     fill();
   });
   fill();
   const header = element("thead", {}, element("tr", {}, ...heads));
   const table = element("table", { "data-key": key }, header, body);
-  return element("div", { class: "table" }, table, limit < rows.length ? more : null);
+  return element("div", { class: "table" }, table, limit < ranked ? more : null);
 }

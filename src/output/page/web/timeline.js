@@ -5,6 +5,7 @@ import { curveRow } from "./curves.js";
 import { button, element, section } from "./dom.js";
 import { formatCount, formatRange, formatTime } from "./format.js";
 import { laneRow } from "./lanes.js";
+import { moduleBars } from "./passes.js";
 
 /** @typedef {import("./types.js").Data} Data */
 /** @typedef {import("./clock.js").Clock} Clock */
@@ -31,12 +32,14 @@ function sampleSeries({ start_ns, end_ns, steps, samples, period_ns, measure, un
 }
 
 /** @param {Data} data */
-function timelineRows({ timeline, reports, flame }) {
+function timelineRows({ timeline, reports, flames: [flame] }) {
   /** @type {import("./chart.js").Row[]} */
   const rows = timeline.markers.length > 0 ? [markerRow(timeline)] : [];
   const bars = ["Spans", "Compiler passes"]
     .map((label, kind) => barRow(label, timeline.bars.filter((bar) => bar[4] === kind)))
     .filter((row) => row.shown > 0);
+  const modules = barRow("Modules", moduleBars(timeline.bars));
+  if (modules.shown > 0) rows.push(modules);
   rows.push(...bars, ...timeline.lanes.map((lane) => laneRow(timeline, lane)));
   /** @type {[string, string][]} */
   const keys = [];
@@ -46,7 +49,7 @@ function timelineRows({ timeline, reports, flame }) {
   /** @param {string} key @param {string} tint */
   const curve = (key, tint) => gc.filter((s) => s.key === key).map((series) => ({ series, tint }));
   const heap = [...curve("heap_bytes", "heap"), ...curve("live_bytes", "live")];
-  if (flame) {
+  if (flame && flame.end_ns > flame.start_ns) {
     const series = sampleSeries(flame);
     rows.push(curveRow(series.label, 32, [{ series, tint: "cpu" }]));
   }
@@ -112,7 +115,7 @@ function timeControls(clock) {
 export function timelineSection(data, clock) {
   const { rows, keys, barsShown } = timelineRows(data);
   if (rows.length === 0) return null;
-  const purpose = data.flame ? " and see what ran in it below" : "";
+  const purpose = data.flames.length > 0 ? " and see what ran in it below" : "";
   const help =
     `Drag, or click a bar, to select a range${purpose}. Ctrl+wheel zooms and Shift+drag pans. ` +
     "Keys: + − 0 ← →, Enter selects what is in view, Shift+← → moves the selection, Esc clears it.";

@@ -14,6 +14,9 @@
  * @property {boolean} prose Each row is one paragraph.
  * @property {{key: string, label: string, bar: boolean}[]} columns
  * @property {Cell[][]} rows
+ * @property {number} count Of all its rows, of which a long table has only some.
+ * @property {number} ranked This many rows are right at the start of each order.
+ * @property {boolean} sorts
  */
 
 /**
@@ -30,6 +33,7 @@
  * @typedef {object} Report
  * @property {string} name
  * @property {boolean} complete
+ * @property {boolean} has_data
  * @property {string} verdict
  * @property {[string, string][]} metrics
  * @property {Series[]} series
@@ -61,6 +65,8 @@
  * @property {[number, string][]} markers
  */
 
+/** @typedef {Record<number, [number, number, number] | undefined>} Shifts Old, new, and 1 if beyond noise. */
+
 /**
  * @typedef {object} Flame
  * @property {number} start_ns
@@ -71,11 +77,14 @@
  * @property {number} count Of all samples.
  * @property {number} period_ns 0 unless every sample stands for this time.
  * @property {number} least_weight The least size of a call that is not folded.
- * @property {[string, string, string][]} functions Name, module and place.
- * @property {number[]} nodes Parent and function of each node from 1; the root is 0.
+ * @property {[string, string, string, number][]} functions Name, module, place and total before folding.
+ * @property {number[]} nodes How far back its parent is, and its function, for each node from 1; the root is 0.
  * @property {number[]} samples Step, node and size.
- * @property {number[]} shifts For each node from 0: old share, new share, 1 if beyond noise.
- * @property {boolean} shifts_by_function
+ * @property {boolean} own It has only the user's code.
+ * @property {string} amount_unit Of the shifts.
+ * @property {Shifts} path_shifts By node.
+ * @property {Shifts} total_shifts By function.
+ * @property {Shifts} self_shifts By function.
  */
 
 /**
@@ -83,9 +92,13 @@
  * @property {string} version
  * @property {string} title
  * @property {string} baseline
+ * @property {boolean} baseline_is_partial
+ * @property {string} window The options that narrow the whole page.
+ * @property {string} filters Those that narrow the samples.
+ * @property {string[]} warnings
  * @property {Report[]} reports
  * @property {Timeline} timeline
- * @property {Flame | null} flame
+ * @property {Flame[]} flames
  */
 
 export {};

@@ -1,0 +1,30 @@
+#include "analysis/heap/retained_profile.hpp"
+
+namespace evtool::analysis {
+
+using namespace model;
+
+Profile retained_profile(const LoggedSnapshot& snapshot) {
+  Profile profile;
+  profile.measure = {"retained", Unit::bytes, 0};
+  const std::vector<HeapGroup>& groups = snapshot.groups;
+  // What a group keeps beyond its children includes the groups that were too small to be logged.
+  std::vector<u64> in_children(groups.size());
+  for (u32 id = 1; id < groups.size(); ++id)
+    in_children[groups[id].parent] += groups[id].retained_bytes;
+  std::vector<Profile::Id> node_of(groups.size(), Profile::root);
+  for (u32 id = 1; id < groups.size(); ++id) {
+    const NamedKind& kind = snapshot.kind_of(id);
+    node_of[id] = profile.add_child(
+        node_of[groups[id].parent],
+        profile.add_location({kind.name, kind.module, kind.file, kind.line}, kind.file, kind.line));
+    const u64 bytes = groups[id].retained_bytes;
+    if (bytes <= in_children[id]) continue;
+    const Weight own{1, bytes - in_children[id]};
+    profile.nodes[node_of[id]].self += own;
+    profile.over_time.push_back({0, node_of[id], own});
+  }
+  return profile;
+}
+
+}  // namespace evtool::analysis
