@@ -58,7 +58,7 @@ void draw(Log& log) {
   TraceWriter trace(out);
   read_timeline(log, trace, 10);
   PageContent content;
-  content.flame.emplace(loaded.profile, loaded.scanned.extent(), options.steps);
+  content.flames.emplace_back(loaded.profile, loaded.scanned.extent(), options.steps, 100);
   content.reports = {gc_report(log, {})};
   read_timeline(log, content.timeline, 0);
   write_page(content, out);

@@ -46,7 +46,7 @@ TEST_CASE("workers and specialisations fold into their function") {
   CHECK(symbols::written_name("$fShowT_go1").empty());
   CHECK(symbols::written_name("$fMonadApp_$s$fMonadExceptT_$c>>=") == ">>= (Monad ExceptT)");
   CHECK(symbols::written_name("$fShow(,)_itos'") == "itos'");
-  
+
   CHECK(symbols::written_name("$sinsertWith_$sgo8") == "insertWith");
   CHECK(symbols::written_name("$fOrdList_$s$ccompare1") == "compare (Ord [a])");
   CHECK(symbols::written_name("$fEqT_$c==2") == "== (Eq T)");
@@ -65,8 +65,7 @@ TEST_CASE("a binder without source lines is classed by its name") {
   CHECK(symbols::copy_kind("$wunsafeDrop") == symbols::CopyKind::worker);
   CHECK(symbols::copy_kind("main_go9") == symbols::CopyKind::floated);
   CHECK(symbols::copy_kind("$fShowT2") == symbols::CopyKind::loop);
-  for (const char* own :
-       {"field", "$WNode", "$w$c==", "$fEqT_$c==", "$s$fEqMaybe_$c/="})
+  for (const char* own : {"field", "$WNode", "$w$c==", "$fEqT_$c==", "$s$fEqMaybe_$c/="})
     CHECK(symbols::copy_kind(own) == symbols::CopyKind::none);
 }
 

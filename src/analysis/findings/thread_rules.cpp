@@ -32,7 +32,8 @@ std::optional<Finding> deadlock(const LoggedDump& dump) {
                  .cost = 2};
 }
 
-Finding contention_of(const std::string& who, std::string evidence, std::optional<OwnCost> place, double cost) {
+Finding contention_of(const std::string& who, std::string evidence, std::optional<OwnCost> place,
+                      double cost) {
   return {
       .rule = "contention",
       .summary = fmt::format("{} queue for a lock{}, which is contention.", who, in_place(place)),
@@ -56,7 +57,8 @@ std::optional<Finding> contention_in_events(Evidence& evidence) {
                                 [](const auto& entry) { return entry.second.queued.total_ns; });
   const LoadedProfile* wall = evidence.profile("wall");
   const auto place = wall != nullptr ? longest_lock_wait(wall->profile) : std::nullopt;
-  return contention_of(threads_labelled(group.queuers, name),
+  return contention_of(
+      threads_labelled(group.queuers, name),
       fmt::format("{} passed a lock from one to the next {}, and waited {} for it{}. They ran for "
                   "{}, while the capabilities were {} idle.",
                   threads_labelled(group.queuers, name), counted(group.queued.count, "time"),
@@ -75,7 +77,8 @@ std::optional<Finding> contention_in_stacks(Evidence& evidence) {
   const double inside = ratio(time_past_lock(wall->profile, place->name), elapsed_ns);
   const double waiting = ratio(place->weight.amount, elapsed_ns);
   if (inside < 0.7 || inside > 1.15 || waiting < 1.5) return std::nullopt;
-  return contention_of("Threads",
+  return contention_of(
+      "Threads",
       fmt::format("On average {:.1f} threads wait for a lock{}, while one at a time gets past it.",
                   waiting, in_place(place)),
       place, waiting / (waiting + inside));

@@ -160,7 +160,8 @@ Table advice_table(const Findings& all) {
   table.form = TableForm::prose;
   for (const Finding& advice : all) {
     // Scripts know growing live data by the rule's name in the first release.
-    table.rows.push_back({advice.rule == "growth" ? "leak" : advice.rule, advice.flag, advice.evidence, advice.action, advice.memory_cost_bytes});
+    table.rows.push_back({advice.rule == "growth" ? "leak" : advice.rule, advice.flag,
+                          advice.evidence, advice.action, advice.memory_cost_bytes});
   }
   return table;
 }

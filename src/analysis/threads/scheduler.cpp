@@ -110,7 +110,7 @@ void Scheduler::on(const RawEvent& raw, const StopThread& e) {
   if (stopped.state == query::ThreadState::running && extent_.contains(raw.time_ns))
     stalls.stop({{stopped.since_ns, raw.time_ns}, e.thread, raw.cap});
   enter(stopped, next, raw.time_ns);
-  
+
   stopped.status = code_name(Role::stop_status, e.status).empty() ? stop::blocked : e.status.value;
   if (next == query::ThreadState::blocked && extent_.contains(raw.time_ns))
     ++stopped.times.blocking(stopped.status).count;
