@@ -1,6 +1,6 @@
 -- | Counts the words of a made-up text, and the primes among the counts.
 --
--- > ghc -O -g WordFreq.hs && evtool record ./WordFreq && evtool profile
+-- > ghc -O -g WordFreq.hs && evtool record ./WordFreq && evtool explain
 module Main (main) where
 
 import Data.Char (chr, ord)

@@ -42,6 +42,7 @@ library_dep = declare_dependency(
 # Each layer is a library that links only those that it names, which come before it.
 subdir('symbols')
 subdir('model')
+subdir('import')
 subdir('query')
 subdir('analysis')
 subdir('gate')

@@ -37,7 +37,7 @@ unit_tests = executable(
 test('unit', unit_tests, timeout: 600)
 
 fuzzers = []
-foreach name : ['heap', 'log', 'text', 'walker']
+foreach name : ['heap', 'import', 'log', 'text', 'walker']
   fuzzers += executable(
     name + '-fuzzer',
     'fuzz' / name + '_fuzzer.cpp',

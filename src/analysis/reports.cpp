@@ -77,7 +77,9 @@ Report run_measure(query::Log& log, const ReportRequest& request, const std::str
   const auto has_two = [](const query::ProcessInfo& process) {
     return process.weighted_samples != 0 && process.weighted_samples != process.samples;
   };
-  if (!any_process(log, has_two)) return absent(measure, no_samples_reason(measure));
+  const bool is_in_tree =
+      log.imported() && log.imported()->profile && measure == Measure::alloc().name;
+  if (!is_in_tree && !any_process(log, has_two)) return absent(measure, no_samples_reason(measure));
   Report report = run_profile(log, {request.audience, measure});
   report.name = measure;
   return report;

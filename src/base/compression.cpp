@@ -66,6 +66,10 @@ class GzipDecoder final : public Decoder {
 
  private:
   std::size_t step(std::span<char> buffer) override {
+    // Tapes and some archives pad a file with zeros.
+    if (!in_frame_)
+      pending_.remove_prefix(std::min(pending_.find_first_not_of('\0'), pending_.size()));
+    if (!in_frame_ && pending_.empty()) return 0;
     stream_.next_in = reinterpret_cast<const Bytef*>(pending_.data());
     stream_.avail_in = static_cast<uInt>(pending_.size());
     stream_.next_out = reinterpret_cast<Bytef*>(buffer.data());
@@ -87,11 +91,16 @@ class GzipDecoder final : public Decoder {
 
 class ZstdDecoder final : public Decoder {
  public:
-  using Decoder::Decoder;
+  ZstdDecoder(std::unique_ptr<ByteSource> source, std::string head)
+      : Decoder(std::move(source), std::move(head)) {
+    if (!context_) throw std::bad_alloc();
+    // For `zstd --long=31`. Only the part of the window that the data fills takes memory.
+    ZSTD_DCtx_setParameter(context_.get(), ZSTD_d_windowLogMax,
+                           ZSTD_dParam_getBounds(ZSTD_d_windowLogMax).upperBound);
+  }
 
  private:
   std::size_t step(std::span<char> buffer) override {
-    if (!context_) throw std::bad_alloc();
     ZSTD_inBuffer in{pending_.data(), pending_.size(), 0};
     ZSTD_outBuffer out{buffer.data(), buffer.size(), 0};
     const std::size_t code = ZSTD_decompressStream(context_.get(), &out, &in);

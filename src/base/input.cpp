@@ -95,11 +95,18 @@ Input::Input(const std::string& name, Progress progress)
   if (fstat(fd_->get(), &status) == 0 && S_ISREG(status.st_mode) &&
       lseek(fd_->get(), 0, SEEK_CUR) == 0) {
     size_ = status.st_size;
+    can_reopen_ = name != "-";
     std::array<char, compression_magic_size> magic{};
     seekable_ = evtool::read_at(fd_->get(), magic, 0, name_) == magic.size() &&
                 !is_compressed({magic.data(), magic.size()});
   }
 }
+
+Input::Input(std::string name, Fd file, std::uint64_t size)
+    : name_(std::move(name)),
+      fd_(std::make_shared<Fd>(std::move(file))),
+      size_(size),
+      seekable_(true) {}
 
 void Input::report_progress(std::uint64_t done) const {
   if (progress_) progress_(done, size_);
@@ -136,7 +143,8 @@ std::unique_ptr<ByteSource> Input::open(std::uint64_t offset, std::function<void
   return decompress(std::move(source));
 }
 
-void Input::make_seekable() {
+void Input::make_seekable(std::uint64_t limit) {
+  if (size_ > limit) throw_too_large(name_, limit);
   if (seekable_) return;
   std::vector<char> buffer(1 << 18);
   const auto source = stream();
@@ -145,6 +153,7 @@ void Input::make_seekable() {
   while (const std::size_t got = source->read(buffer)) {
     write_all(spool->get(), {buffer.data(), got}, "a working copy of " + name_ + " in TMPDIR");
     total += got;
+    if (total > limit) throw_too_large(name_, limit);
   }
   fault_ = source->fault();
   fd_ = std::move(spool);

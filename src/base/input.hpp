@@ -18,9 +18,14 @@ class Input {
 
   // `name` is as for open_source.
   explicit Input(const std::string& name, Progress progress = {});
+  // A temporary file that stands for `name`.
+  Input(std::string name, Fd file, std::uint64_t size);
 
   [[nodiscard]] const std::string& name() const { return name_; }
   [[nodiscard]] int descriptor() const { return fd_->get(); }
+  // Whether opening its name again gives the same bytes.
+  [[nodiscard]] bool can_reopen() const { return can_reopen_; }
+  [[nodiscard]] const Progress& progress() const { return progress_; }
   void report_progress(std::uint64_t done) const;
 
   // Up to 64 KiB from the start, uncompressed. A later `stream` still yields them.
@@ -31,8 +36,9 @@ class Input {
   // The same, but at the end of a file it waits for more. `idle` runs before each wait.
   std::unique_ptr<ByteSource> follow(std::function<void()> idle);
 
-  // Spools a pipe, socket or compressed file to a temporary file.
-  void make_seekable();
+  // Spools a pipe, socket or compressed file to a temporary file. Throws if the input is
+  // larger than `limit`.
+  void make_seekable(std::uint64_t limit = UINT64_MAX);
   // Whether it is seekable already, as an uncompressed file is. The next three need that.
   [[nodiscard]] bool is_plain_file() const { return seekable_; }
   [[nodiscard]] std::uint64_t size() const { return size_.value_or(0); }
@@ -51,6 +57,7 @@ class Input {
   std::optional<std::string> head_;
   std::unique_ptr<ByteSource> after_head_;  // Only for what cannot be read twice.
   bool seekable_ = false;
+  bool can_reopen_ = false;
 };
 
 }  // namespace evtool

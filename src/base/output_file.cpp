@@ -7,13 +7,28 @@
 #include <cerrno>
 #include <filesystem>
 
+#include "base/text.hpp"
+
 namespace evtool {
+
+namespace {
+
+// Such a name may lead to a file that the shell opened to append to, which must not be replaced.
+std::optional<int> named_descriptor(std::string_view path) {
+  if (path == "-" || path == "/dev/stdout") return STDOUT_FILENO;
+  if (path == "/dev/stderr") return STDERR_FILENO;
+  if (strip_prefix(path, "/dev/fd/") || strip_prefix(path, "/proc/self/fd/"))
+    return parse_integer<int>(path);
+  return std::nullopt;
+}
+
+}  // namespace
 
 OutputFile::OutputFile(const std::string& path) : name_(path == "-" ? "stdout" : path) {
   struct stat existing {};
   const bool exists = path != "-" && stat(path.c_str(), &existing) == 0;
-  if (path == "-" || path == "/dev/stdout") {
-    fd_ = Fd(fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0));
+  if (const auto descriptor = named_descriptor(path)) {
+    fd_ = Fd(fcntl(*descriptor, F_DUPFD_CLOEXEC, 0));
   } else if (exists && !S_ISREG(existing.st_mode)) {
     fd_ = Fd(open(path.c_str(), O_WRONLY | O_CLOEXEC));
   } else {

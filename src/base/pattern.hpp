@@ -7,6 +7,7 @@
 #include <memory>
 #include <string>
 
+#include "base/errors.hpp"
 #include "base/text.hpp"
 
 namespace evtool {
@@ -16,8 +17,8 @@ class Pattern {
   explicit Pattern(std::string text) : text_(std::move(text)) {
     // Such as [GC], which as an expression would match nearly everything.
     if (text_.starts_with('[') && text_.find(']') == text_.size() - 1) return;
-    // Repetition counts multiply, so a short pattern could take all memory to compile.
-    if (text_.find_first_of(".*+?[(|^$") == std::string::npos || contains(text_, "{")) return;
+    if (text_.find_first_of(".*+?[(|^${") == std::string::npos) return;
+    refuse_huge_repetition();
     auto compiled = std::make_unique<regex_t>();
     if (regcomp(compiled.get(), text_.c_str(), REG_EXTENDED | REG_NOSUB) != 0) return;
     regex_.reset(compiled.release(), [](regex_t* regex) {
@@ -33,6 +34,23 @@ class Pattern {
   }
 
  private:
+  // Repetition counts multiply, so a short pattern could take all memory to compile.
+  void refuse_huge_repetition() const {
+    constexpr double most_copies = 1000;
+    double copies = 1;
+    for (const std::string_view part : split(text_, '}')) {
+      const std::size_t open = part.rfind('{');
+      if (open == std::string_view::npos) continue;
+      std::uint64_t most = 1;
+      for (const std::string_view bound : split(part.substr(open + 1), ','))
+        most = std::max(most, parse_integer<std::uint64_t>(bound).value_or(0));
+      copies *= static_cast<double>(most);
+    }
+    if (copies > most_copies)
+      throw UsageError("the counts in {} of the pattern \"" + text_ +
+                       "\" multiply to more than 1000");
+  }
+
   std::string text_;
   std::shared_ptr<regex_t> regex_;
 };

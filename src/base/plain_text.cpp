@@ -89,6 +89,26 @@ void for_each_line(ByteSource& source, const std::function<void(std::string_view
   if (!line.empty()) deliver();
 }
 
+std::string as_printed(std::string_view line) {
+  if (line.find_first_of("\xc2\x1b^") == std::string_view::npos) return std::string(line);
+  std::string plain;
+  for (std::size_t i = 0; i < line.size(); ++i) {
+    if (line.substr(i).starts_with("\u00a0")) {
+      plain += ' ';
+      ++i;
+      continue;
+    }
+    // `gh run view --log` spells the escape character out.
+    const bool spelled = line.substr(i).starts_with("^[[");
+    if (!spelled && !line.substr(i).starts_with("\x1b[")) {
+      plain += line[i];
+      continue;
+    }
+    for (i += spelled ? 3 : 2; i < line.size() && line[i] < '@';) ++i;
+  }
+  return plain;
+}
+
 std::string read_text_file(const std::string& path, std::size_t limit) {
   return with_plain_endings(read_file(path, limit));
 }

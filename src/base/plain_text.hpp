@@ -21,4 +21,7 @@ void for_each_line(ByteSource& source, const std::function<void(std::string_view
 std::string read_text_file(const std::string& path, std::size_t limit);
 std::string read_text(ByteSource& source, const std::string& name, std::size_t limit);
 
+// Without colours, and without the no-break spaces of text copied from a web page.
+std::string as_printed(std::string_view line);
+
 }  // namespace evtool

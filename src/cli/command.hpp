@@ -75,6 +75,7 @@ class Arguments {
   void forbid_together(const std::string& first, const std::string& second) const;
 
   std::map<std::string, std::vector<std::string>> given;
+  std::string command;
 };
 
 struct Command {

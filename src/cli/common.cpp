@@ -5,8 +5,9 @@
 #include <filesystem>
 #include <set>
 
-#include "base/plain_text.hpp"
-#include "eventlog/layout.hpp"
+#include "analysis/timings/timing_text.hpp"
+#include "base/socket.hpp"
+#include "import/import.hpp"
 #include "output/render.hpp"
 #include "query/scan_result.hpp"
 #include "target/proc.hpp"
@@ -115,19 +116,48 @@ query::Selection selection_of(const Arguments& arguments) {
   return {arguments.text("--from"), arguments.text("--to"), arguments.text("--process")};
 }
 
+query::Log open_any(const std::string& name, const Arguments& arguments, Input::Progress progress) {
+  if (std::filesystem::is_directory(name)) {
+    if (analysis::timing_files(name).empty())
+      throw Error(name +
+                  ": Is a directory, and has no .dump-timings files; name a log, or compile with "
+                  "-ddump-timings -ddump-to-file");
+    return query::Log::from_folder(name, selection_of(arguments));
+  }
+  Input input(name, std::move(progress));
+  // What comes from a socket is a log, and its first bytes may be long in coming.
+  if (is_socket_address(name) || !import::is_text(input.head()))
+    return {std::move(input), selection_of(arguments)};
+  return query::Log::from_text(std::move(input), selection_of(arguments));
+}
+
+void refuse_unless_read(const query::Log& log, const Arguments& arguments) {
+  if (!log.imported()) return;
+  const import::Imported& imported = *log.imported();
+  if (imported.is_empty())
+    throw Error(log.name() +
+                ": not a GHC eventlog, nor a .prof or .hp file, +RTS statistics or GHC's timings. "
+                "Make a log with `evtool record PROG`");
+  const auto commands = imported.commands();
+  if (std::ranges::count(commands, arguments.command) == 0)
+    throw Error(fmt::format("{}: this is {}, which {} cannot use. These commands can: {}",
+                            log.name(), imported.description(), arguments.command,
+                            join(commands, ", ")));
+}
+
 query::Log open_log(const std::string& name, const Arguments& arguments) {
-  return {Input(name, progress_line(name)), selection_of(arguments)};
+  query::Log log = open_any(name, arguments, progress_line(name));
+  refuse_unless_read(log, arguments);
+  return log;
+}
+
+void refuse_text_file(const std::string& name, const Arguments& arguments) {
+  if (std::error_code unseen; name != "-" && std::filesystem::is_regular_file(name, unseen))
+    open_log(name, arguments);
 }
 
 query::Log open_log(const Arguments& arguments) {
   return open_log(log_names(arguments)[0], arguments);
-}
-
-// A log's header is full of zero bytes. Text has none, unless it is UTF-16 and says so.
-bool is_text(std::string_view head) {
-  return !head.empty() && !contains(head, header_magic) &&
-         !head.starts_with("version https://git-lfs") &&
-         (is_utf16(head) || head.find('\0') == std::string_view::npos);
 }
 
 std::unique_ptr<OutputFile> open_output(const Arguments& arguments,
@@ -138,12 +168,16 @@ std::unique_ptr<OutputFile> open_output(const Arguments& arguments,
 std::unique_ptr<OutputFile> open_output(const std::string& path,
                                         const std::vector<std::string>& inputs) {
   if (path.empty()) throw UsageError("the output needs a file name");
-  for (const std::string& input : inputs) {
-    if (path != "-" && std::filesystem::is_regular_file(path) &&
-        same_file(path, input == "stdin" || input == "-" ? "/dev/stdin" : input)) {
-      throw UsageError(path + " is an input, and would be lost; write to another file");
-    }
-  }
+  const auto is_read_from = [&](const std::string& input) {
+    const auto is_output = [&](const std::string& file) { return same_file(path, file); };
+    // A log's name is `stdin` both for `-` and for a file of that name.
+    return is_output(input) || ((input == "stdin" || input == "-") && is_output("/dev/stdin")) ||
+           (std::filesystem::is_directory(input) &&
+            std::ranges::any_of(analysis::timing_files(input), is_output));
+  };
+  if (path != "-" && std::filesystem::is_regular_file(path) &&
+      std::ranges::any_of(inputs, is_read_from))
+    throw UsageError(path + " is an input, and would be lost; write to another file");
   return std::make_unique<OutputFile>(path);
 }
 

@@ -32,10 +32,15 @@ std::vector<std::string> log_names(const Arguments& arguments);
 // Puts in the place of each folder the *.eventlog files that it has, if it has any.
 std::vector<std::string> expand_folders(const std::vector<std::string>& names);
 query::Selection selection_of(const Arguments& arguments);
+// A log, any text, or a folder of the compiler's timings.
+query::Log open_any(const std::string& name, const Arguments& arguments, Input::Progress progress);
+// Throws for text that the running command cannot use, and names the commands that can.
+void refuse_unless_read(const query::Log& log, const Arguments& arguments);
+// Both of those.
 query::Log open_log(const std::string& name, const Arguments& arguments);
 query::Log open_log(const Arguments& arguments);
-// Whether an input that starts like this is text rather than a log.
-bool is_text(std::string_view head);
+// For a command that reads a stream as it comes, and so cannot wait to see what it is.
+void refuse_text_file(const std::string& name, const Arguments& arguments);
 
 // Stdout unless -o is given. Refuses to replace one of `inputs`.
 std::unique_ptr<OutputFile> open_output(const Arguments& arguments,

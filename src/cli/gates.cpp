@@ -1,11 +1,13 @@
 #include "cli/gates.hpp"
 
 #include <fmt/format.h>
+#include <filesystem>
 
 #include "base/plain_text.hpp"
 #include "cli/filters.hpp"
 #include "gate/baseline.hpp"
 #include "gate/runs.hpp"
+#include "import/import.hpp"
 
 namespace evtool::cli {
 namespace {
@@ -46,10 +48,15 @@ std::vector<gate::Limit> limits_of(const Arguments& arguments) {
 
 std::variant<query::Log, gate::Metrics> open_run(const std::string& name,
                                                  const Arguments& arguments) {
+  if (std::filesystem::is_directory(name)) return open_log(name, arguments);
   Input input(name, progress_line(name));
-  if (!is_text(input.head())) return query::Log(std::move(input), selection_of(arguments));
-  return gate::parse_baseline(read_text(*input.stream(), input.name(), gate::largest_baseline),
-                              input.name());
+  if (!import::is_text(input.head())) return query::Log(std::move(input), selection_of(arguments));
+  if (import::is_other_json(input.head()))
+    return gate::parse_baseline(read_text(*input.stream(), input.name(), gate::largest_baseline),
+                                input.name());
+  query::Log log = query::Log::from_text(std::move(input), selection_of(arguments));
+  refuse_unless_read(log, arguments);
+  return log;
 }
 
 gate::Metrics measure_runs(const std::vector<std::string>& names, const Arguments& arguments,

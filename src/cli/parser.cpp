@@ -66,6 +66,7 @@ int run_command_line(const std::vector<Command>& commands, std::vector<std::stri
     throw UsageError("there is no command \"" + words[0] + "\"; see `evtool --help`");
 
   Arguments arguments;
+  if (chosen != nullptr) arguments.command = chosen->name;
   if (chosen != nullptr && chosen->wraps_command) {
     const auto start =
         words.begin() + static_cast<std::ptrdiff_t>(start_of_wrapped(*chosen, words));

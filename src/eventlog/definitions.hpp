@@ -8,8 +8,9 @@
 
 namespace evtool {
 
-// ghc-stack-profiler defines its strings and source locations in binary user messages that begin
-// with these tags.
+// ghc-stack-profiler defines its version, strings and source locations in binary user messages
+// that begin with these tags.
+inline constexpr u16 stack_profiler_version_tag = 0xffc0;
 inline constexpr u16 stack_profiler_string_tag = 0xffcc;
 inline constexpr u16 stack_profiler_location_tag = 0xffcd;
 
@@ -23,7 +24,8 @@ inline Lifetime lifetime_of(const RawEvent& event) {
   if (event.kind == kind_of<ThreadLabel>) return Lifetime::thread;
   if (event.kind == kind_of<UserBinaryMsg>) {
     const auto tag = WireReader(event.payload).get<u16>();
-    const bool defines = tag == stack_profiler_string_tag || tag == stack_profiler_location_tag;
+    const bool defines = tag == stack_profiler_version_tag || tag == stack_profiler_string_tag ||
+                         tag == stack_profiler_location_tag;
     return defines ? Lifetime::process : Lifetime::none;
   }
   return event_infos[event.kind].definition ? Lifetime::process : Lifetime::none;

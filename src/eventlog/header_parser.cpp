@@ -97,7 +97,7 @@ constexpr std::array<Lookalike, 8> lookalikes{{
     {"BZh", "this is bzip2 data; use `bzip2 -dc FILE | evtool COMMAND -`"},
     {"PK\3\4", "this is a zip archive; unpack the log first"},
     {"PERFILE2", "this is a perf.data file, not an eventlog; use `evtool record`"},
-    {"JOB \"", "this is a .hp file, not an eventlog; add -l to the RTS flags to get one"},
+    {"JOB \"", "this is a .hp file, not an eventlog; `evtool heap` reads it"},
     {"\xff\xfeh\0d\0"sv, "the log was converted to UTF-16 text; copy it again as binary data"},
 }};
 

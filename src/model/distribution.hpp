@@ -30,6 +30,14 @@ class Distribution {
   [[nodiscard]] std::uint64_t max() const { return max_; }
   [[nodiscard]] std::uint64_t mean() const { return count_ == 0 ? 0 : sum_ / count_; }
 
+  // For totals that are known better than the values, or without them.
+  void set_totals(std::uint64_t count, std::uint64_t sum, std::uint64_t max) {
+    count_ = count;
+    sum_ = sum;
+    max_ = max;
+  }
+  [[nodiscard]] bool has_values() const { return !exact_.empty() || !buckets_.empty(); }
+
   // By nearest rank.
   [[nodiscard]] std::uint64_t percentile(std::uint64_t percent) const {
     std::map<std::uint64_t, std::uint64_t> counts(buckets_.begin(), buckets_.end());

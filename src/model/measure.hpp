@@ -44,6 +44,7 @@ struct Measure {
   std::string name;  // `cpu`, `alloc`, `wall` or the name of an event. Empty without samples.
   Unit unit = Unit::count;
   std::uint64_t period = 1;  // The amount of every sample; 0 if each has its own.
+  bool is_sampled = true;    // Otherwise the amounts are exact, and the counts mean nothing.
 };
 
 // The key of a profile's whole amount, in reports and metrics. Empty for a measure that only

@@ -60,6 +60,12 @@ Cell address_cell(std::uint64_t address) {
   return std::string(text.data(), write_address(text.data(), address));
 }
 
+void Table::add_up(Row& sums, const Row& row) const {
+  for (std::size_t i = 0; i < columns.size(); ++i) {
+    if ((columns[i].traits & adds_up) != 0) sums[i] += row[i];
+  }
+}
+
 void Table::for_each_row(std::size_t limit, bool fold_rest, const RowVisitor& visit) const {
   std::size_t seen = 0;
   Row sums(columns.size());
@@ -67,9 +73,7 @@ void Table::for_each_row(std::size_t limit, bool fold_rest, const RowVisitor& vi
   const auto take = [&](const Row& row) {
     if (++seen <= limit || limit == 0) return visit(row);
     if (seen == limit + 1) first_left_out = row;
-    for (std::size_t i = 0; i < columns.size(); ++i) {
-      if ((columns[i].traits & adds_up) != 0) sums[i] += row[i];
-    }
+    add_up(sums, row);
   };
   for (const Row& row : rows) take(row);
   if (stream) stream(take);

@@ -151,6 +151,8 @@ struct Table {
   // For a table with a row per event, which is never held in memory. It may run more than once.
   std::function<void(const RowVisitor&)> stream = {};
 
+  // Adds those of its cells that add up.
+  void add_up(Row& sums, const Row& row) const;
   // Past `limit` rows (0 for no limit) the rest becomes one row, so totals still add up.
   void for_each_row(std::size_t limit, bool fold_rest, const RowVisitor& visit) const;
   [[nodiscard]] std::optional<std::size_t> column(std::string_view column_key) const;

@@ -37,14 +37,42 @@ void write_row(JsonWriter& json, const Table& table, const Row& row) {
   json.close('}');
 }
 
-void write_table(JsonWriter& json, const Table& table, std::size_t limit, OutputBuffer& out) {
+// What `--top` left out of a table.
+struct LeftOut {
+  const Table* table;
+  std::size_t rows = 0;
+  Row sums = Row(table->columns.size());
+};
+
+LeftOut write_table(JsonWriter& json, const Table& table, std::size_t limit, OutputBuffer& out) {
   const bool is_map = table.form == TableForm::map;
   json.line(2).key(table.key).open(is_map ? '{' : '[');
-  table.for_each_row(limit, false, [&](const Row& row) {
+  LeftOut rest{&table};
+  std::size_t seen = 0;
+  table.for_each_row(0, false, [&](const Row& row) {
+    if (++seen > limit && limit != 0) {
+      ++rest.rows;
+      return table.add_up(rest.sums, row);
+    }
     write_row(json.line(4), table, row);
     out.flush_if_full();
   });
   json.close(is_map ? '}' : ']');
+  return rest;
+}
+
+// It is apart from the tables, so that each of their rows is a real one.
+void write_left_out(JsonWriter& json, const std::vector<LeftOut>& all) {
+  if (all.empty()) return;
+  json.line(2).key("left_out").open('{');
+  for (const auto& [table, rows, sums] : all) {
+    json.line(4).key(table->key).open('{').member("rows", rows);
+    for (std::size_t i = 0; i < sums.size(); ++i) {
+      if (!sums[i].is_null()) write_cell(json.key(table->columns[i].key), sums[i]);
+    }
+    json.close('}');
+  }
+  json.close('}');
 }
 
 void put_csv_cell(Buffer& out, const Cell& cell) {
@@ -92,10 +120,13 @@ void render_json(const Report& report, const RenderOptions& options, OutputBuffe
   json.line(2).member("complete", report.complete);
   json.line(2).member("verdict", report.verdict);
   write_metrics(json, report.metrics);
+  std::vector<LeftOut> left_out;
   for (const Table& table : report.tables) {
     if (!options.table.empty() && options.table != table.key) continue;
-    write_table(json, table, options.top.value_or(0), out);
+    LeftOut rest = write_table(json, table, options.top.value_or(0), out);
+    if (rest.rows != 0) left_out.push_back(std::move(rest));
   }
+  write_left_out(json, left_out);
   if (!report.series.empty()) {
     json.line(2).key("over_time").open('{');
     for (const Series& series : report.series) {
@@ -128,7 +159,7 @@ void render_csv(const Report& report, const RenderOptions& options, OutputBuffer
   Row keys;
   for (const Column& column : table.columns) keys.emplace_back(column.key);
   put_row(keys);
-  table.for_each_row(options.top.value_or(0), false, put_row);
+  table.for_each_row(options.top.value_or(0), true, put_row);
 }
 
 }  // namespace evtool::output

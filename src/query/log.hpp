@@ -7,6 +7,7 @@
 
 #include "base/input.hpp"
 #include "evtool/fields.hpp"
+#include "import/imported.hpp"
 
 namespace evtool::query {
 
@@ -22,23 +23,48 @@ struct Selection {
 class Log {
  public:
   Log(Input input, Selection selection)
-      : input_(std::move(input)), selection_(std::move(selection)) {}
+      : name_(input.name()),
+        progress_(input.progress()),
+        input_(std::move(input)),
+        selection_(std::move(selection)) {}
+  // Text stands for a log of the few events that it gives, with the rest in `imported`.
+  static Log from_text(Input text, Selection selection);
+  // A folder of the compiler's .dump-timings files.
+  static Log from_folder(const std::string& folder, Selection selection);
 
-  [[nodiscard]] const std::string& name() const { return input_.name(); }
+  [[nodiscard]] const std::string& name() const { return name_; }
   [[nodiscard]] const Selection& selection() const { return selection_; }
-  [[nodiscard]] Input& input() { return input_; }
+  [[nodiscard]] Input& input();
+  // Null for an eventlog.
+  [[nodiscard]] const std::shared_ptr<const import::Imported>& imported() const {
+    return imported_;
+  }
+  // Null unless the log stands for one text file.
+  [[nodiscard]] Input* text();
 
   // A pipe or a compressed file can be scanned only once, unless this is called first.
-  void keep() { input_.make_seekable(); }
+  void keep();
+  // Gives up the file's descriptor until it is next read, as there may be more logs than
+  // descriptors.
+  void close();
   // Describes all its processes. The first call takes a scan.
   const Survey& survey();
   // Whether the header is that of a recording or a merged log.
   bool may_have_processes();
 
  private:
-  Input input_;
+  void set_imported(import::Imported imported);
+
+  std::string name_;
+  Input::Progress progress_;
+  std::optional<Input> input_;
+  std::optional<Input> text_;
   Selection selection_;
   std::shared_ptr<const Survey> survey_;
+  std::shared_ptr<const import::Imported> imported_;
+  std::string closed_events_;  // Those of a text, while it is closed.
+  bool is_kept_ = false;
+  bool has_text_ = false;
 };
 
 }  // namespace evtool::query

@@ -1,4 +1,4 @@
-query_needs = [library_dep, model_dep]
+query_needs = [import_dep, model_dep]
 query_dep = declare_dependency(
   link_with: static_library(
     'evtool-query',

@@ -90,6 +90,7 @@ struct Scanner::FactReader {
 
 Scanner::Scanner(const LogView& view) : view_(view), fact_kinds_(kinds_wanted_by<FactReader>()) {
   result_.log_name = view.log.name();
+  result_.imported = view.log.imported();
   result_.window = view.window;
   result_.choice_note = view.choice_note;
 }

@@ -77,6 +77,12 @@ void ScanResult::annotate(Report& report) const {
   report.complete = report.complete && diagnostics.complete();
   for (std::string& warning : warnings_of(log_name, diagnostics))
     report.warnings.push_back(std::move(warning));
+  if (imported) {
+    report.complete = report.complete && imported->problems.empty();
+    report.warnings.insert(report.warnings.end(), imported->problems.begin(),
+                           imported->problems.end());
+    report.notes.insert(report.notes.end(), imported->notes.begin(), imported->notes.end());
+  }
   if (!choice_note.empty()) report.notes.push_back(choice_note);
   if (window != Interval{}) {
     const Interval whole = whole_extent();

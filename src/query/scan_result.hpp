@@ -6,6 +6,7 @@
 
 #include "eventlog/event_counts.hpp"
 #include "evtool/reader.hpp"
+#include "import/imported.hpp"
 #include "model/interval.hpp"
 
 namespace evtool::query {
@@ -73,6 +74,7 @@ struct ScanResult {
   std::string log_name;
   model::Interval window;
   std::string choice_note;
+  std::shared_ptr<const import::Imported> imported;
 
   // The chosen processes and their groups. A process has the rate and excerpt of its group unless
   // it has its own. A group's loss stays with the group, so that it is counted once.

@@ -3,12 +3,28 @@
 #include <fmt/format.h>
 
 #include "base/clock.hpp"
+#include "base/escape.hpp"
 #include "base/units.hpp"
 #include "record/launch/child.hpp"
 
 namespace evtool::record {
 
 namespace {
+
+// The flag also makes GHC print each pass, and build tools rebuild for it, so it is never added
+// unasked.
+std::string how_to_log_passes(std::vector<std::string> command) {
+  const std::string_view program = command.empty() ? "" : base_name(command[0]);
+  if (names_program("ghc", program)) {
+    command.insert(command.begin() + 1, "-ddump-timings");
+  } else if (names_program("cabal", program) || names_program("stack", program)) {
+    command.insert(std::ranges::find(command, "--"), "--ghc-options=-ddump-timings");
+  } else {
+    return "add -ddump-timings to its flags";
+  }
+  for (std::string& word : command) word = shell_word(word);
+  return "remove what was built, and run: evtool record -- " + join(command, " ");
+}
 
 void note_loss(LogSeries& log) {
   const RecordTotals& totals = log.result.totals;
@@ -57,7 +73,8 @@ void add_closing_notes(Context& context, const ProcessTree& processes) {
             : "no GHC runtime was seen (the program is not Haskell), so there are IP samples only");
   }
   if (processes.saw_logging_compiler() && log.result.totals.compiler_passes == 0)
-    log.note("GHC logged no passes; add -ddump-timings to its flags for `evtool timings`");
+    log.note("GHC logged no passes. For `evtool timings`, " +
+             how_to_log_passes(context.options.command));
   if (context.options.snapshots && context.saw_runtime && log.result.totals.snapshots == 0)
     log.note(
         "there is no heap snapshot. Without the agent, the first is taken at the second "

@@ -43,6 +43,7 @@ record_dep = declare_dependency(
       'process/process_tree.cpp',
       'process/process_writers.cpp',
       'process/recorded_process.cpp',
+      'process/response_files.cpp',
       'process/rts_event_writer.cpp',
       'process/sample_classifier.cpp',
       'process/sample_writer.cpp',

@@ -25,10 +25,11 @@ bool is_needed(const RawEvent& event, Interval window) {
 }  // namespace
 
 CutResult cut_log(query::Log& log, const query::EventCriteria& criteria, ByteSink& sink) {
-  query::EventFilter filter(criteria, nullptr);
+  FrameTable frames;
+  query::EventFilter filter(criteria, &frames);
   log.keep();
   const query::LogView view = query::select(log, query::Scope::all_processes);
-  CutResult result{query::scan(view)};
+  CutResult result{criteria.text ? query::scan(view, frames) : query::scan(view)};
   const query::ScanResult& scanned = result.scanned;
   const Interval window = view.window;
   const bool one_layout = scanned.headers.size() == 1;

@@ -122,6 +122,7 @@ class MergeWriter {
         if (!(repeats_tables && defines_table_entry(event.kind)) && seams.keeps(event)) copy(event);
       }};
       query::scan(query::LogView(*piece.log), copier);
+      piece.log->close();
     }
   }
 
@@ -152,6 +153,7 @@ MergeResult merge_logs(std::span<query::Log> logs, ByteSink& sink) {
   std::vector<Piece> pieces;
   for (query::Log& log : logs) {
     const Piece& piece = pieces.emplace_back(log);
+    log.close();
     for (std::string& warning : query::warnings_of(log.name(), piece.scanned.diagnostics))
       result.warnings.push_back(std::move(warning));
   }

@@ -65,6 +65,8 @@ EXAM = {
     ),
 }
 HANGS = {"two-locks": True, "three-locks": True, "locks-in-order": False, "held-lock": False}
+# test_builds.py examines these.
+BUILD_RULES = {"slow_splice", "core_growth", "slow_module", "build_chain"}
 # These follow from the times of collections, which are modelled so that the machine's speed does not decide.
 TUNING = {"allocation_area", "old_generation", "parallel_gc", "long_pauses"}
 # Faults that a healthy program cannot have, however busy or slow it is.
@@ -88,7 +90,8 @@ def findings(log=LOG):
 def test_the_exam_and_the_manual_cover_every_rule():
     sources = "".join(path.read_text() for path in (ROOT / "src/analysis/findings").glob("*.cpp"))
     rules = set(re.findall(r'\.rule = "(\w+)"', sources))
-    assert rules == {*EXAM, "deadlock"} == set(re.findall(r"^\| `(\w+)`", (ROOT / "docs/explain.md").read_text(), re.M))
+    documented = set(re.findall(r"^\| `(\w+)`", (ROOT / "docs/explain.md").read_text(), re.M))
+    assert rules == {*EXAM, "deadlock", *BUILD_RULES} == documented
     assert all(len({run.split()[0] for run in faults}) >= 2 and len(misses) >= 2 for faults, misses in EXAM.values())
 
 

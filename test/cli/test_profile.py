@@ -320,6 +320,17 @@ def test_stack_profiler(old, with_locations):
 
 
 @pytest.mark.stored
+def test_stack_profiler_says_its_version_from_0_5():
+    def of_version(version):
+        payloads = [struct.pack(">HQH", 0xFFCC, 0, 5) + b"parse", struct.pack(">HIQHBQ", 0xFFCA, 0, 7, 1, 2, 0)]
+        payloads.append(struct.pack(">HB", 0xFFC0, version))
+        return log(block(0, *(variable(181, 5, payload) for payload in payloads)), more={181: VARIABLE})
+
+    assert [f["name"] for f in report("profile", of_version(0), "--thread", 7)["functions"]] == ["parse"]
+    assert "version 1 of ghc-stack-profiler" in evtool("profile", of_version(1), status=3).stderr
+
+
+@pytest.mark.stored
 @pytest.mark.parametrize(
     "description, samples",
     [

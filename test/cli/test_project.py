@@ -49,7 +49,7 @@ def test_a_fuzz_finding_stays_fixed(finding):
     assert replay(finding.name.split("-")[0], finding) == 0
 
 
-@pytest.mark.parametrize("target", ["heap", "log", "text", "walker"])
+@pytest.mark.parametrize("target", ["heap", "import", "log", "text", "walker"])
 def test_a_fuzz_target_reads_its_inputs_and_survives_real_logs(target):
     assert replay(target, *own_logs()[:9]) == 0
     assert replay(target, own_logs()[0], "absent") != 0

@@ -22,7 +22,9 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   parse_quantity(text);
   (void)symbols::SourceIndex(text, size % 2 == 0).function_at(3);
   const auto timings = std::make_shared<TimingTotals>(true);
-  TimingText(*timings).read(*memory_source(text), "");
+  TimingText reader(*timings);
+  reader.read(*memory_source(text), "");
+  reader.finish();
   timings_report(timings);
   try {
     if (!text.starts_with('{')) return parse_budget(text, "budget"), 0;

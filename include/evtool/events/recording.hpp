@@ -463,10 +463,18 @@ struct HeapGroup {
   }
 };
 
+// The package that the block's process, a compiler, builds. It is written if the compiler's
+// arguments are in a response file.
+struct CompiledPackage {
+  static constexpr EventInfo info{1033, "compiled_package", is_definition};
+  CString name;
+  static constexpr void fields(auto& e, auto&& f) { f("name", e.name); }
+};
+
 using RecordingEvents =
     TypeList<Recording, Process, ProcessExit, Sampling, Loss, Excerpt, Binary, Frame, Stack,
              StringDef, Symbol, Sample, GcDetails, WeightedSample, ExcerptEnd, RecordingGap,
              ProcessGroup, CpuTime, Throttle, StillRunning, RecordingCost, ThreadDump, DumpedThread,
-             FinalAllocation, HeapSnapshot, HeapKind, HeapGroup>;
+             FinalAllocation, HeapSnapshot, HeapKind, HeapGroup, CompiledPackage>;
 
 }  // namespace evtool

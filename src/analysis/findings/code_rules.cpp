@@ -100,7 +100,7 @@ std::optional<Finding> waiting(Evidence& evidence, const TimeSplit& split) {
       .evidence = fmt::format("Nothing was computed for {} of {}, so a CPU profile says little.",
                               human_time(*split.waiting_ns), human_time(split.elapsed_ns)),
       .action = "Record with --wall to see where it waits.",
-      .command = "threads --table blocked",
+      .command = evidence.scanned().imported ? "gc-report" : "threads --table blocked",
       .cost = share,
       .is_fault = false};
   const LoadedProfile* wall = evidence.profile("wall");

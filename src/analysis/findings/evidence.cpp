@@ -1,5 +1,7 @@
 #include "analysis/findings/evidence.hpp"
 
+#include "analysis/timings/timing_logs.hpp"
+
 namespace evtool::analysis {
 
 namespace {
@@ -49,9 +51,18 @@ const LoggedDump& Evidence::dump() {
   return dump_ ? *dump_ : dump_.emplace(may_exist ? read_dump(view_.log) : LoggedDump());
 }
 
+TimingTotals* Evidence::timings() {
+  const auto& text = view_.log.imported();
+  if (!timings_ && (text ? text->has_timings : gc().run->is_compiler))
+    timings_ = read_timings({&view_.log, 1}, false);
+  return timings_.get();
+}
+
 LoadedProfile Evidence::load(const std::string& measure, std::optional<ThreadSpans> during) {
   const bool is_cpu = measure == model::Measure::cpu(0).name;
-  if (!has<WeightedSample>() && !(is_cpu && (has<Sample>() || has<ProfSampleCostCentre>())))
+  const bool has_tree = scanned().imported && scanned().imported->profile;
+  if (!has_tree && !has<WeightedSample>() &&
+      !(is_cpu && (has<Sample>() || has<ProfSampleCostCentre>())))
     return {};
   ProfileOptions options;
   options.measure = is_cpu ? "" : measure;

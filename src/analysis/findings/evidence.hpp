@@ -12,6 +12,8 @@
 
 namespace evtool::analysis {
 
+struct TimingTotals;
+
 struct GcEvidence {
   GcEvidence(const query::LogView& view, std::size_t steps)
       : run(std::make_shared<GcCollector>(view)), summary(*run, run->scanned.extent(), steps) {}
@@ -39,6 +41,8 @@ class Evidence {
   const std::shared_ptr<HeapBands>& bands(const HeapOptions& options = {});
   const LoggedSnapshots& snapshots();
   const LoggedDump& dump();
+  // Of all the log's processes. Null unless the process is a compiler that logged its passes.
+  TimingTotals* timings();
   // Null if the log has no samples of this measure.
   const LoadedProfile* profile(const std::string& measure);
   // The user's costliest function among the samples of these threads at these times.
@@ -56,6 +60,7 @@ class Evidence {
   std::shared_ptr<HeapBands> bands_;
   std::optional<LoggedSnapshots> snapshots_;
   std::optional<LoggedDump> dump_;
+  std::shared_ptr<TimingTotals> timings_;
   std::map<std::string, LoadedProfile> profiles_;
 };
 

@@ -4,6 +4,7 @@
 
 #include "analysis/findings/rules.hpp"
 #include "analysis/profile/profile_report.hpp"
+#include "analysis/timings/timing_totals.hpp"
 #include "base/escape.hpp"
 
 namespace evtool::analysis {
@@ -83,9 +84,11 @@ void add_open_questions(std::vector<std::string>& notes, Evidence& evidence,
   const GcSummary& gc = evidence.gc().summary;
   const LoadedProfile* cpu = evidence.profile("cpu");
   const auto has = [&](const char* rule) { return find_rule(findings, rule) != nullptr; };
+  // The compiler's own functions are no use to those who wait for it.
+  if (evidence.timings() != nullptr) return;
   if (cpu == nullptr && !evidence.has<Sampling>())
     notes.emplace_back("Which functions take the time? `evtool record` adds samples.");
-  if (cpu != nullptr && !has("waiting")) {
+  if (cpu != nullptr && !has("waiting") && cpu->profile.source == sample_sources[0]) {
     const std::vector<OwnCost> costs = own_costs(own_profile(cpu->profile));
     if (!costs.empty() && costs[0].line == 0)
       notes.push_back(fmt::format("Which line is it? {}", debug_build_advice));
@@ -104,15 +107,19 @@ Report explain_report(query::Log& log, const std::optional<Pattern>& own_code) {
   Evidence evidence(log, sparkline_steps, own_code);
   Findings findings = gc_findings(evidence);
   find_thread_faults(evidence, findings);
+
   const TimeSplit split(evidence);
   find_costly_code(evidence, split, findings);
+  find_slow_compilation(evidence, findings);
 
   Report report;
   report.name = "explain";
-  report.verdict = findings.empty() ? fmt::format("No single cause stands out in this run of {}.",
-                                                  human_time(split.elapsed_ns))
-                                    : findings[0].summary;
-  report.metrics = {{"elapsed_ns", "", Unit::ns, split.elapsed_ns},
+  const bool is_timed = split.elapsed_ns != 0 || !log.imported();
+  report.verdict = !findings.empty() ? findings[0].summary
+                   : is_timed        ? fmt::format("No single cause stands out in this run of {}.",
+                                                   human_time(split.elapsed_ns))
+                                     : "No single cause stands out.";
+  report.metrics = {{"elapsed_ns", "", Unit::ns, known_if(is_timed, split.elapsed_ns)},
                     {"running_ns", "", Unit::ns, split.running_ns,
                      "the log has neither samples nor scheduler events"},
                     {"own_code_ns", "", Unit::ns, split.own_ns, "the log has no CPU samples"},
@@ -125,11 +132,15 @@ Report explain_report(query::Log& log, const std::optional<Pattern>& own_code) {
                                                                    : evidence.profile("cpu")),
       finding_table(findings, log.name())};
   report.csv_table = "findings";
-  if (findings.empty() && report.table("time")->rows.empty()) {
+  if (findings.empty() && report.table("time")->rows.empty() && !log.imported()) {
     report.set_empty(
         "the log has no samples, collections or scheduler events. Use `evtool record`.");
   } else {
     add_open_questions(report.notes, evidence, findings);
+  }
+  if (const TimingTotals* timings = evidence.timings()) {
+    report.warnings = timings->warnings;
+    report.complete = timings->unread_lines == 0;
   }
   evidence.scanned().annotate(report);
   return report;

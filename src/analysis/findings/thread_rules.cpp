@@ -152,15 +152,11 @@ std::optional<Finding> thread_leak(Evidence& evidence) {
 }
 
 // Sparks that are not needed do no harm while every capability has work.
-std::optional<Finding> wasted_sparks(Evidence& evidence) {
-  LoggedThreads& threads = evidence.threads();
-  const SparkCounters sparks = threads.counters.sparks().value_or(SparkCounters{});
-  const double busy = ratio(threads.all.running_ns, threads.scheduler->any_running_ns);
-  const auto evaluators = threads.scheduler->groups.find(std::string(rts::spark_thread_label));
-  const u64 in_sparks_ns =
-      evaluators != threads.scheduler->groups.end() ? evaluators->second.running_ns : 0;
-  if (threads.capabilities < 2 || sparks.created < 100 || 4 * sparks.converted >= sparks.created ||
-      busy >= 1.3 || 5 * in_sparks_ns >= threads.all.running_ns)
+// `busy` is how many capabilities had work, on average.
+std::optional<Finding> wasted_sparks(const auto& sparks, u32 capabilities, double busy,
+                                     const char* command) {
+  if (capabilities < 2 || sparks.created < 100 || 4 * sparks.converted >= sparks.created ||
+      busy >= 1.3)
     return std::nullopt;
   const u64 most = std::max({sparks.gcd, sparks.fizzled, sparks.dud, sparks.overflowed});
   return Finding{
@@ -172,23 +168,41 @@ std::optional<Finding> wasted_sparks(Evidence& evidence) {
                       "overflowed. On average {:.1f} of {} capabilities had work.",
                       human_count(sparks.converted), counted(sparks.created, "spark"),
                       human_count(sparks.fizzled), human_count(sparks.gcd), human_count(sparks.dud),
-                      human_count(sparks.overflowed), busy, threads.capabilities),
+                      human_count(sparks.overflowed), busy, capabilities),
       .action = most == sparks.overflowed
                     ? "Make fewer and larger sparks, as parListChunk and parBuffer do."
                 : most == sparks.dud
                     ? "The values were evaluated already. Spark them before anything forces them."
                     : "Spark one value and work on another meanwhile, as in a `par` b `pseq` a + "
                       "b, and use the very value that was sparked.",
-      .command = "threads",
-      .cost = 1 - busy / threads.capabilities};
+      .command = command,
+      .cost = 1 - busy / capabilities};
+}
+
+std::optional<Finding> sparks_in_events(Evidence& evidence) {
+  LoggedThreads& threads = evidence.threads();
+  const auto evaluators = threads.scheduler->groups.find(std::string(rts::spark_thread_label));
+  const u64 in_sparks_ns =
+      evaluators != threads.scheduler->groups.end() ? evaluators->second.running_ns : 0;
+  if (5 * in_sparks_ns >= threads.all.running_ns) return std::nullopt;
+  return wasted_sparks(threads.counters.sparks().value_or(SparkCounters{}), threads.capabilities,
+                       ratio(threads.all.running_ns, threads.scheduler->any_running_ns), "threads");
+}
+
+std::optional<Finding> sparks_in_statistics(const import::Statistics& given) {
+  if (!given.sparks || !given.mutator) return std::nullopt;
+  return wasted_sparks(*given.sparks, given.capabilities.value_or(1),
+                       ratio(given.mutator->cpu_ns, given.mutator->elapsed_ns), "gc-report");
 }
 
 }  // namespace
 
 void find_thread_faults(Evidence& evidence, Findings& findings) {
   add_finding(findings, deadlock(evidence.dump()));
+  if (const auto& text = evidence.scanned().imported; text && text->statistics)
+    add_finding(findings, sparks_in_statistics(*text->statistics));
   if (!evidence.has<RunThread>()) return add_finding(findings, contention_in_stacks(evidence));
-  for (const auto rule : {contention_in_events, starvation, thread_leak, wasted_sparks})
+  for (const auto rule : {contention_in_events, starvation, thread_leak, sparks_in_events})
     add_finding(findings, rule(evidence));
 }
 

@@ -7,6 +7,8 @@ using namespace model;
 TimeSplit::TimeSplit(Evidence& evidence) {
   const GcEvidence& gc = evidence.gc();
   const query::ScanResult& scanned = gc.run->scanned;
+  // Of text, only the runtime's statistics say how long the run was.
+  if (scanned.imported && !scanned.imported->statistics) return;
   elapsed_ns = scanned.extent().length();
   if (gc.run->has_any())
     gc_ns = std::min(elapsed_ns, gc.summary.all.pauses.sum() + gc.summary.syncs.sum());

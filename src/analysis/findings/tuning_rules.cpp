@@ -22,6 +22,10 @@ struct TuningFacts {
   }
 };
 
+std::string and_copied(const Generation& generation) {
+  return generation.copied_bytes ? " and copied " + human_bytes(*generation.copied_bytes) : "";
+}
+
 std::optional<Finding> allocation_area(const TuningFacts& f) {
   if (!f.gc_is_costly() || f.young.pauses.count() == 0) return std::nullopt;
   const u64 caps = std::max(f.run.capabilities, 1U);
@@ -39,10 +43,10 @@ std::optional<Finding> allocation_area(const TuningFacts& f) {
   return Finding{
       .rule = "allocation_area",
       .summary = fmt::format("Minor collections take {} of the run.", percent(f.share_of(f.young))),
-      .evidence = fmt::format("{} took {} and copied {}, with an allocation area of {}.",
+      .evidence = fmt::format("{} took {}{}, with an allocation area of {}{}.",
                               counted(f.young.pauses.count(), "minor collection"),
-                              human_time(f.young.pauses.sum()),
-                              human_bytes(f.young.copied_bytes.value_or(0)), human_bytes(now)),
+                              human_time(f.young.pauses.sum()), and_copied(f.young),
+                              f.run.settings ? "" : "about ", human_bytes(now)),
       .action = fmt::format(
           "+RTS {} collects less often, so more data dies before it is copied. It costs {} for the "
           "area, and room for more survivors. The usual pause grows from {} to at most about {}.",
@@ -67,9 +71,8 @@ std::optional<Finding> old_generation(const TuningFacts& f) {
       .rule = "old_generation",
       .summary = fmt::format("Major collections take {} of the run.", percent(f.share_of(f.old))),
       .evidence = fmt::format(
-          "{} took {} and copied {}, with at most {} live.",
-          counted(f.old.pauses.count(), "major collection"), human_time(f.old.pauses.sum()),
-          human_bytes(f.old.copied_bytes.value_or(0)), human_bytes(f.max_live())),
+          "{} took {}{}, with at most {} live.", counted(f.old.pauses.count(), "major collection"),
+          human_time(f.old.pauses.sum()), and_copied(f.old), human_bytes(f.max_live())),
       .action = fmt::format("+RTS -F4 lets the old generation grow further between them. It costs "
                             "up to {}. Pauses get rarer, and stay near {}.",
                             human_bytes(cost), human_time(f.old.pauses.max())),
@@ -81,8 +84,9 @@ std::optional<Finding> old_generation(const TuningFacts& f) {
 std::optional<Finding> long_pauses(const TuningFacts& f) {
   constexpr u64 long_pause_ns = 100'000'000;
   if (f.run.nonmoving() || f.old.pauses.max() < long_pause_ns ||
-      f.old.pauses.max() < 2 * f.young.pauses.percentile(90) || f.max_live() < 16 * mib ||
-      f.gc.generations.size() != 2)
+      f.old.pauses.max() < 2 * (f.young.pauses.has_values() ? f.young.pauses.percentile(90)
+                                                            : f.young.pauses.max()) ||
+      f.max_live() < 16 * mib || f.gc.generations.size() != 2)
     return std::nullopt;
   return Finding{
       .rule = "long_pauses",

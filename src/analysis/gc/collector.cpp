@@ -28,6 +28,36 @@ GcCollector::GcCollector(const query::LogView& view) : window_(view.window) {
   });
   // The threaded RTS allocates a little after its last collection, which only its events show.
   allocated_ = std::max(allocated_, hooked_allocated_);
+  if (scanned.imported && scanned.imported->statistics)
+    take_statistics(*scanned.imported->statistics);
+}
+
+void GcCollector::take_statistics(const import::Statistics& given) {
+  statistics = &given;
+  capabilities = given.capabilities.value_or(0);
+  if (given.capabilities) process.runtime.way = rts::Way{.threaded = true};
+  u32 oldest = given.generations.empty() ? 1 : given.generations.rbegin()->first;
+  for (const import::Statistics::Collection& gc : given.collections)
+    oldest = std::max(oldest, gc.generation);
+  for (const import::Statistics::Collection& gc : given.collections) {
+    Collection one;
+    one.pause = {gc.start_ns, gc.end_ns};
+    one.generation = gc.generation;
+    one.threads = 0;
+    one.allocated_bytes = gc.allocated_bytes;
+    one.copied_bytes = gc.copied_bytes;
+    one.cpu_ns = gc.cpu_ns;
+    if (gc.generation == oldest) one.live_bytes = gc.live_bytes;
+    logged_.push(one);
+    if (window_.contains(gc.start_ns)) accumulate(allocated_, gc.allocated_bytes);
+  }
+  if (totals() == nullptr) return;
+  if (given.allocated_bytes) allocated_ = given.allocated_bytes;
+  for (const auto& [phase, pauses] :
+       {std::pair{&sync, given.syncs}, {&concurrent, given.concurrent}}) {
+    if (pauses)
+      phase->durations.set_totals(pauses->count, pauses->elapsed_ns, pauses->max_ns.value_or(0));
+  }
 }
 
 void GcCollector::on(const RawEvent& raw, const GcDetails& e) {
@@ -103,6 +133,7 @@ void GcCollector::on(const RawEvent& raw, const HeapAllocated& e) {
 }
 
 void GcCollector::on(const RawEvent& raw, const UserMarker& e) {
+  is_compiler = is_compiler || query::is_compiler_marker(e.text);
   if (query::is_compiler_marker(e.text) || !window_.contains(raw.time_ns)) return;
   constexpr std::size_t longest_text = 200;
   if (markers.size() < most_markers) {
@@ -150,6 +181,7 @@ void GcCollector::for_each(const std::function<void(const Collection&)>& visit) 
   };
   if (from_hook_) return for_each_from_hook(in_window);
   if (logged_.size() != 0) return for_each_from_events(in_window);
+  if (statistics != nullptr) return;
   // Every capability posts a start and an end, so overlapping pairs are one collection.
   std::optional<Collection> open;
   bare_.for_each([&](const Stop& stop) {

@@ -16,7 +16,7 @@ struct Collection {
 
   model::Interval pause;
   std::optional<u32> generation;
-  u32 threads = 1;
+  u32 threads = 1;                     // 0 if it is not known.
   std::optional<u64> allocated_bytes;  // Since the one before.
   std::optional<u64> copied_bytes;
   std::optional<u64> balanced_bytes;
@@ -62,10 +62,16 @@ class GcCollector {
   void for_each_sync(const std::function<void(model::Interval)>& visit);
 
   // Within the window or not.
-  [[nodiscard]] bool has_any() const { return hooked_.size() + logged_.size() + bare_.size() != 0; }
+  [[nodiscard]] bool has_any() const {
+    return statistics != nullptr || hooked_.size() + logged_.size() + bare_.size() != 0;
+  }
   [[nodiscard]] bool from_hook() const { return from_hook_; }
+  // The statistics, if their totals apply: they are of the whole run.
+  [[nodiscard]] const import::Statistics* totals() const {
+    return window_ == model::Interval{} ? statistics : nullptr;
+  }
   [[nodiscard]] bool nonmoving() const {
-    return mark.durations.count() + sweep.durations.count() != 0;
+    return mark.durations.count() + sweep.durations.count() + concurrent.durations.count() != 0;
   }
   [[nodiscard]] std::optional<u64> allocated_bytes() const { return allocated_; }
   // 0 without one.
@@ -104,6 +110,7 @@ class GcCollector {
   void on(const RawEvent& raw, const ConcSyncEnd& e);
 
   query::ScanResult scanned;
+  const import::Statistics* statistics = nullptr;  // If the figures come from that text.
   std::optional<HeapInfoGhc> settings;
   RunSettings process;
   u32 capabilities = 0;
@@ -113,8 +120,10 @@ class GcCollector {
   Phase mark;
   Phase sweep;
   Phase sync;
+  Phase concurrent;  // Marking and sweeping, where only their sum is known.
   std::vector<Marker> markers;
   u64 markers_left_out = 0;
+  bool is_compiler = false;  // It logged passes.
 
  private:
   struct Cap {
@@ -133,6 +142,7 @@ class GcCollector {
   };
 
   void finish_collection(Cap& cap);
+  void take_statistics(const import::Statistics& given);
   void raise_heap(const RawEvent& raw, u64 bytes);
   static void begin(Phase& phase, const RawEvent& raw);
   std::optional<model::Interval> end(Phase& phase, const RawEvent& raw) const;

@@ -31,10 +31,24 @@ std::vector<Column> collection_columns() {
 }
 
 Row collection_row(const Collection& gc) {
-  return {
-      gc.pause.start_ns, gc.generation,      gc.threads,       gc.pause.length(),     gc.cpu_ns,
-      gc.sync_ns,        gc.allocated_bytes, gc.copied_bytes,  gc.live_bytes,         gc.heap_bytes,
-      gc.slop_bytes,     gc.large_bytes,     gc.compact_bytes, gc.fragmentation_bytes};
+  return {gc.pause.start_ns,
+          gc.generation,
+          known_if(gc.threads != 0, gc.threads),
+          gc.pause.length(),
+          gc.cpu_ns,
+          gc.sync_ns,
+          gc.allocated_bytes,
+          gc.copied_bytes,
+          gc.live_bytes,
+          gc.heap_bytes,
+          gc.slop_bytes,
+          gc.large_bytes,
+          gc.compact_bytes,
+          gc.fragmentation_bytes};
+}
+
+Cell percentile_cell(const Distribution& pauses, u64 percent) {
+  return known_if(pauses.has_values(), pauses.percentile(percent));
 }
 
 Table generation_table(const GcSummary& summary) {
@@ -55,8 +69,9 @@ Table generation_table(const GcSummary& summary) {
   for (const auto& [number, gen] : summary.generations) {
     const Distribution& pauses = gen.pauses;
     table.rows.push_back({number, pauses.count(), gen.parallel, pauses.sum(), gen.cpu_ns,
-                          pauses.mean(), pauses.percentile(50), pauses.percentile(90),
-                          pauses.percentile(99), pauses.max(), gen.copied_bytes, gen.survival()});
+                          pauses.mean(), percentile_cell(pauses, 50), percentile_cell(pauses, 90),
+                          percentile_cell(pauses, 99), pauses.max(), gen.copied_bytes,
+                          gen.survival()});
   }
   return table;
 }
@@ -72,7 +87,9 @@ Table histogram_table(const GcSummary& summary) {
               Showing::on_request};
   const auto& bounds = GcSummary::histogram_bounds_ns;
   u64 seen = 0;
-  for (std::size_t i = 0; i < bounds.size() && seen < summary.all.pauses.count(); ++i) {
+  for (std::size_t i = 0;
+       summary.all.pauses.has_values() && i < bounds.size() && seen < summary.all.pauses.count();
+       ++i) {
     const auto [count, total_ns] = summary.histogram[i];
     seen += count;
     if (seen != 0)
@@ -89,7 +106,7 @@ Table utilisation_table(const GcSummary& summary) {
               0,
               Showing::on_request};
   for (const Utilisation& window : summary.utilisation) {
-    if (window.window_ns() > summary.extent.length() || summary.all.pauses.count() == 0) break;
+    if (window.window_ns() > summary.extent.length() || !summary.all.pauses.has_values()) break;
     table.rows.push_back({window.window_ns(), window.minimum()});
   }
   return table;
@@ -139,8 +156,10 @@ Table nonmoving_table(const GcCollector& run) {
                {"count", "count", Unit::count},
                {"total_ns", "total", Unit::ns},
                {"max_ns", "max", Unit::ns}}};
-  for (const auto& [name, phase] :
-       {std::pair{"mark", &run.mark}, {"sync", &run.sync}, {"sweep", &run.sweep}}) {
+  for (const auto& [name, phase] : {std::pair{"mark", &run.mark},
+                                    {"sync", &run.sync},
+                                    {"sweep", &run.sweep},
+                                    {"mark and sweep", &run.concurrent}}) {
     const Distribution& times = phase->durations;
     if (times.count() != 0)
       table.rows.push_back({name, phase == &run.sync || run.process.is_threaded() == false,
@@ -173,9 +192,19 @@ std::vector<Metric> metrics(const GcCollector& run, const GcSummary& gc) {
   const u64 mutator_ns = gc.extent.length() - std::min(gc.extent.length(), pauses.sum());
   const auto allocated = run.allocated_bytes();
   const bool synced = gc.syncs.count() != 0;
-  const char* no_live = gc.all.copied_bytes ? needs_major : needs_stats;
+  const bool is_text = run.statistics != nullptr;
+  // The one line of -t has no pauses.
+  const bool has_max = any && (pauses.has_values() || !gc.generations.empty());
+  const auto unless_text = [&](const char* why) {
+    return is_text ? "the text does not give it" : why;
+  };
+  const char* no_stats = unless_text(needs_stats);
+  const char* no_live = gc.all.copied_bytes ? needs_major : no_stats;
   return {
-      {"source", "", Unit::none, run.from_hook() ? "hook" : "eventlog"},
+      {"source", "", Unit::none,
+       is_text           ? "statistics"
+       : run.from_hook() ? "hook"
+                         : "eventlog"},
       {"elapsed_ns", "Elapsed", Unit::ns, gc.extent.length()},
       {"gc_elapsed_ns", "GC elapsed", Unit::ns, known_if(any, pauses.sum())},
       {"gc_cpu_ns", "GC CPU", Unit::ns, gc.all.cpu_ns, needs_hook},
@@ -183,23 +212,23 @@ std::vector<Metric> metrics(const GcCollector& run, const GcSummary& gc) {
       {"productivity", "Productivity", Unit::fraction, known_if(any, 1 - gc.gc_share())},
       {"collections", "Collections", Unit::count, known_if(run.has_any(), pauses.count())},
       {"major_collections", "", Unit::count,
-       known_if(gc.all.copied_bytes.has_value(), gc.live.count)},
-      {"max_pause_ns", "Max pause", Unit::ns, known_if(any, pauses.max())},
-      {"p50_pause_ns", "", Unit::ns, known_if(any, pauses.percentile(50))},
-      {"p90_pause_ns", "", Unit::ns, known_if(any, pauses.percentile(90))},
-      {"p99_pause_ns", "", Unit::ns, known_if(any, pauses.percentile(99))},
-      {"allocated_bytes", "Allocated", Unit::bytes, allocated, needs_stats},
+       known_if(is_text || gc.all.copied_bytes, gc.live.count)},
+      {"max_pause_ns", "Max pause", Unit::ns, known_if(has_max, pauses.max())},
+      {"p50_pause_ns", "", Unit::ns, percentile_cell(pauses, 50)},
+      {"p90_pause_ns", "", Unit::ns, percentile_cell(pauses, 90)},
+      {"p99_pause_ns", "", Unit::ns, percentile_cell(pauses, 99)},
+      {"allocated_bytes", "Allocated", Unit::bytes, allocated, no_stats},
       {"allocated_bytes_per_second", "Allocation rate", Unit::bytes_per_second,
        known_if(allocated && mutator_ns != 0,
                 std::round(ratio(allocated.value_or(0), mutator_ns) * 1e9))},
-      {"copied_bytes", "Copied", Unit::bytes, gc.all.copied_bytes, needs_stats},
+      {"copied_bytes", "Copied", Unit::bytes, gc.all.copied_bytes, no_stats},
       {"max_live_bytes", "Max live", Unit::bytes, gc.all.max_live_bytes, no_live},
       {"mean_live_bytes", "", Unit::bytes,
-       known_if(gc.live.count != 0, gc.live.sum / std::max<u64>(gc.live.count, 1))},
-      {"max_heap_bytes", "Max heap", Unit::bytes, gc.max_heap_bytes, needs_stats},
+       known_if(gc.live.sum != 0, gc.live.sum / std::max<u64>(gc.live.count, 1))},
+      {"max_heap_bytes", "Max heap", Unit::bytes, gc.max_heap_bytes, no_stats},
       {"max_slop_bytes", "Max slop", Unit::bytes, gc.max_slop_bytes},
       {"max_large_objects_bytes", "Max large objects", Unit::bytes, gc.max_large_bytes,
-       run.from_hook() ? needs_major : needs_hook},
+       unless_text(run.from_hook() ? needs_major : needs_hook)},
       {"max_compact_bytes", gc.max_compact_bytes > 0 ? "Max compact" : "", Unit::bytes,
        gc.max_compact_bytes},
       {"max_fragmentation_bytes", "", Unit::bytes, gc.max_fragmentation_bytes},
@@ -207,9 +236,10 @@ std::vector<Metric> metrics(const GcCollector& run, const GcSummary& gc) {
        run.settings ? Cell(run.settings->alloc_area_bytes) : Cell()},
       {"sync_ns", "Time to safe point", Unit::ns, known_if(synced, gc.syncs.sum())},
       {"max_sync_ns", "Max to safe point", Unit::ns, known_if(synced, gc.syncs.max())},
-      {"max_stop_ns", "", Unit::ns, known_if(any, gc.max_stop_ns)},
+      {"max_stop_ns", "", Unit::ns, known_if(any && !is_text, gc.max_stop_ns)},
       {"parallel_copied_bytes", "", Unit::bytes,
-       known_if(gc.all.copied_bytes.has_value(), gc.parallel_copied_bytes)},
+       known_if((is_text ? run.statistics->parallel_copied_bytes : gc.all.copied_bytes).has_value(),
+                gc.parallel_copied_bytes)},
       {"work_balance", "Work balance", Unit::fraction, gc.work_balance()},
       {"gc_work_ns", "GC threads working", Unit::ns, known_if(parallel, run.work_ns)},
       {"gc_waiting_ns", "GC threads waiting", Unit::ns,
@@ -219,9 +249,10 @@ std::vector<Metric> metrics(const GcCollector& run, const GcSummary& gc) {
 
 std::string verdict(const GcCollector& run, const GcSummary& gc, const Findings& advice) {
   const u64 longest_ns = std::max(gc.all.pauses.max(), run.sync.durations.max());
-  const std::string cost =
-      fmt::format("{} of {}, and the longest pause was {}", percent(gc.gc_share()),
-                  human_time(gc.extent.length()), human_time(longest_ns));
+  std::string cost =
+      fmt::format("{} of {}", percent(gc.gc_share()), human_time(gc.extent.length()));
+  if (gc.all.pauses.has_values() || longest_ns != 0)
+    cost += ", and the longest pause was " + human_time(longest_ns);
   if (advice.empty() || !advice[0].is_fault)
     return fmt::format(
         "{}{}.", gc.gc_share() < notable_gc_share ? "GC is not your problem: it took " : "GC took ",
@@ -259,6 +290,13 @@ void add_notes(Report& report, const GcCollector& run, const GcSummary& gc) {
         fmt::format("Intervals use {} markers and leave out {}; narrow the window.",
                     human_count(GcCollector::most_markers), human_count(run.markers_left_out)));
   }
+  if (run.statistics != nullptr) {
+    report.notes.emplace_back(gc.all.pauses.has_values()
+                                  ? "Source: +RTS -S, which rounds each pause to a millisecond."
+                                  : "Source: the runtime's totals. `evtool record` also gives each "
+                                    "collection, and their causes.");
+    return;
+  }
   report.notes.emplace_back(run.from_hook() ? "Source: the GC hook."
                                             : "Source: the RTS's own events.");
 }
@@ -291,7 +329,10 @@ Report gc_report(query::Log& log, const GcOptions& options) {
         "+RTS -l with the trace class g.");
   } else {
     report.verdict = verdict(*run, gc, advice);
-    if (gc.max_heap_bytes)
+    add_notes(report, *run, gc);
+  }
+  if (gc.all.pauses.has_values()) {
+    if (gc.max_heap_bytes && run->statistics == nullptr)
       report.series.push_back(
           make_series("heap_bytes", "Heap size", Unit::bytes, gc.extent, gc.heap_steps.held()));
     if (gc.live.count > 1)
@@ -301,7 +342,6 @@ Report gc_report(query::Log& log, const GcOptions& options) {
                                         gc.gc_steps.zero_filled()));
     report.series.push_back(
         make_series("pause_ns", "Pause", Unit::ns, gc.extent, gc.pause_steps.zero_filled()));
-    add_notes(report, *run, gc);
   }
   run->scanned.annotate(report);
   return report;

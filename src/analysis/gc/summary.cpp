@@ -71,6 +71,41 @@ GcSummary::GcSummary(GcCollector& collector, Interval covered, std::size_t steps
     gc_steps.cover(fresh);
     pause_steps.raise_to(stop.pause.start_ns, stop.pause.length());
   });
+  if (collector.totals() != nullptr) take_totals(*collector.totals());
+}
+
+// A list of collections has its times in whole milliseconds, so the totals are more exact.
+void GcSummary::take_totals(const import::Statistics& totals) {
+  u64 count = 0;
+  u64 longest_ns = 0;
+  for (const auto& [number, given] : totals.generations) {
+    if (given.count == 0) continue;
+    Generation& generation = generations[number];
+    generation.pauses.set_totals(given.count, given.elapsed_ns, given.max_ns.value_or(0));
+    generation.cpu_ns = given.cpu_ns;
+    generation.parallel = given.parallel;
+    all.parallel += given.parallel;
+    count += given.count;
+    longest_ns = std::max(longest_ns, generation.pauses.max());
+  }
+  if (totals.gc) {
+    all.pauses.set_totals(totals.collection_count.value_or(count), totals.gc->elapsed_ns,
+                          longest_ns);
+    all.cpu_ns = totals.gc->cpu_ns;
+  }
+  if (totals.copied_bytes) all.copied_bytes = totals.copied_bytes;
+  if (totals.max_live_bytes) {
+    all.max_live_bytes = totals.max_live_bytes;
+    live.peak.bytes = *totals.max_live_bytes;
+    live.count = totals.major_collections.value_or(0);
+    if (totals.mean_live_bytes) live.sum = *totals.mean_live_bytes * live.count;
+  }
+  parallel_copied_bytes = totals.parallel_copied_bytes.value_or(0);
+  given_balance = totals.work_balance;
+  max_heap_bytes = totals.max_heap_bytes;
+  max_slop_bytes = totals.max_slop_bytes;
+  max_large_bytes = totals.max_large_bytes;
+  max_compact_bytes = totals.max_compact_bytes;
 }
 
 void GcSummary::add(const Collection& gc, const std::vector<Marker>& markers) {
@@ -121,7 +156,7 @@ void GcSummary::add_to_generation(const Collection& gc, u32 number) {
 }
 
 std::optional<double> GcSummary::work_balance() const {
-  if (!balanced_bytes || parallel_copied_bytes == 0) return std::nullopt;
+  if (!balanced_bytes || parallel_copied_bytes == 0) return given_balance;
   return ratio(*balanced_bytes, parallel_copied_bytes);
 }
 

@@ -91,6 +91,7 @@ struct GcSummary {
   LiveTrend live;
   u64 parallel_copied_bytes = 0;
   std::optional<u64> balanced_bytes;
+  std::optional<double> given_balance;
   std::optional<u64> max_heap_bytes;
   std::optional<u64> max_slop_bytes;
   std::optional<u64> max_large_bytes;
@@ -104,6 +105,7 @@ struct GcSummary {
  private:
   void add(const Collection& gc, const std::vector<Marker>& markers);
   void add_to_generation(const Collection& gc, u32 number);
+  void take_totals(const import::Statistics& totals);
 };
 
 }  // namespace evtool::analysis

@@ -27,6 +27,13 @@ struct PayloadCheck {
   })) void on(const RawEvent& /*raw*/, const E& /*e*/) {}
 };
 
+struct PassCheck {
+  void on(const RawEvent& /*raw*/, const UserMsg& e) {
+    found = found || query::is_compiler_marker(e.text);
+  }
+  bool found = false;
+};
+
 EventCounts count_events(const query::LogView& view, const query::ScanResult& scanned) {
   EventCounts all;
   if (view.window == Interval{}) {
@@ -101,7 +108,11 @@ Cell utc_time(std::optional<u64> unix_ns) {
   return std::string(text.data(), std::strftime(text.data(), text.size(), "%FT%TZ", &parts));
 }
 
-std::string suggestions(const EventCounts& counts) {
+std::string suggestions(const std::vector<std::string_view>& commands) {
+  return fmt::format("Commands with something to show: {}.", join(commands, ", "));
+}
+
+std::vector<std::string_view> useful_commands(const EventCounts& counts, bool has_passes) {
   const auto has = [&](std::string_view type) {
     for (std::size_t kind = 0; kind < event_infos.size(); ++kind) {
       if (event_infos[kind].name == type && counts.by_kind[kind] != 0) return true;
@@ -110,10 +121,30 @@ std::string suggestions(const EventCounts& counts) {
   };
   std::vector<std::string_view> commands{"explain"};
   for (const ReportKind* report : reports_in_page_order()) {
-    if (std::ranges::any_of(report->events, has)) commands.push_back(report->command);
+    if (std::ranges::any_of(report->events, has) || (has_passes && report->name == "timings"))
+      commands.push_back(report->command);
   }
   commands.emplace_back("decode");
-  return fmt::format("Commands with something to show: {}.", join(commands, ", "));
+  return commands;
+}
+
+// Its events are made up, so what counts them is unknown.
+void describe_text(Report& report, query::Log& log) {
+  const import::Imported& text = *log.imported();
+  report.verdict = fmt::format(
+      "This is {}. It {}.", text.description(),
+      text.problems.empty() ? "is whole" : "has " + counted(text.problems.size(), "problem"));
+  for (Metric& metric : report.metrics) {
+    if (metric.key == "command" || (metric.key == "elapsed_ns" && metric.value.number() > 0))
+      continue;
+    metric.why_unknown.clear();
+    metric.value = metric.key == "problem_count" ? Cell(text.problems.size())
+                   : metric.key == "size_bytes" && log.text() != nullptr ? Cell(log.text()->size())
+                                                                         : Cell();
+  }
+  for (Table& table : report.tables) table.rows.clear();
+  report.has_data = true;
+  report.notes = {suggestions(text.commands())};
 }
 
 // A merged log may have several rates.
@@ -137,7 +168,8 @@ Report info_report(query::Log& log, bool validates) {
   if (validates || view.window != Interval{}) log.keep();
   query::Survey survey;
   PayloadCheck check;
-  query::ScanResult scanned = query::scan(view, survey, check);
+  PassCheck passes;
+  query::ScanResult scanned = query::scan(view, survey, check, passes);
   survey.finish(scanned);
   // Images are numbered among all the log's processes, and not only the chosen ones.
   if (!view.processes.empty()) {
@@ -203,7 +235,8 @@ Report info_report(query::Log& log, bool validates) {
     problems.rows.push_back({problem.offset, problem.message});
   report.tables = {type_table(counts), process_table(survey), std::move(problems)};
   report.has_data = events != 0;
-  if (report.has_data) report.notes.push_back(suggestions(counts));
+  if (report.has_data) report.notes.push_back(suggestions(useful_commands(counts, passes.found)));
+  if (log.imported()) describe_text(report, log);
   scanned.annotate(report);
   return report;
 }

@@ -87,6 +87,12 @@ class Validator {
     cap.deleted = true;
   }
 
+  void on(const RawEvent& raw, const Stack& e) {
+    if (e.parent >= e.stack)
+      complain(raw, fmt::format("stack {} has the parent {}, which does not come before it",
+                                e.stack.value, e.parent.value));
+  }
+
   Diagnostics found;
 
  private:

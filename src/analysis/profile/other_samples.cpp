@@ -5,6 +5,7 @@
 #include <set>
 
 #include "eventlog/definitions.hpp"
+#include "evtool/error.hpp"
 #include "symbols/haskell/haskell_name.hpp"
 #include "symbols/haskell/source_span.hpp"
 
@@ -32,11 +33,60 @@ Profile::Id add_entry(Profile& profile, const query::ProgramNames::Entry& entry)
       span.line);
 }
 
+// The runtime's own cost centres are left out of a .prof file, and so by default here.
+bool is_runtime_centre(std::string_view label, std::string_view location) {
+  return location == "<built-in>" && label != "MAIN";
+}
+
 Profile::Id add_label(Profile& profile, std::string name, Code code = Code::other) {
   return profile.add_location({std::move(name), "", "", 0, code}, "", 0);
 }
 
 }  // namespace
+
+std::vector<std::string> fill_from_tree(Profile& profile, const import::CostCentreTree& tree,
+                                        const ProfileOptions& options) {
+  const bool is_alloc = options.measure == Measure::alloc().name;
+  profile.event = is_alloc ? "" : "ticks";
+  profile.measure = is_alloc            ? Measure::alloc()
+                    : tree.tick_ns != 0 ? Measure::cpu(tree.tick_ns)
+                                        : Measure::counted(profile.event);
+  profile.measure.is_sampled = !is_alloc;
+  const auto weight_of = [&](const import::CostCentreTree::Node& node) {
+    return is_alloc ? Weight{node.bytes != 0 ? 1U : 0U, node.bytes}
+                    : Weight{node.ticks, node.ticks * profile.measure.period};
+  };
+  std::vector<Profile::Id> locations;
+  locations.reserve(tree.centres.size());
+  for (const auto& [label, module, location] : tree.centres) {
+    const std::string written =
+        label.starts_with('$') && !options.raw_names ? symbols::written_name(label) : "";
+    locations.push_back(
+        add_entry(profile, {written.empty() ? label : written, module, location, "cost centre"}));
+  }
+  // As in a log, MAIN is not shown as the caller of everything.
+  std::vector<std::optional<Profile::Id>> node_of{Profile::root};
+  for (const import::CostCentreTree::Node& node : std::span(tree.nodes).subspan(1)) {
+    const import::CostCentreTree::Centre& centre = tree.centres[node.centre];
+    const bool is_hidden = node.parent == 0 && is_runtime_centre(centre.label, centre.location) &&
+                           options.with_gc != true;
+    const auto parent = is_hidden ? std::nullopt : node_of[node.parent];
+    node_of.push_back(parent ? std::optional(profile.add_child(*parent, locations[node.centre]))
+                             : std::nullopt);
+    if (const auto id = node_of.back()) profile.nodes[*id].self += weight_of(node);
+  }
+  for (const auto& [name, node] :
+       {std::pair{"MAIN", tree.nodes[0]}, {"[rounded away]", tree.rounded_away}}) {
+    if (weight_of(node).count == 0) continue;
+    const Profile::Id id = profile.add_child(Profile::root, add_label(profile, name));
+    profile.nodes[id].self += weight_of(node);
+  }
+  for (Profile::Id id = 1; options.steps != 0 && id < profile.nodes.size(); ++id) {
+    if (profile.nodes[id].self.count != 0)
+      profile.over_time.push_back({0, id, profile.nodes[id].self});
+  }
+  return is_alloc ? std::vector<std::string>() : std::vector{Measure::alloc().name};
+}
 
 void CostCentreSamples::fill(Profile& profile, const query::ProgramNames& names) const {
   profile.event = "ticks";
@@ -45,11 +95,10 @@ void CostCentreSamples::fill(Profile& profile, const query::ProgramNames& names)
     const auto ids = query::unpacked_ids(stacks_[stack]);
     Profile::Id node = Profile::root;
     if (ids.empty()) return profile.add_child(node, add_label(profile, "MAIN"));
-    // The runtime's own cost centres are left out of a .prof file, and so by default here.
     const auto outermost = names.cost_centre(ids.back());
-    const bool is_runtime =
-        outermost && outermost->location == "<built-in>" && outermost->label != "MAIN";
-    if (is_runtime && options_.with_gc != true) return node;
+    if (outermost && is_runtime_centre(outermost->label, outermost->location) &&
+        options_.with_gc != true)
+      return node;
     for (auto id = ids.rbegin(); id != ids.rend(); ++id) {
       const auto centre = names.cost_centre(*id);
       node = profile.add_child(
@@ -65,7 +114,10 @@ void StackProfilerSamples::on(const RawEvent& raw, const UserBinaryMsg& e) {
   constexpr std::size_t largest_stack = 4 << 20;
   WireReader in(e.payload);
   const auto tag = in.get<u16>();
-  if (tag == stack_profiler_string_tag) {
+  if (tag == stack_profiler_version_tag && e.payload.size() == 3) {
+    version_ = in.get<u8>();
+    is_before_0_3_ = false;
+  } else if (tag == stack_profiler_string_tag) {
     const auto id = in.get<u64>();
     in.get<u16>();
     if (in.ok()) strings_[id] = in.rest();
@@ -81,7 +133,10 @@ void StackProfilerSamples::on(const RawEvent& raw, const UserBinaryMsg& e) {
     is_before_0_3_ = is_old;
   } else if (tag == last_chunk || tag == earlier_chunk) {
     const auto cap = in.get<u32>();
-    const auto thread = in.get<u32>();
+    // 0.5 has a wider thread id. Its version may come later in the file, in another capability's
+    // block, but no thread has the id 0.
+    u32 thread = in.get<u32>();
+    if (thread == 0) thread = in.get<u32>();
     in.get<u16>();
     if (!in.ok()) return;
     std::string& stack = unfinished_[pack(cap, thread)];
@@ -136,6 +191,11 @@ Profile::Id StackProfilerSamples::location_of(const Item& item, Profile& profile
 }
 
 void StackProfilerSamples::fill(Profile& profile, const query::ProgramNames& names) const {
+  if (version_ > 0)
+    throw Error(
+        fmt::format("the samples are in version {} of ghc-stack-profiler's format, and evtool "
+                    "reads only version 0, of ghc-stack-profiler 0.5",
+                    version_));
   profile.event = "stacks";
   profile.measure = Measure::counted(profile.event);
   const bool reversed = is_innermost_first();

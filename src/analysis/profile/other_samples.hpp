@@ -2,10 +2,15 @@
 #pragma once
 
 #include "analysis/profile/sample_filter.hpp"
+#include "import/imported.hpp"
 #include "query/per_cap.hpp"
 #include "query/program_names.hpp"
 
 namespace evtool::analysis {
+
+// From a .prof file. Returns its other measures.
+std::vector<std::string> fill_from_tree(model::Profile& profile, const import::CostCentreTree& tree,
+                                        const ProfileOptions& options);
 
 // From `+RTS -p -l`.
 class CostCentreSamples {
@@ -29,7 +34,7 @@ class CostCentreSamples {
   u64 tick_ns_ = 0;
 };
 
-// From ghc-stack-profiler 0.1 to 0.4, in binary user messages.
+// From ghc-stack-profiler 0.1 to 0.5, in binary user messages.
 class StackProfilerSamples {
  public:
   static constexpr u16 last_chunk = 0xffca, earlier_chunk = 0xffcb;
@@ -39,7 +44,7 @@ class StackProfilerSamples {
 
   void on(const RawEvent& raw, const UserBinaryMsg& e);
 
-  [[nodiscard]] bool seen() const { return tally_.seen(); }
+  [[nodiscard]] bool seen() const { return tally_.seen() || version_ != 0; }
   void fill(model::Profile& profile, const query::ProgramNames& names) const;
 
  private:
@@ -67,6 +72,7 @@ class StackProfilerSamples {
   std::map<u64, std::string> strings_;
   std::map<u64, Location> locations_;
   std::optional<bool> is_before_0_3_;
+  unsigned version_ = 0;
 };
 
 // From Peter Wortmann's profiling branches: instruction pointers without stacks.

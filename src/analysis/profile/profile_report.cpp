@@ -147,6 +147,20 @@ void add_unsampled_time(Report& report, const LoadedProfile& loaded) {
   report.tables.push_back(std::move(table));
 }
 
+void remove_sample_counts(Report& report) {
+  for (Metric& metric : report.metrics) {
+    if (metric.key.ends_with("samples")) metric.value = {};
+  }
+  for (Table& table : report.tables) {
+    for (const char* key : {"self", "total", "samples"}) {
+      const auto column = table.column(key);
+      if (!column) continue;
+      table.columns[*column].traits = data_only;
+      for (Row& row : table.rows) row[*column] = {};
+    }
+  }
+}
+
 void add_notes(Report& report, const LoadedProfile& loaded, u64 samples) {
   const Profile& profile = loaded.profile;
   u64 nameless = 0;
@@ -171,10 +185,10 @@ void add_notes(Report& report, const LoadedProfile& loaded, u64 samples) {
         "with --my-code PATTERN.");
   if (!loaded.filters.empty())
     report.notes.push_back(fmt::format("Filtered by {}.", join(loaded.filters, " and ")));
-  if (samples != loaded.unfiltered.count)
+  if (profile.measure.is_sampled && samples != loaded.unfiltered.count)
     report.notes.push_back(fmt::format("The patterns kept {} of {}.", human_count(samples),
                                        counted(loaded.unfiltered.count, "sample")));
-  if (samples != 0 && samples < 100)
+  if (profile.measure.is_sampled && samples != 0 && samples < 100)
     report.notes.emplace_back(
         "So few samples give only a rough picture. Run for longer, or record with a higher -F.");
   if (!loaded.other_measures.empty())
@@ -273,6 +287,7 @@ Report profile_report(const LoadedProfile& loaded, const ProfileViews& views) {
           has_view ? Showing::on_request : Showing::by_default;
   }
   add_unsampled_time(report, loaded);
+  if (!profile.measure.is_sampled) remove_sample_counts(report);
   return report;
 }
 

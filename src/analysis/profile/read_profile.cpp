@@ -4,6 +4,7 @@
 #include "analysis/profile/other_samples.hpp"
 #include "analysis/profile/own_profile.hpp"
 #include "analysis/profile/recorded_samples.hpp"
+#include "base/errors.hpp"
 #include "query/scan.hpp"
 #include "query/survey.hpp"
 
@@ -82,6 +83,12 @@ LoadedProfile read_profile(query::Log& log, const ProfileOptions& options) {
     } else {
       loaded.other_sources.emplace_back(sample_sources[i]);
     }
+  }
+  if (log.imported() && log.imported()->profile && options.measure != Measure::wall().name) {
+    if (!options.thread.empty() || options.span)
+      throw UsageError("a .prof file has no threads and no spans");
+    profile.source = sample_sources[1];
+    loaded.other_measures = fill_from_tree(profile, *log.imported()->profile, options);
   }
   loaded.wanted_measure = options.measure;
   loaded.unfiltered = profile.weight();

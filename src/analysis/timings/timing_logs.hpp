@@ -3,10 +3,10 @@
 
 #include "analysis/timings/timing_totals.hpp"
 #include "query/log.hpp"
-#include "query/scan_result.hpp"
 
 namespace evtool::analysis {
 
-std::vector<query::ScanResult> read_timing_logs(std::span<query::Log> logs, TimingTotals& timings);
+// Either all of the logs or none may stand for text.
+std::shared_ptr<TimingTotals> read_timings(std::span<query::Log> logs, bool keeps_spans);
 
 }  // namespace evtool::analysis

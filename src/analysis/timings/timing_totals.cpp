@@ -28,6 +28,38 @@ void TimingTotals::add(const query::CompilerPass& pass) {
   if (pass.module != 0 && !pass.reenters_module)
     module_passes[{module_of(pass), pass.name}].add(pass, false);
   if (keeps_spans || pass.depth == 0) spans.push(pass);
+  if (pass.depth != 0 || pass.module == 0) return;
+  Interval& time =
+      compilations.try_emplace({pass.process, module_of(pass)}, pass.time).first->second;
+  time = {std::min(time.start_ns, pass.time.start_ns), std::max(time.end_ns, pass.time.end_ns)};
+}
+
+void TimingTotals::move_to_splices(const query::CompilerPass& pass, u64 time_ns) {
+  // The passes that compile a splice are inside this one, and have their own rows.
+  const u64 nested_ns = pass.time.length() - pass.self_ns;
+  query::CompilerPass splices;
+  splices.time = {0, time_ns};
+  splices.self_ns = time_ns - std::min(time_ns, nested_ns);
+  splices.gc_ns =
+      static_cast<u64>(static_cast<double>(pass.gc_ns) * ratio(time_ns, pass.time.length()));
+  const u32 name = marks.names.intern(splice_pass);
+  const ModuleKey module = module_of(pass);
+  with_splices.insert(module);
+  passes[name].add(splices, false);
+  module_passes[{module, name}].add(splices, false);
+  for (PassTotals* totals : {&passes[pass.name], &module_passes[{module, pass.name}]}) {
+    totals->self_ns -= splices.self_ns;
+    totals->total_ns -= time_ns;
+    totals->gc_ns -= splices.gc_ns;
+  }
+}
+
+std::string TimingTotals::module_name(ModuleKey key) const {
+  const auto first = modules.lower_bound({key.first, 0});
+  const bool is_ambiguous = key.second != 0 && first != modules.end() &&
+                            std::next(first) != modules.end() &&
+                            std::next(first)->first.first == key.first;
+  return marks.names[key.first] + (is_ambiguous ? " (" + marks.names[key.second] + ")" : "");
 }
 
 void TimingTotals::add(const query::PassGap& gap) {

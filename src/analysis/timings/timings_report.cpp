@@ -2,8 +2,7 @@
 
 #include <fmt/format.h>
 
-#include <queue>
-
+#include "analysis/timings/concurrency.hpp"
 #include "analysis/timings/timing_logs.hpp"
 #include "base/escape.hpp"
 
@@ -13,72 +12,19 @@ using namespace model;
 
 namespace {
 
-// How many outermost passes ran at once, and which module it was when there was only one.
-struct Concurrency {
-  Concurrency(TimingTotals& timings, std::size_t step_count)
-      : extent(span_of(timings)), steps(extent, step_count) {
-    timings.spans.for_each([&](const query::CompilerPass& pass) {
-      if (pass.depth != 0) return;
-      advance(timings, pass.time.start_ns);
-      running.emplace(pass.time.end_ns, timings.module_of(pass));
-      steps.cover(pass.time);
-    });
-    advance(timings, extent.end_ns);
-  }
-
-  static Interval span_of(TimingTotals& timings) {
-    Interval all{~u64{0}, 0};
-    timings.spans.for_each([&](const query::CompilerPass& pass) {
-      all = {std::min(all.start_ns, pass.time.start_ns), std::max(all.end_ns, pass.time.end_ns)};
-    });
-    return {std::min(all.start_ns, all.end_ns), all.end_ns};
-  }
-
-  void advance(TimingTotals& timings, u64 to_ns) {
-    while (!running.empty()) {
-      const auto [end_ns, module] = running.top();
-      const u64 passed_ns = Interval{now_ns, std::min(end_ns, to_ns)}.length();
-      covered_ns += passed_ns;
-      if (passed_ns != 0) most = std::max(most, running.size());
-      if (running.size() == 1) timings.modules[module].alone_ns += passed_ns;
-      now_ns += passed_ns;
-      if (end_ns > to_ns) break;
-      running.pop();
-    }
-    now_ns = to_ns;
-  }
-
-  using Running = std::pair<u64, TimingTotals::ModuleKey>;
-  std::priority_queue<Running, std::vector<Running>, std::greater<>> running;
-  Interval extent;
-  Steps steps;
-  u64 now_ns = 0;
-  u64 covered_ns = 0;
-  std::size_t most = 0;
-};
-
 class Tables {
  public:
-  Tables(const TimingTotals& timings, bool parallel)
-      : timings_(timings), names_(timings.marks.names), parallel_(parallel) {
-    for (const auto& [key, totals] : timings.modules) ++packages_of_[key.first];
-  }
+  explicit Tables(const TimingTotals& timings) : timings_(timings), names_(timings.marks.names) {}
 
-  [[nodiscard]] std::string module_name(TimingTotals::ModuleKey key) const {
-    const bool ambiguous = packages_of_.at(key.first) > 1 && key.second != 0;
-    return ambiguous ? fmt::format("{} ({})", names_[key.first], names_[key.second])
-                     : names_[key.first];
-  }
-
-  [[nodiscard]] Table modules() const {
+  [[nodiscard]] Table modules(const Concurrency& concurrency) const {
     Table table{"modules", "Modules", columns("module", false), 6};
     table.columns.insert(table.columns.end(), {{"alone_ns", "ran alone", Unit::ns, adds_up},
                                                {"package", "", Unit::none, data_only}});
     for (const auto& [key, totals] : timings_.modules) {
       if (key.first == 0) continue;
-      Row& row = table.rows.emplace_back(cells(module_name(key), totals));
-      row.insert(row.end(),
-                 {known_if(parallel_, totals.alone_ns), text_or_null(names_[key.second])});
+      Row& row = table.rows.emplace_back(cells(timings_.module_name(key), totals));
+      row.insert(row.end(), {known_if(concurrency.is_parallel(), concurrency.time_alone(key)),
+                             text_or_null(names_[key.second])});
     }
     return sorted(std::move(table), "total_ns");
   }
@@ -117,7 +63,7 @@ class Tables {
     table.columns.push_back({"other_ns", "other", Unit::ns, adds_up});
     for (const auto& [key, totals] : timings_.modules) {
       if (key.first == 0) continue;
-      Row& row = table.rows.emplace_back(Row{module_name(key), totals.total_ns});
+      Row& row = table.rows.emplace_back(Row{timings_.module_name(key), totals.total_ns});
       u64 rest_ns = totals.total_ns;
       for (const u32 name : heaviest) {
         const auto cell = timings_.module_passes.find({key, name});
@@ -136,11 +82,57 @@ class Tables {
     table.columns.insert(table.columns.end(), {{"module", "", Unit::none, data_only},
                                                {"pass", "", Unit::none, data_only}});
     for (const auto& [key, totals] : timings_.module_passes) {
-      const std::string module = module_name(key.first);
+      const std::string module = timings_.module_name(key.first);
       Row& row = table.rows.emplace_back(cells(module + ": " + names_[key.second], totals));
       row.insert(row.end(), {module, names_[key.second]});
     }
     return sorted(std::move(table), "total_ns");
+  }
+
+  [[nodiscard]] Table chain(const Concurrency& concurrency) const {
+    Table table{"chain",
+                "The chain of modules that set the build's length",
+                {{"start_ns", "from", Unit::ns},
+                 {"elapsed_ns", "took", Unit::ns, adds_up | with_bar},
+                 {"gap_ns", "after a gap of", Unit::ns, adds_up},
+                 {"name", "module"},
+                 {"package", "package"}},
+                20,
+                Showing::on_request};
+    u64 previous_ns = concurrency.extent.start_ns;
+    for (const auto& [module, time] : concurrency.chain) {
+      table.rows.push_back({time.start_ns, time.length(), time.start_ns - previous_ns,
+                            timings_.module_name(module), text_or_null(names_[module.second])});
+      previous_ns = time.end_ns;
+    }
+    return table;
+  }
+
+  // The module with the largest Core comes first, and its passes are in order.
+  [[nodiscard]] Table core_sizes() const {
+    Table table{"core_sizes",
+                "Size of Core after each pass",
+                {{"terms", "terms", Unit::count, with_bar},
+                 {"types", "types", Unit::count},
+                 {"coercions", "coercions", Unit::count},
+                 {"growth", "growth", Unit::fraction},
+                 {"module", "module"},
+                 {"name", "pass"},
+                 {"peak_nodes", "", Unit::count, data_only}},
+                30,
+                Showing::on_request};
+    for (const auto& [module, sizes] : timings_.core_sizes) {
+      const u64 peak = std::ranges::max(sizes, {}, &CoreSize::nodes).nodes();
+      u64 before = 0;
+      for (const CoreSize& size : sizes) {
+        table.rows.push_back(
+            {size.terms, size.types, size.coercions,
+             known_if(before != 0, Cell(ratio(size.nodes(), before) - 1).as_change()),
+             timings_.module_name(module), names_[size.pass], peak});
+        before = size.nodes();
+      }
+    }
+    return sorted(std::move(table), "peak_nodes");
   }
 
   [[nodiscard]] Table gaps() const {
@@ -193,11 +185,9 @@ class Tables {
 
   const TimingTotals& timings_;
   const Interner& names_;
-  bool parallel_;
-  std::map<u32, u32> packages_of_;
 };
 
-Table span_table(const std::shared_ptr<TimingTotals>& timings, const Tables& tables) {
+Table span_table(const std::shared_ptr<TimingTotals>& timings) {
   Table table{"spans",
               "Spans",
               {{"start_ns", "at", Unit::ns},
@@ -210,13 +200,13 @@ Table span_table(const std::shared_ptr<TimingTotals>& timings, const Tables& tab
                {"unfinished", "", Unit::none, data_only},
                {"module", "module"},
                {"name", "pass"}}};
-  table.stream = [timings, tables](const RowVisitor& visit) {
+  table.stream = [timings](const RowVisitor& visit) {
     const bool timed = !timings->from_text;
     timings->spans.for_each([&](const query::CompilerPass& pass) {
       visit({known_if(timed, pass.time.start_ns), pass.time.length(), pass.self_ns,
              known_if(timed, pass.gc_ns), pass.alloc_bytes,
              known_if(timed && pass.thread < query::stand_in_thread, pass.thread), pass.depth,
-             pass.unfinished, text_or_null(tables.module_name(timings->module_of(pass))),
+             pass.unfinished, text_or_null(timings->module_name(timings->module_of(pass))),
              timings->marks.names[pass.name]});
     });
   };
@@ -251,8 +241,8 @@ Report timings_report(const std::shared_ptr<TimingTotals>& timings, std::size_t 
   const PassTotals& all = timings->outermost;
   const bool any = all.count != 0;
   const bool timed = any && !timings->from_text;
-  const bool parallel = timed && (concurrency.most > 1 || timings->capabilities > 1);
-  const Tables tables(*timings, parallel);
+  const bool parallel = concurrency.is_parallel();
+  const Tables tables(*timings);
   const auto no_module = timings->modules.find({0, 0});
   const char* no_clock = "text has no clock or counter; record the compiler to get it";
   const char* no_counter =
@@ -276,11 +266,17 @@ Report timings_report(const std::shared_ptr<TimingTotals>& timings, std::size_t 
       {"parallelism", parallel ? "Passes at once" : "", Unit::count,
        known_if(timed, ratio(all.total_ns, concurrency.extent.length()))},
       {"unfinished", all.unfinished != 0 ? "Unfinished passes" : "", Unit::count, all.unfinished},
+      {"idle_core_ns", parallel ? "Cores idle" : "", Unit::ns,
+       known_if(parallel, concurrency.idle_core_ns)},
+      {"unread_lines", timings->unread_lines != 0 ? "Lines not understood" : "", Unit::count,
+       known_if(timings->from_text, timings->unread_lines)},
   };
-  report.tables = {tables.passes(false), tables.modules(),       tables.passes(true),
-                   tables.matrix(),      tables.module_passes(), tables.gaps()};
-  if (timings->keeps_spans)
-    report.tables.insert(report.tables.begin(), span_table(timings, tables));
+  report.tables = {tables.passes(false),      tables.modules(concurrency), tables.passes(true),
+                   tables.matrix(),           tables.module_passes(),      tables.gaps(),
+                   tables.chain(concurrency), tables.core_sizes()};
+  report.warnings = timings->warnings;
+  report.complete = timings->unread_lines == 0;
+  if (timings->keeps_spans) report.tables.insert(report.tables.begin(), span_table(timings));
   if (!any) {
     report.set_empty(
         "no compiler pass is in the log. Record GHC with -ddump-timings, "
@@ -296,6 +292,10 @@ Report timings_report(const std::shared_ptr<TimingTotals>& timings, std::size_t 
           ? "Times are the whole compiler's CPU time: too much under -j, and too little for "
             "external tools."
           : "Times in the tables are wall time, summed over threads; shares are of that sum.");
+  if (timings->from_text && !timings->with_splices.empty())
+    report.notes.emplace_back(
+        "Text counts Template Haskell as type checking. A recording of the build tells them "
+        "apart.");
   if (all.unfinished != 0) {
     report.notes.emplace_back(
         "An unfinished pass was left by an error or a kill. It is closed with its thread, and its "
@@ -305,11 +305,12 @@ Report timings_report(const std::shared_ptr<TimingTotals>& timings, std::size_t 
 }
 
 Report timings_report(std::span<query::Log> logs, bool list_spans, std::size_t steps) {
-  const auto timings = std::make_shared<TimingTotals>(list_spans);
-  const std::vector<query::ScanResult> scans = read_timing_logs(logs, *timings);
+  const auto timings = read_timings(logs, list_spans);
   Report report = timings_report(timings, steps);
-  for (const query::ScanResult& scanned : scans) scanned.annotate(report);
-  timings->marks.add_caveats(report, std::ranges::any_of(scans, &query::ScanResult::is_excerpt));
+  for (const query::ScanResult& scanned : timings->scans) scanned.annotate(report);
+  if (!timings->from_text)
+    timings->marks.add_caveats(report,
+                               std::ranges::any_of(timings->scans, &query::ScanResult::is_excerpt));
   return report;
 }
 

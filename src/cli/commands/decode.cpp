@@ -27,6 +27,7 @@ int run_decode(const Arguments& arguments) {
   }
 
   const std::string name = log_names(arguments)[0];
+  if (!options.follow) refuse_text_file(name, arguments);
   const auto output = open_output(arguments, {name});
   // On a terminal the events themselves show progress.
   query::Log log(Input(name, output->is_terminal() ? nullptr : progress_line(name)),

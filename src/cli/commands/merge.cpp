@@ -8,7 +8,7 @@ int run_merge(const Arguments& arguments) {
   const auto names = arguments.list("LOG");
   std::vector<query::Log> logs;
   logs.reserve(names.size());
-  for (const std::string& name : names) logs.push_back(open_log(name, arguments));
+  for (const std::string& name : names) logs.emplace_back(open_log(name, arguments)).close();
   const auto output = open_output(arguments, names);
   refuse_terminal(*output);
   const rewrite::MergeResult merged = rewrite::merge_logs(logs, *output);

@@ -65,6 +65,7 @@ int name_addresses(const Arguments& arguments) {
 int name_log(const Arguments& arguments, const std::string& name) {
   if (!arguments.has("--output"))
     throw UsageError("give -o OUT to write the log with new names, or --exe BIN to name addresses");
+  refuse_text_file(name, arguments);
   Input input(name, progress_line(name));
   auto inputs = arguments.list("--exe");
   inputs.push_back(name);

@@ -1,6 +1,4 @@
-#include <filesystem>
 
-#include "analysis/timings/timing_text.hpp"
 #include "analysis/timings/timings_report.hpp"
 #include "cli/common.hpp"
 
@@ -9,34 +7,25 @@ namespace {
 
 int run_timings(const Arguments& arguments) {
   const bool list_spans = arguments.has("--spans") || arguments.text("--table") == "spans";
-  const auto names = log_names(arguments);
-  const auto timings = std::make_shared<analysis::TimingTotals>(list_spans);
-  analysis::TimingText text(*timings);
   std::vector<query::Log> logs;
-  for (const std::string& name : names) {
-    u64 found = 0;
-    if (std::filesystem::is_directory(name)) {
-      found = text.read_folder(name);
-    } else if (Input input(name, progress_line(name)); is_text(input.head())) {
-      found = text.read(*input.stream(), "");
-    } else {
-      logs.emplace_back(std::move(input), selection_of(arguments));
-      continue;
-    }
-    if (found == 0)
-      throw Error(name +
-                  ": neither an eventlog nor timings of GHC; compile with -ddump-timings, and with "
-                  "-ddump-to-file for a folder");
+  std::size_t texts = 0;
+  bool has_timings = false;
+  for (const std::string& name : log_names(arguments)) {
+    query::Log& log = logs.emplace_back(open_any(name, arguments, progress_line(name)));
+    texts += log.imported() ? 1 : 0;
+    has_timings = has_timings || !log.imported() || log.imported()->has_timings;
+    log.close();
   }
-  if (logs.size() == names.size())
-    return present(analysis::timings_report(logs, list_spans), logs, arguments);
-  if (!logs.empty())
+  // A build's logs may well include one with nothing compiled, so only all of them must have some.
+  if (!has_timings && !logs[0].imported()->is_empty()) refuse_unless_read(logs[0], arguments);
+  if (!has_timings)
+    throw Error(logs[0].name() +
+                ": neither an eventlog nor timings of GHC; compile with -ddump-timings, and with "
+                "-ddump-to-file for a folder");
+  if (texts != 0 && texts != logs.size())
     throw UsageError(
         "logs give wall time and text gives CPU time, so they cannot be added up; give one kind");
-  if (arguments.has("--from") || arguments.has("--to") || arguments.has("--process"))
-    throw UsageError("--from, --to and --process need a log; text has no clock");
-  print_report(analysis::timings_report(timings), arguments, names);
-  return done;
+  return present(analysis::timings_report(logs, list_spans), logs, arguments);
 }
 
 }  // namespace

@@ -170,6 +170,8 @@ PassLabel parse_pass_label(std::string_view text) {
     return {text, "", text == "systool:as"};
   const std::string_view name = text.substr(0, bracket);
   const std::string_view inside = text.substr(bracket + 2, text.size() - bracket - 3);
+  const bool is_typed = inside.starts_with("Ghci") && parse_integer<u32>(inside.substr(4));
+  if (inside == "expr" || is_typed) return {name, "", false, true};
   if (name == "WriteIface" || contains(inside, "/")) return {name, "", true};
   return {name, inside};
 }

@@ -34,6 +34,7 @@ struct PassLabel {
   std::string_view module;
   // For a pass that names no module but belongs to the one before it.
   bool follows_module = false;
+  bool is_interpreted = false;  // It compiles a splice, or a line typed into GHCi.
 };
 PassLabel parse_pass_label(std::string_view text);
 

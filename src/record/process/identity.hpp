@@ -17,6 +17,7 @@ struct Identity {
   std::string executable = {};
   std::optional<symbols::RuntimeInfo> runtime = {};
   std::optional<std::string> rts_flags = {};
+  std::string compiled_package = {};
 
   [[nodiscard]] std::string name() const {
     const std::string_view file = base_name(executable);

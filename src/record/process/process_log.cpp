@@ -18,6 +18,9 @@ u32 ProcessLog::announce() {
               std::string_view(runtime.version), std::string_view(runtime.way),
               identity_.rts_flags ? std::optional<CString>(std::string_view(*identity_.rts_flags))
                                   : std::nullopt});
+  if (!identity_.compiled_package.empty())
+    file->writer().write(file->start_ns(), {no_cap, number_},
+                         CompiledPackage{std::string_view(identity_.compiled_package)});
   if (write_definitions_) write_definitions_();
   return number_;
 }

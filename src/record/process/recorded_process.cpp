@@ -7,6 +7,7 @@
 #include "base/units.hpp"
 #include "eventlog/unsampled.hpp"
 #include "record/process/missing_agent.hpp"
+#include "record/process/response_files.hpp"
 #include "target/proc.hpp"
 
 namespace evtool::record {
@@ -76,6 +77,8 @@ void RecordedProcess::answer(const agent::Request& request) {
     identity_.runtime = place.file != nullptr ? place.file->runtime(place.address) : std::nullopt;
     identity_.rts_flags =
         flags_in_force(flag_sources(request, identity_.pid), context_.options.rts_flags);
+    if (names_program("ghc", identity_.name()))
+      identity_.compiled_package = package_in_response_files(identity_.pid);
     if (identity_.runtime) out_.log.announce_again();
   }
   agent_->answer(request);

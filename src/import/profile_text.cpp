@@ -1,0 +1,171 @@
+// .prof files, from `+RTS -p`, `-P` and `-pa`.
+#include <fmt/format.h>
+
+#include "base/interner.hpp"
+#include "base/plain_text.hpp"
+#include "base/text.hpp"
+#include "import/importers.hpp"
+#include "import/words.hpp"
+
+namespace evtool::import {
+namespace {
+
+constexpr std::string_view profile_title = "Time and Allocation Profiling Report";
+
+// Turns the percentages in `amount`, which are held in tenths, into parts of `total`. Returns what
+// they leave over.
+u64 share_out(std::vector<CostCentreTree::Node>& nodes, u64 CostCentreTree::Node::*amount,
+              u64 total) {
+  Figure all_tenths = 0;
+  for (const CostCentreTree::Node& node : nodes) all_tenths += node.*amount;
+  Figure tenths = 0;
+  u64 given = 0;
+  for (CostCentreTree::Node& node : nodes) {
+    tenths += node.*amount;
+    // Up to 1,000 ticks, a percentage tells their exact number. Otherwise the rounding is carried
+    // from row to row, so that the parts never exceed the total.
+    const u64 part = total <= 1000 ? whole(static_cast<Figure>(node.*amount) * total / 1000)
+                                   : whole(tenths * total / std::max(all_tenths, 1000.L)) - given;
+    node.*amount = part;
+    given += part;
+  }
+  return total - std::min(total, given);
+}
+
+class ProfileTextReader {
+ public:
+  ProfileTextReader(const std::string& file, Imported& imported)
+      : place_{file}, imported_(imported), tree_(imported.profile.emplace()) {}
+
+  void take(std::string_view line) {
+    ++place_.line;
+    if (trim(line).empty() || trim(line).starts_with("```")) return;
+    if (contains(line, profile_title)) {
+      if (has_title_) throw place_.error("a second profile begins; give each its own file");
+      has_title_ = awaits_command_ = true;
+    } else if (figure_columns_ != 0) {
+      take_row(line);
+    } else if (has_title_) {
+      take_heading(line);
+    }
+  }
+
+  void finish() {
+    if (!total_ticks_ || !total_bytes_)
+      throw place_.error("the profile lacks its lines `total time` and `total alloc`");
+    if (tree_.nodes.empty())
+      throw mistake_ ? Error(*mistake_) : place_.error("the file ends before its call tree");
+    Figure ticks = 0;
+    Figure bytes = 0;
+    for (const CostCentreTree::Node& node : tree_.nodes) {
+      ticks += node.ticks;
+      bytes += node.bytes;
+    }
+    // Each row's percentage may be too low by half a tenth.
+    const Figure most_tenths = bytes + static_cast<Figure>(tree_.nodes.size()) / 2;
+    const bool lacks_rows = tree_.is_rounded ? *total_bytes_ != 0 && most_tenths < 999
+                                             : ticks < *total_ticks_ || bytes < *total_bytes_;
+    if (mistake_ || lacks_rows)
+      imported_.problems.push_back(
+          mistake_.value_or(place_.message("the rows do not add up to the totals")) +
+          "; the file may be cut short");
+    if (!tree_.is_rounded) return;
+    tree_.rounded_away = {
+        .ticks = share_out(tree_.nodes, &CostCentreTree::Node::ticks, *total_ticks_),
+        .bytes = share_out(tree_.nodes, &CostCentreTree::Node::bytes, *total_bytes_)};
+    imported_.notes.emplace_back(
+        "The file rounds each row to 0.1%. +RTS -P or -pj gives exact figures.");
+  }
+
+ private:
+  // The number and entries, and time and allocation both of its own and inherited.
+  static constexpr std::size_t usual_columns = 6;
+
+  void take_heading(std::string_view line) {
+    Words words(line, place_);
+    if (words.has("total time =")) {
+      for (const auto& [pattern, unit_ns] :
+           {std::pair{"# ticks @ # us", 1e3L}, {"# ticks @ # ms", 1e6L}}) {
+        if (!words.has(pattern)) continue;
+        total_ticks_ = whole(words[0]);
+        tree_.tick_ns = whole(words[1] * unit_ns);
+      }
+    } else if (words.has("total alloc = # bytes")) {
+      total_bytes_ = whole(words[0]);
+    } else if (words.has("COST CENTRE") && words.has("entries")) {
+      tree_.is_rounded = !words.has("ticks bytes");
+      figure_columns_ = usual_columns + (tree_.is_rounded ? 0 : 2);
+    } else if (awaits_command_) {
+      for (const std::string_view word : split_at_spaces(line))
+        imported_.command.emplace_back(word);
+    }
+    awaits_command_ = false;
+  }
+
+  void take_row(std::string_view line) {
+    const auto words = split_at_spaces(line);
+    std::vector<Figure> figures;
+    for (std::size_t i = words.size() - figure_columns_;
+         words.size() >= figure_columns_ + 2 && i < words.size(); ++i) {
+      if (const auto figure = parse_figure(words[i])) figures.push_back(*figure);
+    }
+    if (figures.size() != figure_columns_) {
+      // It may be the end of a file that was cut short, so only a later row makes it an error.
+      if (!mistake_)
+        mistake_ = place_.message(
+            fmt::format("expected a cost centre, its module and {} figures", figure_columns_));
+      return;
+    }
+    if (mistake_) throw Error(*mistake_);
+    const std::size_t indent = indent_of(line);
+    while (!open_.empty() && open_.back().first >= indent) open_.pop_back();
+    if (open_.empty() && !tree_.nodes.empty())
+      throw place_.error("the row is not indented below MAIN, so its caller is not known");
+    const u32 parent = open_.empty() ? 0 : open_.back().second;
+    open_.emplace_back(indent, static_cast<u32>(tree_.nodes.size()));
+    tree_.nodes.push_back({parent, centre_of({words.data(), words.size() - figure_columns_}),
+                           whole(tree_.is_rounded ? 10 * figures[2] : figures[6]),
+                           whole(tree_.is_rounded ? 10 * figures[3] : figures[7])});
+  }
+
+  // Before GHC 8.0 there is no source location.
+  u32 centre_of(std::span<const std::string_view> words) {
+    const u32 id = names_.intern(join(words, " ")) - 1;
+    if (id == tree_.centres.size())
+      tree_.centres.push_back(
+          {std::string(words[0]), std::string(words[1]), join(words.subspan(2), " ")});
+    return id;
+  }
+
+  static std::size_t indent_of(std::string_view line) {
+    constexpr std::size_t tab_width = 8;
+    std::size_t indent = 0;
+    for (const char c : line.substr(0, line.find_first_not_of(" \t")))
+      indent += c == '\t' ? tab_width - indent % tab_width : 1;
+    return indent;
+  }
+
+  LinePlace place_;
+  Imported& imported_;
+  CostCentreTree& tree_;
+  Interner names_;
+  std::vector<std::pair<std::size_t, u32>> open_;  // The indents and nodes of the row's callers.
+  std::optional<u64> total_ticks_;
+  std::optional<u64> total_bytes_;
+  std::optional<std::string> mistake_;
+  std::size_t figure_columns_ = 0;  // 0 until the tree begins.
+  bool has_title_ = false;
+  bool awaits_command_ = false;
+};
+
+}  // namespace
+
+bool is_profile_text(std::string_view head) { return contains(head, profile_title); }
+
+void read_profile_text(ByteSource& text, Imported& imported) {
+  ProfileTextReader reader(text.name(), imported);
+  for_each_line(text, [&](std::string_view line) { reader.take(as_printed(line)); });
+  reader.finish();
+}
+
+}  // namespace evtool::import
