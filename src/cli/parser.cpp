@@ -45,6 +45,7 @@ int run_command_line(const std::vector<Command>& commands, std::vector<std::stri
   app.set_version_flag("--version", "evtool " EVTOOL_VERSION);
   app.footer("Start with `evtool record ./prog`. `evtool COMMAND --help` has the details.");
   app.get_formatter()->column_width(28);
+  app.require_subcommand(0, 1);  // A file may have the name of a command.
   if (!words.empty() && words[0] == "help")
     words = words.size() > 1 ? std::vector<std::string>{words[1], "--help"}
                              : std::vector<std::string>{"--help"};

@@ -45,19 +45,34 @@ bool is_weighted(const MetricPath& path, const Metrics& run) {
          own_figure(path, run, run.amount_key(path.group->report()));
 }
 
+// As the allocation in a .prof file is.
+bool is_counted(const MetricPath& path, const Metrics& run) {
+  return is_weighted(path, run) && !own_figure(path, run, "samples");
+}
+
+// Whether the samples of a row weigh much more than the others, so that a few may be most of it.
+bool has_heavy_samples(const MetricPath& path, double amount, const Metrics& run) {
+  const double samples = samples_behind(path, run);
+  const double others = own_figure(path, run, "samples").value_or(0) - samples;
+  const double rest =
+      own_figure(path, run, run.amount_key(path.group->report())).value_or(0) - amount;
+  return others > 0 && ratio(amount, samples) > 3 * ratio(rest, others);
+}
+
 std::optional<double> sampling_evidence(const MetricPath& path, const Change& change,
                                         const Metrics& before, const Metrics& after) {
   const Unit unit = path.key().unit;
   const double old_samples = own_figure(path, before, "samples").value_or(0);
   const double new_samples = own_figure(path, after, "samples").value_or(0);
   const bool weighted = is_weighted(path, before) || is_weighted(path, after);
-  if (unit == Unit::fraction) {
-    // One heavy sample can move a share of the amount a long way, and is still one observation.
-    if (weighted)
-      return evidence_between_shares(ratio(samples_behind(path, before), old_samples), old_samples,
-                                     ratio(samples_behind(path, after), new_samples), new_samples);
+  // One heavy sample can move a share or an amount a long way, and is still one observation.
+  if (weighted && (unit == Unit::fraction ||
+                   (unit == Unit::bytes && has_heavy_samples(path, change.before, before) !=
+                                               has_heavy_samples(path, change.after, after))))
+    return evidence_between_shares(ratio(samples_behind(path, before), old_samples), old_samples,
+                                   ratio(samples_behind(path, after), new_samples), new_samples);
+  if (unit == Unit::fraction)
     return evidence_between_shares(change.before, old_samples, change.after, new_samples);
-  }
   const double old_step = mean_amount(path, before);
   const double new_step = mean_amount(path, after);
   if (unit == Unit::count) {
@@ -179,7 +194,9 @@ std::optional<Change> change_of(const MetricPath& path, const Metrics& before,
   if (old_reading->is_ceiling) change.before = std::min(change.before, change.after);
   if (new_reading->is_ceiling) change.after = std::min(change.after, change.before);
   change.is_within_spread = spread_explains(path, change, before, after);
-  if (variation_of(path) != analysis::Variation::sampled) return change;
+  if (variation_of(path) != analysis::Variation::sampled ||
+      (is_counted(path, before) && is_counted(path, after)))
+    return change;
   const auto evidence = sampling_evidence(path, change, before, after);
   if (!evidence) return std::nullopt;
   change.evidence = *evidence;

@@ -20,7 +20,8 @@ std::string first_lines(std::string_view head) {
 
 bool has_timing_line(ByteSource& text) {
   bool found = false;
-  for_each_line(text, [&](std::string_view line) { found = found || looks_like_timing(line); });
+  for_each_line(
+      text, [&](std::string_view line) { found = found || looks_like_timing(as_printed(line)); });
   return found;
 }
 

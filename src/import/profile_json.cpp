@@ -85,7 +85,8 @@ class ProfileJsonReader final : public nlohmann::json_sax<nlohmann::json> {
 
   bool parse_error(std::size_t offset, const std::string& token,
                    const nlohmann::json::exception& /*error*/) override {
-    const auto lines = std::ranges::count(text_.substr(0, offset - 1), '\n');
+    const auto lines =
+        std::ranges::count(text_.substr(0, std::min(offset, text_.size()) - 1), '\n');
     throw LinePlace{file_, static_cast<u64>(lines) + 1}.error(
         offset >= text_.size() ? "the JSON is cut short"
                                : "the JSON is not valid at " + shorten(printable(token), 40));

@@ -79,12 +79,13 @@ void Table::for_each_row(std::size_t limit, bool fold_rest, const RowVisitor& vi
   if (stream) stream(take);
   if (limit == 0 || seen <= limit || !fold_rest || rest == Rest::dropped) return;
   if (seen == limit + 1) return visit(first_left_out);
-  std::size_t label = column("name").value_or(0);
-  if (!column("name")) {
-    const auto text = std::ranges::find_if(first_left_out, &Cell::text);
-    if (text != first_left_out.end())
-      label = static_cast<std::size_t>(text - first_left_out.begin());
-  }
+  // The label goes where people will see it: under the names, or else under the first text.
+  const auto suits = [&](std::size_t i) {
+    return std::tuple((columns[i].traits & data_only) == 0, columns[i].key == "name",
+                      first_left_out[i].text() != nullptr);
+  };
+  std::size_t label = 0;
+  for (std::size_t i = 1; i < columns.size(); ++i) label = suits(i) > suits(label) ? i : label;
   sums[label] = fmt::format("({} more)", human_count(seen - limit));
   visit(sums);
 }

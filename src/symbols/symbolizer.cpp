@@ -180,10 +180,14 @@ Resolved Symbolizer::resolve_alone(std::uint64_t address, const DebugPlace& plac
 void Symbolizer::name_copied_code(Resolved& resolved, const DebugPlace& place) {
   const CopyKind kind = copy_kind_of(resolved);
   if (kind == CopyKind::none) return;
-  if (kind == CopyKind::specialisation) return name_specialisation(resolved);
   const auto [known, is_new] = sole_users_.try_emplace(place.procedure);
   if (is_new) known->second = sole_user(place);
   const std::string& user = known->second;
+  if (kind == CopyKind::specialisation) {
+    // Its one user often reaches it by a tail call, which leaves no frame.
+    if (!contains(user, " (specialised in ")) resolved.inlined_into = user;
+    return name_specialisation(resolved);
+  }
   const bool fits = kind == CopyKind::worker || is_named_after(resolved.function, user);
   if (kind == CopyKind::loop || (!user.empty() && fits)) resolved.function = user;
 }

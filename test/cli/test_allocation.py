@@ -60,11 +60,12 @@ def test_a_run_without_a_collection_before_its_end_is_sampled():
 def test_a_broken_gate_names_the_function():
     for log, rounds in {"old": 4_000_000, "new": 8_000_000}.items():
         record(program("Alloc"), rounds, log=log, flags=["--alloc"])
-    assert "Main.wide allocates the most" in evtool("check", "new", "--max", "gc.allocated_bytes=1MB", status=1).stdout
+    failed = report("check", "new", "--max", "gc.allocated_bytes=1MB", status=1)
+    assert "Main.wide (Alloc.hs:17) allocates the most" in failed["verdict"]
     evtool("check", "old", "--save-baseline", "old.json")
     for old in ["old", "old.json"]:
         failed = report("diff", old, "new", "--max-increase", "gc.allocated_bytes=5%", status=1)
-        assert "Main.wide went from" in failed["verdict"]
+        assert "Main.wide (Alloc.hs:17) went from" in failed["verdict"]
     assert "alloc.functions.Main.wide.self_bytes" in named(report("diff", "old", "new")["profile"])
     assert "Main.loop;Main.wide " in evtool("export", "new", "--alloc", "--format", "folded").stdout
 

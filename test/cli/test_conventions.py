@@ -28,7 +28,7 @@ def test_a_pattern_may_count_repetitions():
 
 
 def test_cut_keeps_the_samples_that_decode_matches():
-    name = report("profile", RECORDING)["functions"][1]["name"]
+    name = report("profile", RECORDING)["functions"][0]["name"]
     evtool("cut", RECORDING, "--grep", name, "-o", "part")
     matched = events(RECORDING, "--type", "sample", "--grep", name)
     assert matched and [e["time_ns"] for e in events("part", "--type", "sample")] == [e["time_ns"] for e in matched]

@@ -73,7 +73,7 @@ def test_exports_and_the_page_name_their_measure():
     encoded = gzip.decompress(Path("out.pb.gz").read_bytes())
     assert b"\x05alloc" in encoded and b"\x05bytes" in encoded and b"nanoseconds" not in encoded
     page = evtool("report", log, "-o", "-").stdout
-    flame = json.JSONDecoder().raw_decode(page.split('"flame":')[-1])[0]
+    flame = json.JSONDecoder().raw_decode(page.split('"flames":')[-1])[0][0]
     assert (flame["measure"], flame["unit"], flame["count"]) == ("alloc", "bytes", 10)
     assert sum(flame["samples"][2::3]) == 32 * MIB
 

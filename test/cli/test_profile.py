@@ -139,6 +139,7 @@ def test_inlined_code_has_the_name_that_was_written():
     # Data.Map's copied loop has one caller. `main` holds its closure in an SRT, which is no call.
     nameless = sum(f["self"] for f in result["functions"] if f["name"].endswith(" in Main>"))
     assert nameless < 0.02 * functions["Main.frequencies"]["total"]
+    assert report("explain", "out.eventlog")["functions"][0]["name"] in ("Main.frequencies", "Main.isPrime'")
     owners = {
         "Main.wordOf": range(11, 17),
         "Main.frequencies": range(18, 21),

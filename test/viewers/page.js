@@ -94,7 +94,7 @@ const scenarios = {
     const seen = {};
     const mine = page.getByRole("button", { name: "My code" });
     for (const name of await page.locator(".switches button").allInnerTexts()) {
-      await press(page, name);
+      await press(page.locator(".switches"), name);
       seen[name] = { status: await text(page, "#flame-status"), all: await text(page, ".flame") };
       if (await mine.isDisabled()) continue;
       await mine.click();

@@ -132,7 +132,10 @@ Report explain_report(query::Log& log, const std::optional<Pattern>& own_code) {
                                                                    : evidence.profile("cpu")),
       finding_table(findings, log.name())};
   report.csv_table = "findings";
-  if (findings.empty() && report.table("time")->rows.empty() && !log.imported()) {
+  if (is_timed && split.elapsed_ns == 0 && evidence.scanned().window != Interval{}) {
+    report.tables[0].rows.clear();
+    report.set_empty("no event is in this window of time.");
+  } else if (findings.empty() && report.table("time")->rows.empty() && !log.imported()) {
     report.set_empty(
         "the log has no samples, collections or scheduler events. Use `evtool record`.");
   } else {

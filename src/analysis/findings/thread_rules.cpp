@@ -190,7 +190,8 @@ std::optional<Finding> sparks_in_events(Evidence& evidence) {
 }
 
 std::optional<Finding> sparks_in_statistics(const import::Statistics& given) {
-  if (!given.sparks || !given.mutator) return std::nullopt;
+  // A busy machine also lowers the share of CPU time, so only the clearest case counts.
+  if (!given.sparks || !given.mutator || given.sparks->converted != 0) return std::nullopt;
   return wasted_sparks(*given.sparks, given.capabilities.value_or(1),
                        ratio(given.mutator->cpu_ns, given.mutator->elapsed_ns), "gc-report");
 }

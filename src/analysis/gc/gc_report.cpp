@@ -253,13 +253,16 @@ std::string verdict(const GcCollector& run, const GcSummary& gc, const Findings&
       fmt::format("{} of {}", percent(gc.gc_share()), human_time(gc.extent.length()));
   if (gc.all.pauses.has_values() || longest_ns != 0)
     cost += ", and the longest pause was " + human_time(longest_ns);
+  // Growth is no fault in itself, but a flag for the collector would only hide it.
+  const Finding* growth = find_rule(advice, "growth");
+  const std::string fact = growth != nullptr ? growth->summary + " " : "";
   if (advice.empty() || !advice[0].is_fault)
     return fmt::format(
-        "{}{}.", gc.gc_share() < notable_gc_share ? "GC is not your problem: it took " : "GC took ",
-        cost);
+        "{}{}{}.", fact,
+        gc.gc_share() < notable_gc_share ? "GC is not your problem: it took " : "GC took ", cost);
   const Finding& first = advice[0];
   const bool is_tuning = first.command == "gc-report" && first.rule != "heap_limit";
-  return is_tuning ? fmt::format("GC took {}. Try +RTS {}.", cost, first.flag)
+  return is_tuning ? fmt::format("{}GC took {}. Try +RTS {}.", fact, cost, first.flag)
                    : fmt::format("{} GC took {}.", first.summary, cost);
 }
 

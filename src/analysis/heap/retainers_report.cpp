@@ -201,7 +201,8 @@ Table snapshot_table(const LoggedSnapshots& snapshots) {
   return table;
 }
 
-// Groups are matched by the names on their paths, less frames, which change as a thread runs on.
+// Groups are matched by the names on their paths, less frames and functions, which change as a
+// thread runs on.
 struct Growth {
   u32 group = 0;  // In the later snapshot; 0 if it has gone.
   std::string gone_path;
@@ -239,6 +240,7 @@ Table growth_table(const LoggedSnapshot& before, const LoggedSnapshot& after) {
       if (side == 1 && growth.group == 0) growth.group = id;
       if (side == 0 && growth.gone_path.empty())
         growth.gone_path = path_text(before, shown_path(before, id));
+      if (rts::is_function(kind.closure_type)) key_of[id] = key_of[snapshot->groups[id].parent];
     }
   }
   Table table{"growth",

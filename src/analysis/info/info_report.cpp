@@ -200,11 +200,12 @@ Report info_report(query::Log& log, bool validates) {
           ? (validates ? "It is whole and makes sense." : "It is whole.")
           : fmt::format("It has {}.", counted(diagnostics.problem_count, "problem"));
   report.verdict =
-      events == 0
-          ? fmt::format("The log holds no events{}, so there is nothing to show. {}",
-                        scanned.window != Interval{} ? " in this window of time" : "", state)
-          : fmt::format("The log holds {} over {}. {}", counted(events, "event"),
-                        human_time(scanned.extent().length()), state);
+      events == 0 ? fmt::format("{}, so there is nothing to show. {}",
+                                scanned.window != Interval{} ? "No event is in this window of time"
+                                                             : "The log holds no events",
+                                state)
+                  : fmt::format("The log holds {} over {}. {}", counted(events, "event"),
+                                human_time(scanned.extent().length()), state);
   const bool recorded = survey.format.has_value();
   report.metrics = {
       {"command", "Command", Unit::none, text_or_null(command_line(survey.command))},
