@@ -43,6 +43,7 @@ evtool = executable(
   'evtool',
   'src/cli/main.cpp',
   dependencies: cli_dep,
+  link_args: get_option('portable') ? ['-static'] : [],
   install: true,
 )
 

@@ -1,6 +1,7 @@
 includes = include_directories('.', '../include')
 
-fmt = dependency('fmt')
+# Debian has no static build of fmt.
+fmt = get_option('portable') ? declare_dependency(compile_args: '-DFMT_HEADER_ONLY') : dependency('fmt')
 zlib = dependency('zlib')
 zstd = dependency('libzstd')
 utf8proc = dependency('libutf8proc')

@@ -14,10 +14,18 @@ jobs:
         with:
           repository: ${{ vars.EVTOOL_REPOSITORY }}
           path: evtool
+      - uses: actions/cache@v4
+        id: cache
+        with:
+          path: evtool/build-portable/*.tar.gz
+          key: evtool-${{ hashFiles('evtool/src/**', 'evtool/include/**') }}
+      - name: Build evtool, only if it has changed
+        if: steps.cache.outputs.cache-hit != 'true'
+        run: evtool/scripts/package tarball
       - name: Install evtool and GHC
         run: |
-          evtool/scripts/package
-          apt-get install -y --no-install-recommends ./evtool/build-package/evtool_*.deb ghc
+          tar -xf evtool/build-portable/*.tar.gz -C /usr/local --strip-components=1
+          apt-get update && apt-get install -y --no-install-recommends ghc
       - name: Build
         run: ghc -O -g Mean.hs
       - name: Gate

@@ -75,6 +75,13 @@ void OutputFile::commit_as(const std::string& path) {
   partial_.clear();
 }
 
+void OutputFile::step_aside() {
+  const std::string aside = target_ + ".earlier.partial";
+  if (!partial_.empty() &&
+      renameat2(AT_FDCWD, partial_.c_str(), AT_FDCWD, aside.c_str(), RENAME_NOREPLACE) == 0)
+    partial_ = aside;
+}
+
 std::string OutputFile::keep_partial() {
   return partial_.empty() ? name_ : std::exchange(partial_, {});
 }

@@ -28,6 +28,8 @@ class OutputFile final : public ByteSink {
   void commit_as(const std::string& path);
   // Leaves the unfinished file under its working name, which is returned.
   std::string keep_partial();
+  // Frees the working name for the next file, if another is free.
+  void step_aside();
 
  private:
   std::string name_;

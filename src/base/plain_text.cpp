@@ -1,50 +1,47 @@
 #include "base/plain_text.hpp"
 
-#include <iconv.h>
-
-#include <cerrno>
+#include <locale>
 
 #include "base/fd.hpp"
 #include "base/replay.hpp"
 #include "base/text.hpp"
-#include "evtool/error.hpp"
 
 namespace evtool {
 namespace {
 
-// Converts a stream that begins with a byte-order mark, a chunk at a time.
+// Converts a stream that begins with a byte-order mark, a chunk at a time. iconv would need its
+// modules, which a static binary cannot load.
 class Utf16Converter {
  public:
-  Utf16Converter() : handle_(iconv_open("UTF-8", "UTF-16")) {
-    if (reinterpret_cast<std::intptr_t>(handle_) == -1)
-      throw Error("this system's iconv cannot read UTF-16; save the file as UTF-8");
-  }
-  Utf16Converter(const Utf16Converter&) = delete;
-  Utf16Converter& operator=(const Utf16Converter&) = delete;
-  ~Utf16Converter() { iconv_close(handle_); }
+  explicit Utf16Converter(std::string_view head) : is_big_endian_(head[0] == '\xfe') {}
 
-  // A character that the chunk's end splits waits for the next chunk.
+  // Only the last chunk may have an odd size. A character that a chunk's end splits waits for the
+  // next.
   std::string convert(std::string_view chunk) {
-    pending_ += chunk;
-    std::string text(2 * pending_.size(), '\0');
-    char* in = pending_.data();
-    char* out = text.data();
-    std::size_t in_left = pending_.size();
-    std::size_t out_left = text.size();
-    // Half a surrogate pair is left out, so that the rest of the file is still read.
-    while (iconv(handle_, &in, &in_left, &out, &out_left) == static_cast<std::size_t>(-1) &&
-           errno == EILSEQ) {
-      in += 2;
-      in_left -= 2;
+    for (; chunk.size() >= 2; chunk.remove_prefix(2)) {
+      const auto byte = [&](bool is_second) {
+        return static_cast<unsigned char>(chunk[is_second ? 1 : 0]);
+      };
+      pending_ += static_cast<char16_t>(byte(!is_big_endian_) << 8 | byte(is_big_endian_));
     }
-    pending_.erase(0, pending_.size() - in_left);
-    text.resize(text.size() - out_left);
+    using Facet = std::codecvt<char16_t, char, std::mbstate_t>;
+    const auto& facet = std::use_facet<Facet>(std::locale::classic());
+    std::string text(3 * pending_.size(), '\0');
+    const char16_t* in = pending_.data();
+    char* out = text.data();
+    std::mbstate_t state{};
+    // Half a surrogate pair is left out, so that the rest of the file is still read.
+    while (facet.out(state, in, std::to_address(pending_.end()), in, out,
+                     std::to_address(text.end()), out) == Facet::error)
+      ++in;
+    pending_.erase(0, static_cast<std::size_t>(in - pending_.data()));
+    text.resize(static_cast<std::size_t>(out - text.data()));
     return text;
   }
 
  private:
-  iconv_t handle_;
-  std::string pending_;
+  bool is_big_endian_;
+  std::u16string pending_;
 };
 
 std::string with_plain_endings(std::string_view bytes) {
@@ -66,7 +63,7 @@ void for_each_line(ByteSource& source, const std::function<void(std::string_view
   constexpr std::size_t chunk_size = std::size_t{64} << 10;
   std::string chunk = read_up_to(source, chunk_size);
   std::optional<Utf16Converter> converter;
-  if (is_utf16(chunk)) converter.emplace();
+  if (is_utf16(chunk)) converter.emplace(chunk);
   std::string line;
   const auto deliver = [&] {
     // Joined files have a mark at the start of each part.

@@ -1,8 +1,10 @@
-// A list of byte strings that moves to a temporary file once it is large.
+// A list of byte strings that moves to a temporary file once it is large. A copy shares that file,
+// so it may be read while the original grows, but must not grow itself.
 #pragma once
 
 #include <cstring>
 #include <functional>
+#include <memory>
 #include <vector>
 
 #include "base/fd.hpp"
@@ -15,8 +17,8 @@ class Spool {
     const auto size = static_cast<std::uint32_t>(item.size());
     memory_.append(reinterpret_cast<const char*>(&size), sizeof size).append(item);
     if (memory_.size() < chunk_size) return;
-    if (!file_) file_ = temporary_file();
-    write_all(file_.get(), memory_, name);
+    if (!file_) file_ = std::make_shared<Fd>(temporary_file());
+    write_all(file_->get(), memory_, name);
     chunks_.push_back(memory_.size());
     memory_.clear();
   }
@@ -34,7 +36,7 @@ class Spool {
     std::uint64_t offset = 0;
     for (const std::size_t size : chunks_) {
       chunk.resize(size);
-      offset += read_at(file_.get(), chunk, offset, name);
+      offset += read_at(file_->get(), chunk, offset, name);
       visit_chunk(chunk);
     }
     visit_chunk(memory_);
@@ -45,7 +47,7 @@ class Spool {
   static constexpr const char* name = "a working file in TMPDIR";
   std::string memory_;
   std::vector<std::size_t> chunks_;
-  Fd file_;
+  std::shared_ptr<Fd> file_;
 };
 
 }  // namespace evtool

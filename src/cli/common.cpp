@@ -46,6 +46,11 @@ Option log_argument() {
       "LOG", "",
       "A file, a FIFO, - (stdin), unix:PATH or tcp:HOST:PORT. Default: the newest *.eventlog here"};
 }
+Option logs_argument() {
+  Option logs = log_argument().many();
+  logs.help += ". Several, or a folder of them, are added up";
+  return logs;
+}
 Option output_option() {
   return Option{"--output", "FILE", "Write here instead of to stdout"}.short_name('o');
 }
@@ -81,9 +86,8 @@ Options rendering_options(std::vector<std::string> extra_formats) {
           {"--all", "", "Show every table"}};
 }
 
-Options report_options() {
-  return Options{log_argument()} + rendering_options() + selection_options() +
-         Options{strict_option()};
+Options report_options(const Option& logs) {
+  return Options{logs} + rendering_options() + selection_options() + Options{strict_option()};
 }
 
 pid_t running_process(const Arguments& arguments, const std::string& name) {
@@ -149,6 +153,18 @@ query::Log open_log(const std::string& name, const Arguments& arguments) {
   query::Log log = open_any(name, arguments, progress_line(name));
   refuse_unless_read(log, arguments);
   return log;
+}
+
+std::vector<std::string> for_each_log(const Arguments& arguments,
+                                      const std::function<void(query::Log&)>& visit) {
+  std::vector<std::string> names = expand_folders(log_names(arguments));
+  if (names.size() > 1 && (arguments.has("--from") || arguments.has("--to")))
+    throw UsageError("--from and --to take one log; join the pieces of a run with `evtool merge`");
+  for (const std::string& name : names) {
+    query::Log log = open_log(name, arguments);
+    visit(log);
+  }
+  return names;
 }
 
 void refuse_text_file(const std::string& name, const Arguments& arguments) {
@@ -223,10 +239,8 @@ void print_report(const model::Report& report, const Arguments& arguments,
   if (format == "csv" && !report.has_data) say(report.verdict);
 }
 
-int present(const model::Report& report, std::span<const query::Log> logs,
+int present(const model::Report& report, const std::vector<std::string>& inputs,
             const Arguments& arguments) {
-  std::vector<std::string> inputs;
-  for (const query::Log& log : logs) inputs.push_back(log.name());
   const int status = status_after(report.warnings, arguments);
   print_report(report, arguments, inputs);
   return status;

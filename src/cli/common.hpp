@@ -1,8 +1,6 @@
 // The options that mean the same everywhere, and what is done with them.
 #pragma once
 
-#include <span>
-
 #include "base/errors.hpp"
 #include "base/output_file.hpp"
 #include "cli/command.hpp"
@@ -14,6 +12,7 @@
 namespace evtool::cli {
 
 Option log_argument();
+Option logs_argument();
 Option output_option();
 Option format_option(std::vector<std::string> extra_formats = {});
 Option strict_option();
@@ -23,7 +22,7 @@ Option debug_dir_option();
 Options selection_options();
 Options rendering_options(std::vector<std::string> extra_formats = {});
 // The log, the selection, the rendering and --strict.
-Options report_options();
+Options report_options(const Option& logs = log_argument());
 
 // The process that this option names. Throws Error if there is none.
 pid_t running_process(const Arguments& arguments, const std::string& name);
@@ -39,6 +38,9 @@ void refuse_unless_read(const query::Log& log, const Arguments& arguments);
 // Both of those.
 query::Log open_log(const std::string& name, const Arguments& arguments);
 query::Log open_log(const Arguments& arguments);
+// Opens one at a time, so that there may be any number. Returns their names.
+std::vector<std::string> for_each_log(const Arguments& arguments,
+                                      const std::function<void(query::Log&)>& visit);
 // For a command that reads a stream as it comes, and so cannot wait to see what it is.
 void refuse_text_file(const std::string& name, const Arguments& arguments);
 
@@ -57,11 +59,11 @@ int status_after(const std::vector<std::string>& warnings, const Arguments& argu
 
 void print_report(const model::Report& report, const Arguments& arguments,
                   const std::vector<std::string>& inputs);
-// Prints a report of `logs`, and returns the exit status.
-int present(const model::Report& report, std::span<const query::Log> logs,
+// Prints a report of `inputs`, and returns the exit status.
+int present(const model::Report& report, const std::vector<std::string>& inputs,
             const Arguments& arguments);
 inline int present(const model::Report& report, const query::Log& log, const Arguments& arguments) {
-  return present(report, {&log, 1}, arguments);
+  return present(report, std::vector{log.name()}, arguments);
 }
 
 }  // namespace evtool::cli

@@ -27,6 +27,7 @@ cli_dep = declare_dependency(
       'filters.cpp',
       'gates.cpp',
       'parser.cpp',
+      'prometheus_file.cpp',
       'screen.cpp',
       'terminal.cpp',
     ),

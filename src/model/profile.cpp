@@ -26,6 +26,28 @@ Profile::Id Profile::add_child(Id parent, Id location) {
   return at->second;
 }
 
+void Profile::add(const Profile& other) {
+  if (other.measure.period != measure.period) measure.period = 0;
+  std::vector<Id> location_of;
+  location_of.reserve(other.locations.size());
+  for (const Location& at : other.locations)
+    location_of.push_back(
+        add_location(other.functions[at.function], other.files[at.file], at.line));
+  std::vector<Id> node_of(other.nodes.size(), root);
+  for (Id id = 1; id < other.nodes.size(); ++id) {
+    node_of[id] = add_child(node_of[other.nodes[id].parent], location_of[other.nodes[id].location]);
+    nodes[node_of[id]].self += other.nodes[id].self;
+  }
+  if (!over_time.empty() || !other.over_time.empty()) put_all_at_start();
+}
+
+void Profile::put_all_at_start() {
+  over_time.clear();
+  for (Id id = 1; id < nodes.size(); ++id) {
+    if (nodes[id].self.count != 0) over_time.push_back({0, id, nodes[id].self});
+  }
+}
+
 Weight Profile::weight() const {
   Weight sum;
   for (const Node& node : nodes) sum += node.self;

@@ -55,6 +55,8 @@ class Profile {
   // Functions are told apart by name and module.
   Id add_location(const Function& function, std::string_view file, std::uint32_t line);
   Id add_child(Id parent, Id location);
+  // Adds its samples by function. They lose their times.
+  void add(const Profile& other);
 
   [[nodiscard]] Id function_of(Id node) const { return locations[nodes[node].location].function; }
   [[nodiscard]] Weight weight() const;
@@ -70,6 +72,8 @@ class Profile {
   [[nodiscard]] Profile by_function() const;
   // Puts `over_time` in order of time, with one entry for each step and node.
   void sort_over_time();
+  // Fills `over_time` for samples whose times are not known.
+  void put_all_at_start();
 
   std::vector<Function> functions;
   std::vector<Location> locations;

@@ -9,6 +9,7 @@ output_dep = declare_dependency(
       'data_formats.cpp',
       'exports/folded.cpp',
       'exports/pprof.cpp',
+      'exports/prometheus.cpp',
       'exports/speedscope.cpp',
       'exports/trace.cpp',
       'human.cpp',

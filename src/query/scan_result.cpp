@@ -64,6 +64,31 @@ std::optional<SamplingRate> ScanResult::sampling() const {
   return last;
 }
 
+void ScanResult::add_log(const ScanResult& other) {
+  ProcessFacts sum;
+  for (const ScanResult* part : {&std::as_const(*this), &other}) {
+    for (const auto& [number, process] : part->processes) sum.counts.add(process.counts);
+    sum.loss = {sum.loss.samples + part->loss().samples,
+                sum.loss.collections + part->loss().collections,
+                sum.loss.throttles + part->loss().throttles};
+  }
+  sum.counts.first_ns = 0;
+  sum.counts.last_ns = extent().length() + other.extent().length();
+  if (const auto ours = cpu(), theirs = other.cpu(); ours && theirs)
+    sum.cpu = {ours->cpu_ns + theirs->cpu_ns, ours->unsampled_ns + theirs->unsampled_ns};
+  sum.sampling = sampling();
+  processes = {{0, sum}};
+  split_groups.clear();
+  choice_note =
+      fmt::format("This is the sum of {} logs, with one process of each.", human_count(++logs));
+  Report about;
+  other.annotate(about);
+  constexpr std::size_t most_warnings = 20;
+  for (std::string& warning : about.warnings) {
+    if (later_warnings.size() < most_warnings) later_warnings.push_back(std::move(warning));
+  }
+}
+
 void ScanResult::add_problems(const Diagnostics& found) {
   for (const Problem& problem : found.problems) {
     if (std::ranges::count(diagnostics.problems, problem) == 0)
@@ -77,6 +102,8 @@ void ScanResult::annotate(Report& report) const {
   report.complete = report.complete && diagnostics.complete();
   for (std::string& warning : warnings_of(log_name, diagnostics))
     report.warnings.push_back(std::move(warning));
+  report.complete = report.complete && later_warnings.empty();
+  report.warnings.insert(report.warnings.end(), later_warnings.begin(), later_warnings.end());
   if (imported) {
     report.complete = report.complete && imported->problems.empty();
     report.warnings.insert(report.warnings.end(), imported->problems.begin(),

@@ -66,6 +66,9 @@ struct ScanResult {
   // The rate of the scan's process, or of the last if there are several.
   [[nodiscard]] std::optional<SamplingRate> sampling() const;
 
+  // Makes this stand for both logs, as if they were one process that ran for the sum of their
+  // times.
+  void add_log(const ScanResult& other);
   // Adds what an analysis found wrong with the log, once for each offset and message.
   void add_problems(const Diagnostics& found);
   // Marks the report partial if the log is, and says what was chosen or lost.
@@ -91,6 +94,9 @@ struct ScanResult {
   bool has_gaps = false;    // A `gap` event names processes that miss events.
   std::vector<Header> headers;
   u64 size = 0;
+
+  u64 logs = 1;
+  std::vector<std::string> later_warnings;  // Of the logs that were added.
 };
 
 // The first few problems, and how many more there are, as lines for stderr.

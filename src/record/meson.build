@@ -8,6 +8,7 @@ record_dep = declare_dependency(
       'control/control.cpp',
       'control/eventlog_socket.cpp',
       'dump_log.cpp',
+      'files/file_command.cpp',
       'files/log_file.cpp',
       'files/log_series.cpp',
       'heap/heap_link.cpp',

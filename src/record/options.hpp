@@ -7,6 +7,8 @@
 #include <string>
 #include <vector>
 
+#include "record/figures.hpp"
+
 namespace evtool::record {
 
 // Which of the RTS's own events to record.
@@ -39,6 +41,10 @@ struct RecordOptions {
   std::vector<std::string> debug_dirs;
   std::optional<std::uint64_t> duration_ns;
   std::optional<std::uint64_t> rotate_bytes;
+  std::optional<std::uint64_t> rotate_ns;
+  std::vector<std::string> file_command;  // It gets each finished file as a further argument.
+  // It is called every few seconds with the running Haskell processes, and at the end with none.
+  std::function<void(const std::vector<ProcessFigures>&)> publish;
   std::optional<std::uint64_t> keep_files;
   std::string control_socket;                   // Empty for the default.
   std::function<void(const std::string&)> say;  // For what cannot wait until the end.

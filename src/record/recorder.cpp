@@ -11,6 +11,7 @@
 #include "base/text.hpp"
 #include "record/closing_notes.hpp"
 #include "record/control/control.hpp"
+#include "record/files/file_command.hpp"
 #include "record/launch/agent_file.hpp"
 #include "record/launch/child.hpp"
 #include "record/launch/signals.hpp"
@@ -28,6 +29,7 @@ namespace {
 constexpr int longest_wait_ms = 32;
 // How often the file is brought up to date, which bounds what a killed recorder loses.
 constexpr u64 save_every_ns = second_ns / 4;
+constexpr u64 publish_every_ns = 2 * second_ns;
 
 // Each thread that is sampled takes a descriptor. The child keeps the user's limit.
 void raise_descriptor_limit() {
@@ -41,6 +43,10 @@ class Recorder {
  public:
   explicit Recorder(const RecordOptions& options)
       : options_(options), log_(options), context_{options, log_}, switched_on_(!options.paused) {
+    if (!options.file_command.empty())
+      log_.on_finished = [this](const std::string& file) { file_command_.add(file); };
+    // A bad path fails here, before anything runs.
+    if (options.publish) options.publish({});
     if (!options.pid) child_.emplace(options.command, signals_.original_mask());
     root_ = child_ ? child_->pid() : options.pid.value_or(0);
     if (child_) {
@@ -71,10 +77,44 @@ class Recorder {
         wait_and_work();
     }
     guarded([&] { finish(); });
+    if (options_.publish) publish({});
+    finish_file_commands();
     return log_.result;
   }
 
  private:
+  // The program has ended, so a signal now means to stop waiting.
+  void finish_file_commands() {
+    bool gives_up = false;
+    while (!gives_up && !file_command_.step()) {
+      pollfd signalled{signals_.descriptor(), POLLIN, 0};
+      poll(&signalled, 1, longest_wait_ms);
+      signals_.handle([&](int signal) { gives_up = gives_up || ends_a_process(signal); });
+    }
+    file_command_.give_up();
+  }
+
+  // A full disk there must not end the recording.
+  void publish(const std::vector<ProcessFigures>& figures) {
+    try {
+      options_.publish(figures);
+    } catch (const Error& error) {
+      log_.warn(error.what());
+    }
+  }
+
+  void publish_if_due(u64 now) {
+    if (!options_.publish || now - std::max(published_ns_, context_.began_ns) < publish_every_ns)
+      return;
+    published_ns_ = now;
+    std::vector<ProcessFigures> figures;
+    for (const RecordedProcess* process : processes_->running()) {
+      if (process->identity().runtime && process->is_wanted())
+        figures.push_back(process->figures());
+    }
+    publish(figures);
+  }
+
   void open_control() {
     try {
       control_.emplace(options_.control_socket);
@@ -186,6 +226,9 @@ class Recorder {
       state_sampling_once();
       if (LogFile* file = log_.file()) file->flush();
     }
+    const bool is_settled = log_.settle(false);
+    file_command_.step();
+    publish_if_due(now);
     if (log_.file() == nullptr) return;
     if (options_.duration_ns && now - context_.began_ns >= *options_.duration_ns && !timed_out_) {
       timed_out_ = true;
@@ -195,15 +238,21 @@ class Recorder {
       if (child_)
         options_.say(fmt::format("the time is up and {} is finished; the program runs on",
                                  shell_word(log_.result.last_file)));
-    } else if (options_.rotate_bytes &&
-               log_.file()->file().size() - opening_bytes_ >= *options_.rotate_bytes) {
+    } else if (is_settled && is_rotation_due(now)) {
       rotate();
     } else if (options_.live &&
                now - std::max(shown_ns_, context_.began_ns) >= options_.live->interval_ns) {
       shown_ns_ = now;
-      rotate();
+      rotate_and_wait();
       options_.live->show(log_.result.last_file, log_.result.notes);
     }
+  }
+
+  bool is_rotation_due(u64 now) {
+    return (options_.rotate_bytes &&
+            log_.file()->file().size() - opening_bytes_ >= *options_.rotate_bytes) ||
+           (options_.rotate_ns &&
+            now - std::max(rotated_ns_, context_.began_ns) >= *options_.rotate_ns);
   }
 
   // Each file opens with the state of sampling at its start.
@@ -228,27 +277,40 @@ class Recorder {
     state_sampling_once();
   }
 
+  // The rings are emptied meanwhile.
+  void await_closed_file() {
+    for (; !log_.settle(false); usleep(1000)) processes_->read(RtsStream::Reach::flushed);
+  }
+
   void close_file(bool is_last) {
+    if (is_last) await_closed_file();
     catch_up(is_last);
     // The wait for the last snapshots is no part of the run.
     const bool is_over = is_last && options_.snapshots && context_.last_exit_ns != 0 &&
                          processes_->running().empty();
     const u64 end_ns = is_over ? context_.last_exit_ns : now_ns();
     if (is_last) processes_->stop_watching();
-    log_.close(is_last, [&] {
+    log_.begin_closing(is_last, [this, end_ns, handler_ns = std::exchange(context_.handler_ns, 0)](
+                                    Writer& writer) {
       const u64 cpu_ns = now_ns(CLOCK_PROCESS_CPUTIME_ID);
-      log_.write(end_ns, 0, RecordingCost{cpu_ns - stated_cpu_ns_, context_.handler_ns});
+      writer.write(log_.log_time(end_ns), {}, RecordingCost{cpu_ns - stated_cpu_ns_, handler_ns});
       stated_cpu_ns_ = cpu_ns;
-      context_.handler_ns = 0;
     });
+    if (is_last) log_.settle(true);
     processes_->forget_unused_files();
     if (is_last) update_sampling();
   }
 
-  // Sampling goes on meanwhile: what arrives waits in the rings for the next file.
+  void rotate_and_wait() {
+    await_closed_file();
+    rotate();
+    await_closed_file();
+  }
+
+  // The next file takes what arrives while this one is named.
   void rotate() {
     log_.start_once(context_.began_ns);
-    const u64 seam_ns = now_ns();
+    const u64 seam_ns = rotated_ns_ = now_ns();
     // By this, `merge` can tell a file that is missing from a time in which nothing happened.
     if (LogFile* file = log_.file())
       file->writer().write(file->start_ns(), {}, ExcerptEnd{log_.log_time(seam_ns)});
@@ -283,7 +345,7 @@ class Recorder {
         update_sampling();
         processes_->drain(false);
       } else if (request == "rotate") {
-        rotate();
+        rotate_and_wait();
       } else if (request == "snapshot") {
         if (const char* why_not = take_snapshots()) return {{"error", why_not}};
       } else if (request != "status") {
@@ -338,6 +400,7 @@ class Recorder {
   Signals signals_;
   LogSeries log_;
   Context context_;
+  FileCommand file_command_{options_, log_, signals_.original_mask()};
   std::optional<Child> child_;
   pid_t root_ = 0;
   std::optional<ProcessTree> processes_;
@@ -349,6 +412,8 @@ class Recorder {
   int wait_ms_ = 1;
   u64 saved_ns_ = 0;
   u64 shown_ns_ = 0;
+  u64 rotated_ns_ = 0;
+  u64 published_ns_ = 0;
   u64 opening_bytes_ = 0;
   u64 stated_cpu_ns_ = 0;
   u32 stated_in_file_ = 0;

@@ -40,29 +40,6 @@ std::string main_callee(const Profile& profile, const OwnCost& cost) {
                      profile.functions[most->first].name);
 }
 
-std::optional<Finding> hot_function(Evidence& evidence, const TimeSplit& split) {
-  const LoadedProfile* cpu = evidence.profile("cpu");
-  if (cpu == nullptr) return std::nullopt;
-  const Weight whole = cpu->profile.weight();
-  const auto hot = dominant_function(cpu, whole);
-  if (!hot) return std::nullopt;
-  const std::string share = percent(hot->weight.share_of(whole));
-  return Finding{
-      .rule = "hot_function",
-      .summary = fmt::format("{} takes {} of the CPU time.", hot->described(), share),
-      .evidence = fmt::format("{} takes {} of {} of CPU time, with the libraries that it calls.{}",
-                              hot->described(), share, human_time(whole.amount),
-                              main_callee(cpu->profile, *hot)),
-      .action = hot->is_named
-                    ? "Call it less often, or give it a better algorithm or data structure."
-                    : "Build with -g to see which function that is.",
-      .command =
-          hot->line != 0 ? "profile --annotate " + shell_word(hot->name) : "profile --mine --tree",
-      .cost = ratio(split.running_ns.value_or(0), split.elapsed_ns) *
-              ratio(hot->weight.amount, whole.amount - cpu->quality.gc.amount),
-      .place = hot};
-}
-
 std::optional<Finding> allocator(Evidence& evidence, const Findings& findings) {
   const GcSummary& gc = evidence.gc().summary;
   const bool has_other_cause =
@@ -124,11 +101,33 @@ std::optional<Finding> waiting(Evidence& evidence, const TimeSplit& split) {
 
 }  // namespace
 
+std::optional<Finding> hot_function(const LoadedProfile* cpu, const TimeSplit& split) {
+  if (cpu == nullptr) return std::nullopt;
+  const Weight whole = cpu->profile.weight();
+  const auto hot = dominant_function(cpu, whole);
+  if (!hot) return std::nullopt;
+  const std::string share = percent(hot->weight.share_of(whole));
+  return Finding{
+      .rule = "hot_function",
+      .summary = fmt::format("{} takes {} of the CPU time.", hot->described(), share),
+      .evidence = fmt::format("{} takes {} of {} of CPU time, with the libraries that it calls.{}",
+                              hot->described(), share, human_time(whole.amount),
+                              main_callee(cpu->profile, *hot)),
+      .action = hot->is_named
+                    ? "Call it less often, or give it a better algorithm or data structure."
+                    : "Build with -g to see which function that is.",
+      .command =
+          hot->line != 0 ? "profile --annotate " + shell_word(hot->name) : "profile --mine --tree",
+      .cost = ratio(split.running_ns.value_or(0), split.elapsed_ns) *
+              ratio(hot->weight.amount, whole.amount - cpu->quality.gc.amount),
+      .place = hot};
+}
+
 void find_costly_code(Evidence& evidence, const TimeSplit& split, Findings& findings) {
   add_finding(findings, allocator(evidence, findings));
   std::optional<Finding> waits = waiting(evidence, split);
   if (waits) return add_finding(findings, std::move(waits));
-  std::optional<Finding> hot = hot_function(evidence, split);
+  std::optional<Finding> hot = hot_function(evidence.profile("cpu"), split);
   const auto forced = std::ranges::find(findings, "forced_gc", &Finding::rule);
   if (!hot || forced == findings.end() || forced->cost < 0.5)
     return add_finding(findings, std::move(hot));

@@ -78,6 +78,11 @@ const LoadedProfile* Evidence::profile(const std::string& measure) {
   return loaded.profile.weight().count != 0 ? &loaded : nullptr;
 }
 
+LoadedProfile Evidence::take_profile(const std::string& measure) {
+  profile(measure);
+  return std::move(profiles_.extract(measure).mapped());
+}
+
 std::optional<OwnCost> Evidence::own_function_during(const std::string& measure,
                                                      ThreadSpans spans) {
   const model::Profile own = own_profile(load(measure, std::move(spans)).profile);

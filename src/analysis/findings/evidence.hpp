@@ -45,6 +45,8 @@ class Evidence {
   TimingTotals* timings();
   // Null if the log has no samples of this measure.
   const LoadedProfile* profile(const std::string& measure);
+  // The same, which is then read again if it is asked for. Empty without samples.
+  LoadedProfile take_profile(const std::string& measure);
   // The user's costliest function among the samples of these threads at these times.
   std::optional<OwnCost> own_function_during(const std::string& measure, ThreadSpans spans);
 

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <ranges>
+
 #include "analysis/findings/rules.hpp"
 #include "analysis/profile/profile_report.hpp"
 #include "analysis/timings/timing_totals.hpp"
@@ -13,7 +15,9 @@ using namespace model;
 
 namespace {
 
-Table finding_table(const Findings& findings, const std::string& log_name) {
+constexpr std::size_t most_named_logs = 3;
+
+Table finding_table(const Findings& findings) {
   Table table{"findings",
               "Findings",
               {{"rule", "", Unit::none, data_only},
@@ -27,12 +31,12 @@ Table finding_table(const Findings& findings, const std::string& log_name) {
                {"is_fault", "", Unit::none, data_only},
                {"summary", "", Unit::none, data_only}}};
   table.form = TableForm::prose;
-  const std::string log = shell_word(log_name.starts_with('-') ? "./" + log_name : log_name);
+
   for (const Finding& finding : findings) {
     const OwnCost place = finding.place.value_or(OwnCost{});
     table.rows.push_back(
         {finding.rule, finding.evidence, finding.action, text_or_null(finding.flag),
-         fmt::format("evtool {} {}", finding.command, log), text_or_null(place.name),
+         fmt::format("evtool {} {}", finding.command, finding.logs), text_or_null(place.name),
          text_or_null(place.file), known_if(place.line != 0, place.line), finding.is_fault,
          finding.summary});
   }
@@ -103,18 +107,74 @@ void add_open_questions(std::vector<std::string>& notes, Evidence& evidence,
 
 }  // namespace
 
-Report explain_report(query::Log& log, const std::optional<Pattern>& own_code) {
-  Evidence evidence(log, sparkline_steps, own_code);
+struct Explanation::Sum {
+  TimeSplit split;
+  std::optional<LoadedProfile> cpu;
+  std::map<std::string, std::pair<Finding, u64>> worst;  // By rule, with the number of logs.
+  Findings first;                                        // All of the first log's.
+  std::vector<std::string> first_names;
+  std::vector<std::string> questions;
+  std::vector<std::string> warnings;
+  bool has_text = false;
+  bool lacks_timings = false;
+};
+
+void Explanation::add(query::Log& log) {
+  Evidence evidence(log, sparkline_steps, own_code_);
   Findings findings = gc_findings(evidence);
   find_thread_faults(evidence, findings);
-
   const TimeSplit split(evidence);
   find_costly_code(evidence, split, findings);
   find_slow_compilation(evidence, findings);
+  const std::string name = shell_word(log.name().starts_with('-') ? "./" + log.name() : log.name());
+  for (Finding& finding : findings) finding.logs = name;
+
+  if (sum_) {
+    sum_->split.add(split);
+  } else {
+    sum_ = std::make_shared<Sum>(Sum{split, {}, {}, findings, {}, {}, {}});
+    add_open_questions(sum_->questions, evidence, findings);
+  }
+  for (const Finding& finding : findings) {
+    auto& [worst, count] = sum_->worst[finding.rule];
+    if (count++ == 0 || finding.cost > worst.cost) worst = finding;
+  }
+  if (sum_->first_names.size() < most_named_logs) sum_->first_names.push_back(name);
+  sum_->has_text = sum_->has_text || log.imported();
+  if (const TimingTotals* timings = evidence.timings();
+      timings != nullptr && timings->unread_lines != 0) {
+    sum_->warnings = timings->warnings;
+    sum_->lacks_timings = true;
+  }
+  LoadedProfile cpu = evidence.take_profile("cpu");
+  cpu.scanned = evidence.scanned();
+  add_profile(sum_->cpu, std::move(cpu));
+}
+
+Report Explanation::report() const {
+  const TimeSplit& split = sum_->split;
+  const LoadedProfile& cpu = sum_->cpu.value();
+  const u64 logs = cpu.scanned.logs;
+  Findings findings = logs == 1 ? sum_->first : Findings();
+  for (auto [finding, count] : sum_->worst | std::views::values) {
+    if (logs == 1 || finding.rule == "hot_function") continue;
+    const std::string where =
+        fmt::format("In {} of {} logs", human_count(count), human_count(logs));
+    finding.summary = fmt::format("{}: {}", where, finding.summary);
+    finding.evidence = fmt::format("{}, and most in {}: {}", where, finding.logs, finding.evidence);
+    finding.cost *= ratio(count, logs);
+    add_finding(findings, std::move(finding));
+  }
+  const bool mostly_waits =
+      is_mostly_waiting(split.elapsed_ns - split.waiting_ns.value_or(0), split.elapsed_ns);
+  if (auto hot = logs > 1 && !mostly_waits ? hot_function(&cpu, split) : std::nullopt) {
+    hot->logs = join(sum_->first_names, " ");
+    add_finding(findings, std::move(hot));
+  }
 
   Report report;
   report.name = "explain";
-  const bool is_timed = split.elapsed_ns != 0 || !log.imported();
+  const bool is_timed = split.elapsed_ns != 0 || !sum_->has_text;
   report.verdict = !findings.empty() ? findings[0].summary
                    : is_timed        ? fmt::format("No single cause stands out in this run of {}.",
                                                    human_time(split.elapsed_ns))
@@ -126,26 +186,21 @@ Report explain_report(query::Log& log, const std::optional<Pattern>& own_code) {
                     {"gc_ns", "", Unit::ns, split.gc_ns, "no garbage collection is in the log"},
                     {"waiting_ns", "", Unit::ns, split.waiting_ns,
                      "the log has neither samples nor scheduler events"}};
-  report.tables = {
-      split_table(split),
-      own_function_table(find_rule(findings, "waiting") != nullptr ? nullptr
-                                                                   : evidence.profile("cpu")),
-      finding_table(findings, log.name())};
+  report.tables = {split_table(split), own_function_table(mostly_waits ? nullptr : &cpu),
+                   finding_table(findings)};
   report.csv_table = "findings";
-  if (is_timed && split.elapsed_ns == 0 && evidence.scanned().window != Interval{}) {
+  if (is_timed && split.elapsed_ns == 0 && cpu.scanned.window != Interval{}) {
     report.tables[0].rows.clear();
     report.set_empty("no event is in this window of time.");
-  } else if (findings.empty() && report.table("time")->rows.empty() && !log.imported()) {
+  } else if (findings.empty() && report.table("time")->rows.empty() && !sum_->has_text) {
     report.set_empty(
         "the log has no samples, collections or scheduler events. Use `evtool record`.");
   } else {
-    add_open_questions(report.notes, evidence, findings);
+    report.notes = sum_->questions;
   }
-  if (const TimingTotals* timings = evidence.timings()) {
-    report.warnings = timings->warnings;
-    report.complete = timings->unread_lines == 0;
-  }
-  evidence.scanned().annotate(report);
+  report.warnings = sum_->warnings;
+  report.complete = !sum_->lacks_timings;
+  cpu.scanned.annotate(report);
   return report;
 }
 

@@ -20,6 +20,7 @@ struct Finding {
   bool is_fault = true;      // Otherwise it is a fact that a healthy program may show too.
   std::optional<OwnCost> place = {};
   std::uint64_t memory_cost_bytes = 0;  // An estimate of the most that the flag adds.
+  std::string logs = {};                // For the command, as a shell takes them.
 };
 
 using Findings = std::vector<Finding>;

@@ -26,6 +26,7 @@ void find_gc_tuning(Evidence& evidence, Findings& findings);
 void find_thread_faults(Evidence& evidence, Findings& findings);
 // `waiting`, `hot_function` and `allocator`.
 void find_costly_code(Evidence& evidence, const TimeSplit& split, Findings& findings);
+std::optional<Finding> hot_function(const LoadedProfile* cpu, const TimeSplit& split);
 // `slow_splice`, `core_growth`, `slow_module` and `build_chain`.
 void find_slow_compilation(Evidence& evidence, Findings& findings);
 

@@ -46,4 +46,12 @@ TimeSplit::TimeSplit(Evidence& evidence) {
                             std::min(1.0, ratio(own_amount, sampled_ns)));
 }
 
+void TimeSplit::add(const TimeSplit& other) {
+  elapsed_ns += other.elapsed_ns;
+  accumulate(gc_ns, other.gc_ns);
+  accumulate(own_ns, other.own_ns);
+  accumulate(running_ns, other.running_ns);
+  accumulate(waiting_ns, other.waiting_ns);
+}
+
 }  // namespace evtool::analysis

@@ -14,6 +14,8 @@ inline bool is_mostly_waiting(u64 busy_ns, u64 elapsed_ns) {
 struct TimeSplit {
   explicit TimeSplit(Evidence& evidence);
 
+  void add(const TimeSplit& other);
+
   u64 elapsed_ns = 0;
   std::optional<u64> gc_ns;  // With the waits for collections to begin.
   std::optional<u64> running_ns;

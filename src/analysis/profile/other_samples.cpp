@@ -81,10 +81,7 @@ std::vector<std::string> fill_from_tree(Profile& profile, const import::CostCent
     const Profile::Id id = profile.add_child(Profile::root, add_label(profile, name));
     profile.nodes[id].self += weight_of(node);
   }
-  for (Profile::Id id = 1; options.steps != 0 && id < profile.nodes.size(); ++id) {
-    if (profile.nodes[id].self.count != 0)
-      profile.over_time.push_back({0, id, profile.nodes[id].self});
-  }
+  if (options.steps != 0) profile.put_all_at_start();
   return is_alloc ? std::vector<std::string>() : std::vector{Measure::alloc().name};
 }
 

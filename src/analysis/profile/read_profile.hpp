@@ -35,5 +35,7 @@ struct LoadedProfile {
 };
 
 LoadedProfile read_profile(query::Log& log, const ProfileOptions& options);
+// Adds up by function. Throws if the two measure different things.
+void add_profile(std::optional<LoadedProfile>& sum, LoadedProfile next);
 
 }  // namespace evtool::analysis

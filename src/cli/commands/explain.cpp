@@ -9,11 +9,12 @@ Command explain_command() {
           "Why is it slow, or large?",
           {"evtool record ./prog && evtool explain", "evtool record --all ./prog && evtool explain",
            "evtool explain prog.eventlog --format json"},
-          report_options() + Options{my_code_option()},
+          report_options(logs_argument()) + Options{my_code_option()},
           [](const Arguments& arguments) {
-            query::Log log = open_log(arguments);
-            return present(analysis::explain_report(log, arguments.pattern("--my-code")), log,
-                           arguments);
+            analysis::Explanation explanation(arguments.pattern("--my-code"));
+            const auto names =
+                for_each_log(arguments, [&](query::Log& log) { explanation.add(log); });
+            return present(explanation.report(), names, arguments);
           }};
 }
 

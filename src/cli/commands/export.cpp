@@ -26,7 +26,9 @@ std::string format_of(const Arguments& arguments) {
   throw UsageError("choose a --format: pprof, speedscope, folded or trace");
 }
 
-query::ScanResult export_trace(query::Log& log, output::OutputBuffer& out) {
+query::ScanResult export_trace(query::Log log, output::OutputBuffer& out) {
+  if (log.imported() && (!log.imported()->statistics || !log.imported()->has_clock()))
+    throw UsageError(log.name() + " has no times for a trace; choose pprof, speedscope or folded");
   constexpr std::size_t thread_tracks = 2000;
   output::TraceWriter trace(out);
   const analysis::TimelineResult timeline = analysis::read_timeline(log, trace, thread_tracks);
@@ -37,17 +39,37 @@ query::ScanResult export_trace(query::Log& log, output::OutputBuffer& out) {
   return timeline.scanned;
 }
 
-query::ScanResult export_profile(query::Log& log, const std::string& format,
-                                 analysis::ProfileOptions options, output::OutputBuffer& out) {
+std::map<std::string, std::string> pprof_labels(const Arguments& arguments) {
+  std::map<std::string, std::string> labels;
+  for (const std::string& label : arguments.list("--label")) {
+    const std::size_t equals = label.find('=');
+    if (equals == 0 || equals >= label.size() - 1)
+      throw UsageError("--label takes KEY=VALUE, such as env=staging");
+    labels[label.substr(0, equals)] = label.substr(equals + 1);
+  }
+  return labels;
+}
+
+query::ScanResult export_profile(const Arguments& arguments, const std::string& format,
+                                 output::OutputBuffer& out) {
   constexpr std::size_t speedscope_steps = 10'000;
+  analysis::ProfileOptions options = profile_options(arguments);
   options.steps = format == "speedscope" ? speedscope_steps : 0;
-  const query::Survey& survey = log.survey();
-  const analysis::LoadedProfile loaded = analysis::read_profile(log, options);
+  output::RunInfo run{"", std::nullopt, 0, pprof_labels(arguments)};
+  std::optional<analysis::LoadedProfile> sum;
+  for_each_log(arguments, [&](query::Log& log) {
+    const std::optional<u64> origin_ns = log.survey().start_unix_ns;
+    if (!sum) run.name = query::select(log, query::Scope::heaviest_process).program_name();
+    analysis::LoadedProfile next = analysis::read_profile(log, options);
+    if (origin_ns)
+      run.start_unix_ns = std::min(run.start_unix_ns.value_or(~u64{0}),
+                                   *origin_ns + next.scanned.extent().start_ns);
+    analysis::add_profile(sum, std::move(next));
+  });
+  const analysis::LoadedProfile& loaded = sum.value();
   if (loaded.profile.weight().count == 0) say(analysis::profile_report(loaded, {}).verdict);
-  const model::Interval extent = loaded.scanned.extent();
-  output::RunInfo run{query::select(log, query::Scope::heaviest_process).program_name(),
-                      survey.start_unix_ns, extent.length()};
-  if (run.start_unix_ns) *run.start_unix_ns += extent.start_ns;
+  run.duration_ns = loaded.scanned.extent().length();
+  run.labels.try_emplace("program", run.name);
   if (format == "pprof") output::write_pprof(loaded.profile, run, out);
   if (format == "speedscope") output::write_speedscope(loaded.profile, run, out);
   if (format == "folded") output::write_folded(loaded.profile, out);
@@ -64,13 +86,17 @@ int run_export(const Arguments& arguments) {
     if (format == "trace" && arguments.has(option.name))
       throw UsageError(option.name + " chooses among samples, which a trace does not hold");
   }
-  query::Log log = open_log(arguments);
-  const auto output = open_output(arguments, {log.name()});
+  if (format != "pprof" && arguments.has("--label"))
+    throw UsageError("only pprof files have labels");
+  Arguments resolved = arguments;
+  const auto& names = resolved.given["LOG"] = expand_folders(log_names(arguments));
+  if (format == "trace" && names.size() > 1)
+    throw UsageError("a trace is of one log; combine several with `evtool merge`");
+  const auto output = open_output(arguments, names);
   if (format == "pprof") refuse_terminal(*output);
   output::OutputBuffer out(*output);
-  const query::ScanResult scanned =
-      format == "trace" ? export_trace(log, out)
-                        : export_profile(log, format, profile_options(arguments), out);
+  const query::ScanResult scanned = format == "trace" ? export_trace(open_log(resolved), out)
+                                                      : export_profile(resolved, format, out);
   out.flush();
   output->commit();
   model::Report about;
@@ -84,13 +110,16 @@ int run_export(const Arguments& arguments) {
 Command export_command() {
   const Option format = Option{"--format", "FORMAT", "Default: by the ending of -o"}.one_of(
       {"pprof", "speedscope", "folded", "trace"});
-  return {"export",
-          "Write the log for pprof, speedscope, flamegraph.pl or Perfetto",
-          {"evtool export --format pprof -o cpu.pb.gz", "evtool export --format folded --no-gc",
-           "evtool export --format trace --to 200ms -o trace.json"},
-          Options{log_argument(), format, output_option()} + selection_options() +
-              sample_options() + Options{strict_option()},
-          run_export};
+  return {
+      "export",
+      "Write the log for pprof, speedscope, flamegraph.pl or Perfetto",
+      {"evtool export --format pprof -o cpu.pb.gz", "evtool export --format folded --no-gc",
+       "evtool export --format trace --to 200ms -o trace.json"},
+      Options{
+          logs_argument(), format, output_option(),
+          Option{"--label", "KEY=VALUE", "Put this label on every sample of a pprof file"}.many()} +
+          selection_options() + sample_options() + Options{strict_option()},
+      run_export};
 }
 
 }  // namespace evtool::cli

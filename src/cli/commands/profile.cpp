@@ -23,9 +23,12 @@ int run_profile(const Arguments& arguments) {
                                      arguments.list("--source-dir"),
                                      arguments.has("--invert"),
                                      arguments.text("--sort") == "total"};
-  query::Log log = open_log(arguments);
-  const analysis::LoadedProfile loaded = analysis::read_profile(log, profile_options(arguments));
-  return present(analysis::profile_report(loaded, views), log, arguments);
+  const analysis::ProfileOptions options = profile_options(arguments);
+  std::optional<analysis::LoadedProfile> sum;
+  const auto names = for_each_log(arguments, [&](query::Log& log) {
+    analysis::add_profile(sum, analysis::read_profile(log, options));
+  });
+  return present(analysis::profile_report(sum.value(), views), names, arguments);
 }
 
 }  // namespace
@@ -46,7 +49,7 @@ Command profile_command() {
           "Where does the CPU time go? Where do threads wait?",
           {"evtool profile prog.eventlog", "evtool profile --mine", "evtool profile --tree --no-gc",
            "evtool profile --wall", "evtool profile --annotate Main.leaf -d src"},
-          views + sample_options() + report_options(),
+          views + sample_options() + report_options(logs_argument()),
           run_profile};
 }
 

@@ -1,10 +1,14 @@
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include <filesystem>
+#include <iomanip>
+#include <sstream>
 
 #include "base/escape.hpp"
 #include "base/signal_name.hpp"
 #include "cli/common.hpp"
+#include "cli/prometheus_file.hpp"
 #include "record/launch/child.hpp"
 #include "record/perf/perf_event.hpp"
 #include "record/recorder.hpp"
@@ -24,6 +28,16 @@ std::string find_agent() {
       (own_folder / EVTOOL_AGENT_FROM_BINDIR / EVTOOL_AGENT_NAME).lexically_normal();
   const fs::path built = own_folder / "src/agent" / EVTOOL_AGENT_NAME;
   return fs::exists(built) ? built : installed;
+}
+
+std::vector<std::string> file_command_of(const std::string& text) {
+  std::vector<std::string> words;
+  std::istringstream in(text);
+  for (std::string word; in >> std::quoted(word);) words.push_back(word);
+  if (words.empty() || access(record::find_program(words[0]).c_str(), X_OK) != 0)
+    throw UsageError("--on-file needs a program that can be run, and \"" + text +
+                     "\" does not begin with one");
+  return words;
 }
 
 RecordOptions options_of(const Arguments& arguments) {
@@ -70,6 +84,17 @@ RecordOptions options_of(const Arguments& arguments) {
   options.debug_dirs = arguments.list("--debug-dir");
   options.duration_ns = arguments.amount("--duration", Unit::ns, "30s");
   options.rotate_bytes = arguments.amount("--rotate-size", Unit::bytes, "100MiB");
+  options.rotate_ns = arguments.amount("--rotate-every", Unit::ns, "60s");
+  if (options.rotate_ns && *options.rotate_ns < 100'000'000)
+    throw UsageError("--rotate-every must be at least 100ms");
+  if (arguments.has("--on-file"))
+    options.file_command = file_command_of(arguments.text("--on-file"));
+  if (const std::string path = arguments.text("--prometheus"); arguments.has("--prometheus")) {
+    if (!path.ends_with(".prom"))
+      throw UsageError(
+          "--prometheus takes a file that ends in .prom, as the collector reads no others");
+    options.publish = [path](const auto& processes) { write_prometheus_file(path, processes); };
+  }
   options.keep_files = arguments.integer("--keep", 1);
   options.control_socket = arguments.text("--socket");
   options.say = say;
@@ -166,6 +191,11 @@ Command record_command() {
        {"--duration", "TIME",
         "Dump the threads and finish the log after this long. The program runs on"},
        {"--rotate-size", "SIZE", "Begin a new file each time one has grown by this much"},
+       {"--rotate-every", "TIME", "Begin a new file this often, such as 60s"},
+       {"--on-file", "COMMAND",
+        "Run this, without a shell, with each finished file as its last argument"},
+       {"--prometheus", "FILE",
+        "Keep figures of the running processes in this file, for node_exporter"},
        {"--keep", "N", "Keep only the newest N files of this recording"},
        {"--socket", "PATH", "Listen for `evtool ctl` here"},
        Option{"--quiet", "", "Print only what changes the meaning of the log"}.short_name('q'),

@@ -10,7 +10,8 @@ int run_timings(const Arguments& arguments) {
   std::vector<query::Log> logs;
   std::size_t texts = 0;
   bool has_timings = false;
-  for (const std::string& name : log_names(arguments)) {
+  const auto names = log_names(arguments);
+  for (const std::string& name : names) {
     query::Log& log = logs.emplace_back(open_any(name, arguments, progress_line(name)));
     texts += log.imported() ? 1 : 0;
     has_timings = has_timings || !log.imported() || log.imported()->has_timings;
@@ -25,7 +26,7 @@ int run_timings(const Arguments& arguments) {
   if (texts != 0 && texts != logs.size())
     throw UsageError(
         "logs give wall time and text gives CPU time, so they cannot be added up; give one kind");
-  return present(analysis::timings_report(logs, list_spans), logs, arguments);
+  return present(analysis::timings_report(logs, list_spans), names, arguments);
 }
 
 }  // namespace

@@ -38,7 +38,7 @@ class PprofEncoder {
         measure.unit == Unit::ns ? "nanoseconds" : unit_name(measure.unit);
     add_type(sample_type, "samples", "count");
     if (has_amount) add_type(sample_type, measure.name, unit);
-    add_samples(has_amount);
+    add_samples(has_amount, run);
     add_mapping(run.name);
     add_locations();
     if (run.start_unix_ns) message_.add_uint64(time_nanos, *run.start_unix_ns);
@@ -61,7 +61,7 @@ class PprofEncoder {
     value_type.add_uint64(2, text(unit));
   }
 
-  void add_samples(bool has_amount) {
+  void add_samples(bool has_amount, const RunInfo& run) {
     std::vector<uint64_t> stack;
     for (Profile::Id id = 1; id < profile_.nodes.size(); ++id) {
       const Weight& weight = profile_.nodes[id].self;
@@ -73,6 +73,11 @@ class PprofEncoder {
       pbf_writer one(message_, sample);
       one.add_packed_uint64(1, stack.begin(), stack.end());
       one.add_packed_uint64(2, values.begin(), values.begin() + (has_amount ? 2 : 1));
+      for (const auto& [key, value] : run.labels) {
+        pbf_writer label(one, 3);
+        label.add_uint64(1, text(key));
+        label.add_uint64(2, text(value));
+      }
     }
   }
 

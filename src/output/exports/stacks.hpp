@@ -10,6 +10,7 @@ struct RunInfo {
   std::string name;
   std::optional<std::uint64_t> start_unix_ns;
   std::uint64_t duration_ns = 0;
+  std::map<std::string, std::string> labels = {};  // For pprof, on every sample.
 };
 
 void write_pprof(const model::Profile& profile, const RunInfo& run, OutputBuffer& out);

@@ -99,22 +99,36 @@ void LogFile::flush() {
   writer_.flush();
 }
 
-void LogFile::name_frames(const std::vector<std::string>& debug_dirs) {
+std::function<void()> LogFile::prepare_naming(const std::vector<std::string>& debug_dirs) {
+  struct Job {
+    const BinaryFrames* frames;
+    std::shared_ptr<const symbols::ElfFile> elf;
+    symbols::ProvenanceTable provenance;
+    symbols::Effort effort;
+  };
   flush();
   u64 samples = 0;
   for (const BinaryFrames& binary : binaries_) samples += binary.samples;
-  symbols::SymbolWriter names(writer_, start_ns_);
+  std::vector<Job> jobs;
   for (const BinaryFrames& binary : binaries_) {
     if (binary.file == nullptr || !binary.file->elf() || binary.file->was_overwritten()) continue;
     const bool matters = binary.samples >= std::clamp<u64>(samples / 2, 20, 500);
-    symbols::Symbolizer symbolizer(
-        binary.file->elf(), debug_dirs,
-        matters ? symbols::Effort::full : symbols::Effort::no_compressed_c_lines);
-    symbols::name_frames(symbolizer, binary.addresses, binary.file->provenance,
-                         [&](std::size_t i, const FrameInfo& name) {
-                           names.write(binary.ids.at(binary.addresses[i]), name);
-                         });
+    jobs.push_back({&binary,
+                    std::make_shared<const symbols::ElfFile>(binary.file->elf()->reopened()),
+                    binary.file->provenance,
+                    matters ? symbols::Effort::full : symbols::Effort::no_compressed_c_lines});
   }
+  return [this, debug_dirs, all = std::move(jobs)] {
+    symbols::SymbolWriter names(writer_, start_ns_);
+    for (const Job& job : all) {
+      const BinaryFrames& binary = *job.frames;
+      symbols::Symbolizer symbolizer(job.elf, debug_dirs, job.effort);
+      symbols::name_frames(symbolizer, binary.addresses, job.provenance,
+                           [&](std::size_t i, const FrameInfo& name) {
+                             names.write(binary.ids.at(binary.addresses[i]), name);
+                           });
+    }
+  };
 }
 
 }  // namespace evtool::record

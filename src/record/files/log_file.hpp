@@ -31,8 +31,9 @@ class LogFile {
   void add_sample(u64 time_ns, Place place, const WeightedSample& weighted);
 
   void flush();
-  // Call it once, after the last sample.
-  void name_frames(const std::vector<std::string>& debug_dirs);
+  // Call it once, after the last sample. The work that it returns touches nothing but this file, so
+  // another thread may do it.
+  std::function<void()> prepare_naming(const std::vector<std::string>& debug_dirs);
 
  private:
   struct PendingSample {

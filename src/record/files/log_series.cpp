@@ -91,26 +91,60 @@ std::string LogSeries::choose_name(bool is_last) {
   return name;
 }
 
-void LogSeries::close(bool is_last, const std::function<void()>& write_last) {
+void LogSeries::begin_closing(bool is_last, std::function<void(Writer&)> write_last) {
+  settle(true);
   if (!file_) return;
-  file_->name_frames(options_.debug_dirs);
-  write_last();
-  file_->writer().finish();
-  const Fd lock = lock_folder_of(options_.output);
-  result.last_file = choose_name(is_last);
-  if (result.last_file == options_.output) {
-    file_->file().commit();
-  } else {
-    file_->file().commit_as(result.last_file);
-  }
-  result.totals.bytes += file_->file().size();
-  ++result.totals.files;
-  file_.reset();
+  const std::function<void()> name_frames = file_->prepare_naming(options_.debug_dirs);
+  if (!is_last) file_->file().step_aside();
+  std::future<void> naming =
+      std::async(is_last ? std::launch::deferred : std::launch::async, name_frames);
+  closing_ = {std::move(file_), is_last, std::move(write_last), std::move(naming)};
   release_ended();
+}
+
+bool LogSeries::settle(bool waits) {
+  if (!closing_) return true;
+  if (!waits && closing_->naming.wait_for(std::chrono::seconds(0)) == std::future_status::timeout)
+    return false;
+  Closing closing = std::move(*closing_);
+  closing_.reset();
+  try {
+    commit(closing);
+  } catch (const std::exception& error) {
+    throw Error(fmt::format("{}; what was captured is in {}", error.what(),
+                            shell_word(closing.file->file().keep_partial())));
+  }
+  if (on_finished) {
+    on_finished(result.last_file);
+  } else {
+    release(result.last_file);
+  }
+  return true;
+}
+
+void LogSeries::commit(Closing& closing) {
+  LogFile& file = *closing.file;
+  closing.naming.get();
+  closing.write_last(file.writer());
+  file.writer().finish();
+  const Fd lock = lock_folder_of(options_.output);
+  result.last_file = choose_name(closing.is_last);
+  if (result.last_file == options_.output) {
+    file.file().commit();
+  } else {
+    file.file().commit_as(result.last_file);
+  }
+  result.totals.bytes += file.file().size();
+  ++result.totals.files;
+  has_ended_ = closing.is_last;
+}
+
+void LogSeries::release(const std::string& file) {
   if (!options_.keep_files) return;
-  kept_files_.push_back(result.last_file);
+  kept_files_.push_back(file);
   // The file that follows a rotation counts too.
-  for (; kept_files_.size() + (is_last ? 0 : 1) > *options_.keep_files; kept_files_.pop_front()) {
+  for (; kept_files_.size() + (has_ended_ ? 0 : 1) > *options_.keep_files;
+       kept_files_.pop_front()) {
     if (target::stamp_of(kept_files_.front())) unlink(kept_files_.front().c_str());
     --result.totals.files;
   }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <deque>
+#include <future>
 
 #include "eventlog/renumberer.hpp"
 #include "record/files/log_file.hpp"
@@ -14,6 +15,10 @@ class LogSeries {
  public:
   // Creates the first file, so that a bad path fails before anything runs.
   explicit LogSeries(const RecordOptions& options);
+
+  // It gets each finished file, and must call `release` for it once it may be deleted.
+  std::function<void(const std::string&)> on_finished;
+  void release(const std::string& file);
 
   [[nodiscard]] bool started() const { return origin_ns_.has_value(); }
   // Sets time 0, as a reading of CLOCK_MONOTONIC, unless it is set already.
@@ -40,10 +45,16 @@ class LogSeries {
   // left.
   void release_numbers(u32 process);
 
-  // The last file takes the name that the user gave; earlier ones are numbered. `write_last` runs
-  // once the frames are named, for an event that tells what that cost.
-  void close(
-      bool is_last, const std::function<void()>& write_last = [] {});
+  // Begins to name the open file's frames, on another thread, as that can take seconds. The last
+  // file takes the name that the user gave; earlier ones are numbered. `write_last` runs once the
+  // frames are named, for an event that tells what that cost.
+  void begin_closing(bool is_last, std::function<void(Writer&)> write_last);
+  // Gives the closed file its name if it is ready, or when it is. Returns whether none is left.
+  bool settle(bool waits);
+  void close(bool is_last) {
+    begin_closing(is_last, [](Writer& /*writer*/) {});
+    settle(true);
+  }
   void open_next(u64 monotonic_ns);
   // Gives up on the open file, leaving what was written.
   void abandon(const std::string& reason);
@@ -57,6 +68,14 @@ class LogSeries {
   RecordResult result;
 
  private:
+  struct Closing {
+    std::unique_ptr<LogFile> file;
+    bool is_last;
+    std::function<void(Writer&)> write_last;
+    std::future<void> naming;  // After the file, so that it ends first.
+  };
+
+  void commit(Closing& closing);
   void write_opening();
   void add_note(const Note& note);
   void release_ended();
@@ -66,11 +85,13 @@ class LogSeries {
 
   const RecordOptions& options_;
   std::unique_ptr<LogFile> file_;
+  std::optional<Closing> closing_;
   std::optional<u64> origin_ns_;
   // What stood under these names as the recording began. Only that may be replaced.
   target::FileStamp earlier_output_;
   target::FileStamp earlier_alternative_;
   bool has_used_name_ = false;
+  bool has_ended_ = false;
   std::deque<std::string> kept_files_;  // Only with --keep.
   std::vector<u32> ended_processes_;
   u32 file_number_ = 1;

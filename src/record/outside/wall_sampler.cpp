@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "base/clock.hpp"
+#include "eventlog/code_names.hpp"
 #include "target/proc.hpp"
 
 namespace evtool::record {
@@ -65,12 +66,16 @@ void WallSampler::run(const std::stop_token& stop) {
   }
 }
 
-void WallSampler::read(ProcessWriters& out) {
+void WallSampler::read(ProcessWriters& out, bool writes_samples) {
   for (const Snapshot& snapshot : snapshots_.take_all()) {
-    for (const auto& [state, stands_for] : snapshot.threads)
-      out.write_wall_sample(
-          snapshot.time_ns, state,
-          static_cast<u64>(stands_for * static_cast<double>(snapshot.elapsed_ns)));
+    for (auto& [state, count] : out.figures.threads) count = 0;
+    for (const auto& [state, stands_for] : snapshot.threads) {
+      out.figures.threads[code_name(Role::activity, static_cast<u8>(state.activity))] += stands_for;
+      if (writes_samples)
+        out.write_wall_sample(
+            snapshot.time_ns, state,
+            static_cast<u64>(stands_for * static_cast<double>(snapshot.elapsed_ns)));
+    }
   }
   for (const std::string& why : failures_.take_all())
     out.log.series().warn(

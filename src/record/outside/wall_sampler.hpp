@@ -15,7 +15,8 @@ class WallSampler {
   WallSampler(pid_t pid, u64 period_ns, bool is_on);
 
   void set_sampling(bool on) { is_on_ = on; }
-  void read(ProcessWriters& out);
+  // Without `writes_samples`, it only counts the threads.
+  void read(ProcessWriters& out, bool writes_samples);
 
  private:
   struct Snapshot {

@@ -1,11 +1,14 @@
 #include "record/process/process_writers.hpp"
 
 #include "base/clock.hpp"
+#include "eventlog/code_names.hpp"
 
 namespace evtool::record {
 
 void ProcessWriters::add(const RawSample& sample, std::span<const u64> stack) {
   writer.add(sample, stack);
+  if (!sample.weight)
+    ++figures.cpu_samples[code_name(Role::activity, static_cast<u8>(sample.activity))];
   if (!keeps_places_ ||
       (sample.activity != rts::Activity::haskell && sample.activity != rts::Activity::c_call))
     return;
@@ -18,6 +21,13 @@ void ProcessWriters::add(const RawSample& sample, std::span<const u64> stack) {
 
 void ProcessWriters::write_collection(u64 end_ns, const GcDetails& details) {
   samples.add_collection(end_ns - std::min(end_ns, details.elapsed_ns), end_ns);
+  ++figures.collections;
+  figures.pause_ns += details.elapsed_ns;
+  for (std::size_t i = 0; i < figures.pauses_up_to.size(); ++i)
+    figures.pauses_up_to[i] += details.elapsed_ns <= ProcessFigures::pause_bounds_ns[i] ? 1 : 0;
+  figures.allocated_bytes += details.allocated_bytes;
+  figures.heap_bytes = details.mem_in_use_bytes;
+  figures.live_bytes = details.live_bytes;
   if (log.series().file() == nullptr) return;
   log.write(end_ns, details);
   ++log.series().result.totals.collections;

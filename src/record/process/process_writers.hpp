@@ -32,6 +32,7 @@ class ProcessWriters final : private SampleSink {
   RtsEventWriter rts_events;
   SampleWriter writer;
   SampleClassifier samples{*this};  // For CPU samples.
+  ProcessFigures figures;
 
  private:
   void add(const RawSample& sample, std::span<const u64> stack) override;

@@ -85,8 +85,18 @@ void RecordedProcess::answer(const agent::Request& request) {
   start_wall_sampler();
 }
 
+ProcessFigures RecordedProcess::figures() const {
+  ProcessFigures figures = out_.figures;
+  figures.program = identity_.name();
+  figures.pid = identity_.pid;
+  if (context_.options.event == "cpu-clock") figures.sample_ns = context_.sampling.event.period;
+  return figures;
+}
+
 void RecordedProcess::start_wall_sampler() {
-  const auto frequency = context_.options.wall_frequency;
+  // Published figures need the states of the threads too, but seldom.
+  const auto frequency = context_.options.publish ? context_.options.wall_frequency.value_or(2)
+                                                  : context_.options.wall_frequency;
   if (frequency && !wall_ && identity_.runtime && context_.log.file() != nullptr)
     wall_.emplace(identity_.pid, second_ns / *frequency, context_.sampling.on);
 }
@@ -212,7 +222,7 @@ void RecordedProcess::apply_sampling() {
 bool RecordedProcess::read(RtsStream::Reach reach) {
   const bool is_busy = agent_ && agent_->read(reach);
   if (outside_) outside_->read();
-  if (wall_) wall_->read(out_);
+  if (wall_) wall_->read(out_, context_.options.wall_frequency.has_value());
   read_snapshots();
   if (agent_ && agent_->reader().channel().wants_dump) {
     dump(terminated_reason);

@@ -29,6 +29,7 @@ class RecordedProcess {
   [[nodiscard]] std::optional<u64> least_cpu_ns() const {
     return account_.least_clock_ns(sampled_ns());
   }
+  [[nodiscard]] ProcessFigures figures() const;
   ProcessLog& log() { return out_.log; }
   OsThreads& threads() { return threads_; }
   SampleClassifier& samples() { return out_.samples; }

@@ -1,6 +1,7 @@
 #include "symbols/elf/debuginfod.hpp"
 
 #include <dlfcn.h>
+#include <sys/auxv.h>
 
 #include <cstdlib>
 #include <memory>
@@ -12,6 +13,8 @@ namespace evtool::symbols {
 std::string fetch_debug_file(const std::string& build_id) {
   const char* servers = std::getenv("DEBUGINFOD_URLS");
   if (servers == nullptr || *servers == '\0') return "";
+  // A static binary has no loader, and cannot use the system's libraries.
+  if (getauxval(AT_BASE) == 0) return "";
   // Linking it would load libcurl and its thirty libraries at every start.
   void* library = dlopen("libdebuginfod.so.1", RTLD_NOW);
   if (library == nullptr) return "";

@@ -37,9 +37,12 @@ std::string_view slice(std::string_view bytes, std::uint64_t offset, std::uint64
 }  // namespace
 
 ElfFile::ElfFile(const std::string& path)
-    : path_(path),
-      fd_(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)),
-      elf_(nullptr, elf_end) {
+    : ElfFile(path, open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)) {}
+
+ElfFile ElfFile::reopened() const { return {path_, fcntl(fd_.get(), F_DUPFD_CLOEXEC, 0)}; }
+
+ElfFile::ElfFile(const std::string& path, int descriptor)
+    : path_(path), fd_(descriptor), elf_(nullptr, elf_end) {
   if (!fd_) throw_errno("cannot open " + path);
   elf_version(EV_CURRENT);
   elf_.reset(elf_begin(fd_.get(), ELF_C_READ_MMAP, nullptr));

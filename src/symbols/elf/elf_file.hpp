@@ -46,6 +46,8 @@ class ElfFile {
 
   // Throws Error if the file cannot be opened or is not ELF.
   explicit ElfFile(const std::string& path);
+  // The same file for another thread, as libelf's handles are not safe to share.
+  [[nodiscard]] ElfFile reopened() const;
 
   [[nodiscard]] const std::string& path() const { return path_; }
   [[nodiscard]] int descriptor() const { return fd_.get(); }
@@ -83,6 +85,7 @@ class ElfFile {
   [[nodiscard]] std::vector<ElfSymbol> code_symbols() const;
 
  private:
+  ElfFile(const std::string& path, int descriptor);
   [[nodiscard]] const Segment* segment_at(std::uint64_t address) const;
 
   std::string path_;
