@@ -201,8 +201,14 @@ Table snapshot_table(const LoggedSnapshots& snapshots) {
   return table;
 }
 
-// Groups are matched by the names on their paths, less frames and functions, which change as a
-// thread runs on.
+// Which closure holds a value changes as a thread runs on. So does whether atomicModifyIORef's
+// selection from its pair still stands between the reference and the value.
+bool is_transient(const LoggedSnapshot& snapshot, u32 group) {
+  const auto selects = [&](u32 id) { return id != 0 && snapshot.kind_of(id).closure_type == rts::thunk_selector; };
+  return rts::is_function(snapshot.kind_of(group).closure_type) || selects(group) || selects(snapshot.groups[group].parent);
+}
+
+// Groups are matched by the names on their paths, less frames and what is transient.
 struct Growth {
   u32 group = 0;  // In the later snapshot; 0 if it has gone.
   std::string gone_path;
@@ -240,7 +246,7 @@ Table growth_table(const LoggedSnapshot& before, const LoggedSnapshot& after) {
       if (side == 1 && growth.group == 0) growth.group = id;
       if (side == 0 && growth.gone_path.empty())
         growth.gone_path = path_text(before, shown_path(before, id));
-      if (rts::is_function(kind.closure_type)) key_of[id] = key_of[snapshot->groups[id].parent];
+      if (is_transient(*snapshot, id)) key_of[id] = key_of[snapshot->groups[id].parent];
     }
   }
   Table table{"growth",
