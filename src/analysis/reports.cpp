@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <ranges>
 #include "analysis/dump/dump_report.hpp"
+#include "analysis/findings/evidence.hpp"
 #include "analysis/gc/gc_report.hpp"
 #include "analysis/heap/heap_report.hpp"
 #include "analysis/heap/retainers_report.hpp"
@@ -23,8 +24,8 @@ std::size_t series_steps(Audience audience) {
   return audience == Audience::page ? page_steps : sparkline_steps;
 }
 
-Report run_gc(query::Log& log, const ReportRequest& request) {
-  return gc_report(log, {.steps = series_steps(request.audience)});
+Report run_gc(query::Log& /*log*/, const ReportRequest& request) {
+  return gc_report(*request.evidence, false);
 }
 
 Report run_timings(query::Log& log, const ReportRequest& request) {
@@ -80,7 +81,9 @@ Report run_measure(query::Log& log, const ReportRequest& request, const std::str
   const bool is_in_tree =
       log.imported() && log.imported()->profile && measure == Measure::alloc().name;
   if (!is_in_tree && !any_process(log, has_two)) return absent(measure, no_samples_reason(measure));
-  Report report = run_profile(log, {request.audience, measure});
+  ReportRequest other = request;
+  other.measure = measure;
+  Report report = run_profile(log, other);
   report.name = measure;
   return report;
 }
@@ -97,14 +100,20 @@ Report run_dump(query::Log& log, const ReportRequest& /*request*/) {
     return absent("dump", no_dump_reason);
   return dump_report(log, false);
 }
-Report run_threads(query::Log& log, const ReportRequest& /*request*/) {
-  return threads_report(log);
+Report run_threads(query::Log& /*log*/, const ReportRequest& request) {
+  return threads_report(*request.evidence);
 }
 Report run_info(query::Log& log, const ReportRequest& /*request*/) {
   return info_report(log, false);
 }
 
 }  // namespace
+
+ReportRequest::ReportRequest(query::Log& log, Audience readers, std::string profiled,
+                             const std::optional<Pattern>& own_code)
+    : audience(readers),
+      measure(std::move(profiled)),
+      evidence(std::make_shared<Evidence>(log, series_steps(readers), own_code)) {}
 
 std::span<const ReportKind> all_reports() {
   static const std::vector<ReportKind> reports{

@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "base/pattern.hpp"
 #include "model/report.hpp"
 #include "query/log.hpp"
 
@@ -30,9 +31,16 @@ enum class Audience : u8 {
   page,  // It needs finer steps of time.
 };
 
+class Evidence;
+
+// The reports of one request share what they read, so it must be for one log.
 struct ReportRequest {
+  ReportRequest(query::Log& log, Audience readers, std::string profiled,
+                const std::optional<Pattern>& own_code = {});
+
   Audience audience;
-  std::string measure = {};  // Of the profile; empty for the usual one.
+  std::string measure;  // Of the profile; empty for the usual one.
+  std::shared_ptr<Evidence> evidence;
 };
 
 struct ReportKind {

@@ -176,8 +176,9 @@ Metrics measure(query::Log& log, const std::string& profiled,
   log.keep();
   Metrics metrics;
   metrics.source = log.name();
+  const analysis::ReportRequest request(log, analysis::Audience::gate, profiled);
   for (const std::string_view name : reports)
-    metrics.add(analysis::find_report(name)->run(log, {analysis::Audience::gate, profiled}));
+    metrics.add(analysis::find_report(name)->run(log, request));
   metrics.add_sampled_times();
   metrics.notes = coverage_notes(log);
   return metrics;

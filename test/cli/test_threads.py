@@ -123,3 +123,16 @@ def test_missing_trace_classes_are_said():
     evtool("cut", source, "--type", "user_msg", "-o", "no-threads")
     assert "paired by capability" in str(report("threads", "no-threads")["notes"])
     assert "paired by capability" not in str(report("threads", source)["notes"])
+
+
+@pytest.mark.stored
+def test_labels_and_spans_past_counting_still_add_up():
+    def job(n):
+        name, time = "".join(chr(97 + n // 26**place % 26) for place in range(4)), 1000 * n
+        label = variable(44, time, struct.pack(">I", n) + name.encode())
+        spans = message(time + 1, f"START {name}") + message(time + 11, f"STOP {name}")
+        return create(time, n) + label + start(time, n) + spans + stop(time + 100, n, 5)
+
+    found = report("threads", log(*(block(0, *map(job, range(n, n + 100))) for n in range(1, 60001, 100))))
+    assert sum(group["threads"] for group in found["groups"]) == 60000 and "(other labels)" in named(found["groups"])
+    assert len(found["spans"]) == 60000 and {(s["count"], s["p99_ns"]) for s in found["spans"]} == {(1, 10)}

@@ -29,7 +29,7 @@ const CollectionCauses& Evidence::causes() {
 }
 
 LoggedThreads& Evidence::threads() {
-  return threads_ ? *threads_ : threads_.emplace(view_, steps_);
+  return threads_ ? *threads_ : threads_.emplace(view_, model::sparkline_steps);
 }
 
 const std::shared_ptr<HeapBands>& Evidence::bands(const HeapOptions& options) {

@@ -24,9 +24,11 @@ struct GcEvidence {
 
 class Evidence {
  public:
+  // `steps` is for the collector's figures over time.
   explicit Evidence(query::Log& log, std::size_t steps = model::sparkline_steps,
                     std::optional<Pattern> own_code = {});
 
+  [[nodiscard]] query::Log& log() const { return view_.log; }
   // Of the part that was read first.
   const query::ScanResult& scanned();
   template <class Event>

@@ -121,6 +121,11 @@ struct Explanation::Sum {
 
 void Explanation::add(query::Log& log) {
   Evidence evidence(log, sparkline_steps, own_code_);
+  add(evidence);
+}
+
+void Explanation::add(Evidence& evidence) {
+  const query::Log& log = evidence.log();
   Findings findings = gc_findings(evidence);
   find_thread_faults(evidence, findings);
   const TimeSplit split(evidence);

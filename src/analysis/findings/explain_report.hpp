@@ -10,6 +10,8 @@
 
 namespace evtool::analysis {
 
+class Evidence;
+
 // Of any number of logs. Times and samples are added up, and each other finding is given for the
 // log in which it costs most.
 class Explanation {
@@ -18,6 +20,7 @@ class Explanation {
   explicit Explanation(std::optional<Pattern> own_code) : own_code_(std::move(own_code)) {}
 
   void add(query::Log& log);
+  void add(Evidence& evidence);
   // At least one log must have been added.
   [[nodiscard]] model::Report report() const;
 

@@ -308,6 +308,10 @@ void add_notes(Report& report, const GcCollector& run, const GcSummary& gc) {
 
 Report gc_report(query::Log& log, const GcOptions& options) {
   Evidence evidence(log, options.steps);
+  return gc_report(evidence, options.list_collections);
+}
+
+Report gc_report(Evidence& evidence, bool lists_collections) {
   const std::shared_ptr<GcCollector> run = evidence.gc().run;
   const GcSummary& gc = evidence.gc().summary;
   const Findings advice = gc_findings(evidence);
@@ -318,7 +322,7 @@ Report gc_report(query::Log& log, const GcOptions& options) {
   report.tables = {generation_table(gc), nonmoving_table(*run), longest_table(gc),
                    histogram_table(gc),  utilisation_table(gc), interval_table(*run, gc),
                    advice_table(advice)};
-  if (options.list_collections) {
+  if (lists_collections) {
     // The key `collections` is the count.
     Table each{"collection_list", "Collections", collection_columns()};
     each.stream = [run](const RowVisitor& visit) {

@@ -6,11 +6,14 @@
 
 namespace evtool::analysis {
 
+class Evidence;
+
 struct GcOptions {
   bool list_collections = false;
   std::size_t steps = model::sparkline_steps;
 };
 
 model::Report gc_report(query::Log& log, const GcOptions& options);
+model::Report gc_report(Evidence& evidence, bool lists_collections);
 
 }  // namespace evtool::analysis

@@ -128,7 +128,14 @@ void Scheduler::on(const RawEvent& raw, const StopThread& e) {
   // A faulty log may finish a thread twice, or run it again.
   if (found == threads.end() || found->second.state != query::ThreadState::finished) return;
   threads_folded += found->second.times.threads;
-  add_to_group(found->second);
+  // Labels such as ids of requests would make a group of each thread.
+  constexpr u64 notable_ns = 10'000'000;
+  if (groups.size() < most_threads || found->second.times.running_ns >= notable_ns ||
+      groups.contains(group_of(found->second))) {
+    add_to_group(found->second);
+  } else {
+    groups["(other labels)"].add(found->second.times);
+  }
   recent_[id % recent_.size()] = {};
   threads.erase(found);
 }

@@ -153,20 +153,33 @@ Table cap_table(Scheduler& scheduler) {
 }
 
 Table span_table(query::Marks& marks, Interval extent, Report& report) {
+  // A log may have a million names with one span each, so this is kept small.
   struct Totals {
-    Distribution lengths;
+    std::string name;
+    u64 total_ns = 0;
     u64 self_ns = 0;
-    u64 unfinished = 0;
+    u32 unfinished = 0;
+    bool is_seen = false;
+    std::unique_ptr<Distribution> lengths;  // From the second span on.
   };
-  std::map<u32, Totals> by_name;
+  const auto by_name = std::make_shared<std::vector<Totals>>(marks.names.size());
   u64 unfinished = 0;
   const u64 unmatched = query::pair_user_spans(marks, extent, [&](const query::Span& span) {
-    Totals& totals = by_name[span.name];
-    totals.lengths.add(span.time.length());
+    Totals& totals = (*by_name)[span.name];
+    if (!std::exchange(totals.is_seen, true)) {
+      totals.name = marks.names[span.name];
+    } else {
+      if (!totals.lengths)
+        (totals.lengths = std::make_unique<Distribution>())->add(totals.total_ns);
+      totals.lengths->add(span.time.length());
+    }
+    totals.total_ns += span.time.length();
     totals.self_ns += span.self_ns;
     totals.unfinished += span.unfinished ? 1 : 0;
     unfinished += span.unfinished ? 1 : 0;
   });
+  std::erase_if(*by_name, [](const Totals& totals) { return !totals.is_seen; });
+  std::ranges::stable_sort(*by_name, std::greater<>(), &Totals::total_ns);
   if (unmatched + unfinished != 0) {
     report.notes.push_back(fmt::format("Spans: {} had no STOP and ran to the end; {} had no START.",
                                        counted(unfinished, "START"), counted(unmatched, "STOP")));
@@ -183,20 +196,32 @@ Table span_table(query::Marks& marks, Interval extent, Report& report) {
                {"max_ns", "max", Unit::ns},
                {"unfinished", "", Unit::count, data_only}},
               5};
-  for (const auto& [name, totals] : by_name) {
-    const Distribution& lengths = totals.lengths;
-    table.rows.push_back({marks.names[name], lengths.count(), lengths.sum(), totals.self_ns,
-                          lengths.percentile(50), lengths.percentile(90), lengths.percentile(99),
-                          lengths.max(), totals.unfinished});
+  const auto make_rows = [by_name](const RowVisitor& visit) {
+    for (const Totals& totals : *by_name) {
+      const auto percentile = [&](u64 percent) {
+        return totals.lengths ? totals.lengths->percentile(percent) : totals.total_ns;
+      };
+      visit({totals.name, totals.lengths ? totals.lengths->count() : 1, totals.total_ns,
+             totals.self_ns, percentile(50), percentile(90), percentile(99), percentile(100),
+             totals.unfinished});
+    }
+  };
+  if (by_name->size() > Scheduler::most_threads) {
+    table.stream = make_rows;
+  } else {
+    make_rows([&](const Row& row) { table.rows.push_back(row); });
   }
-  table.sort_by("total_ns");
   return table;
 }
 
 }  // namespace
 
-Report threads_report(query::Log& log, std::size_t steps) {
-  Evidence evidence(log, steps);
+Report threads_report(query::Log& log) {
+  Evidence evidence(log);
+  return threads_report(evidence);
+}
+
+Report threads_report(Evidence& evidence) {
   LoggedThreads& threads = evidence.threads();
   Scheduler& scheduler = *threads.scheduler;
   const ThreadTimes& all = threads.all;
@@ -232,8 +257,8 @@ Report threads_report(query::Log& log, std::size_t steps) {
       {"migrations", "Migrations", Unit::count, known_if(scheduled, all.migrations)},
   };
   threads.counters.add_metrics(report.metrics);
-  report.has_data =
-      scheduled || !report.table("spans")->rows.empty() || !report.table("ticky")->rows.empty();
+  report.has_data = scheduled || !report.table("spans")->rows.empty() ||
+                    report.table("spans")->stream || !report.table("ticky")->rows.empty();
   if (scheduled) {
     const std::string rest =
         scheduler.saw_gc

@@ -1,11 +1,14 @@
 // What ran, what waited, and on what?
 #pragma once
 
-#include "model/interval.hpp"
+#include "model/report.hpp"
 #include "query/log.hpp"
 
 namespace evtool::analysis {
 
-model::Report threads_report(query::Log& log, std::size_t steps = model::sparkline_steps);
+class Evidence;
+
+model::Report threads_report(query::Log& log);
+model::Report threads_report(Evidence& evidence);
 
 }  // namespace evtool::analysis

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "base/digits.hpp"
 #include "eventlog/code_names.hpp"
 #include "query/sorted_scan.hpp"
 #include "query/spans/passes.hpp"
@@ -161,8 +162,8 @@ class TimelineReader {
     const auto kind = std::exchange(lane.kind, std::nullopt);
     if (!kind || lane.track == nullptr || time.length() == 0) return;
     if (lane.name.empty()) {
-      scratch_.assign("thread ").append(fmt::format_int(lane.thread).c_str());
-      lane.name = scratch_;
+      constexpr std::size_t prefix = sizeof "thread";
+      lane.name = {numbered_name_.data(), write_decimal(&numbered_name_[prefix], lane.thread)};
     }
     sink_.slice(*lane.track, {*kind, time, lane.name});
   }
@@ -231,7 +232,7 @@ class TimelineReader {
   std::map<u32, Lane> collections_;
   std::map<u32, Thread> threads_;
   Interner names_;
-  std::string scratch_;
+  std::array<char, 48> numbered_name_{"thread "};
   std::size_t thread_tracks_left_;
   bool all_threads_shown_ = true;
 };

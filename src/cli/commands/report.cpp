@@ -25,21 +25,28 @@ class PageMaker {
     log_.keep();
     content_.title = query::select(log_, query::Scope::all_processes).program_name();
     content_.window = describe_selection();
-    add(analysis::explain_report(log_, arguments_.pattern("--my-code")));
-    if (arguments_.has("--baseline")) read_baseline();
-    for (const analysis::ReportKind* kind : analysis::reports_in_page_order()) {
-      // These take options, and also fill the flame graphs.
-      const bool is_sampled =
-          kind->name == "profile" || std::ranges::count(other_measures_, kind->name) != 0;
-      add(is_sampled ? profile_section(std::string(kind->name))
-                     : kind->run(log_, {analysis::Audience::page, measure_of(arguments_)}));
-      if (kind->name == "retainers" && content_.reports.back().has_data) add_retained_flames();
-    }
+    add_reports();
     analysis::read_timeline(log_, content_.timeline, 0);
     return std::move(content_);
   }
 
  private:
+  void add_reports() {
+    const analysis::ReportRequest request(log_, analysis::Audience::page, measure_of(arguments_),
+                                          arguments_.pattern("--my-code"));
+    analysis::Explanation explanation(arguments_.pattern("--my-code"));
+    explanation.add(*request.evidence);
+    add(explanation.report());
+    if (arguments_.has("--baseline")) read_baseline();
+    for (const analysis::ReportKind* kind : analysis::reports_in_page_order()) {
+      // These take options, and also fill the flame graphs.
+      const bool is_sampled =
+          kind->name == "profile" || std::ranges::count(other_measures_, kind->name) != 0;
+      add(is_sampled ? profile_section(std::string(kind->name)) : kind->run(log_, request));
+      if (kind->name == "retainers" && content_.reports.back().has_data) add_retained_flames();
+    }
+  }
+
   [[nodiscard]] std::string describe_selection() const {
     std::vector<std::string> given;
     for (const Option& option : selection_options()) {

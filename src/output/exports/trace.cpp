@@ -1,5 +1,7 @@
 #include "output/exports/trace.hpp"
 
+#include "base/digits.hpp"
+
 namespace evtool::output {
 
 using namespace model;
@@ -15,6 +17,18 @@ constexpr std::string_view users_category = "blink.user_timing";
 // Above every pid of Linux: viewers take a tid that equals its pid for the main thread.
 uint32_t tid_of(const Track& track) { return 10'000'000 + track.index; }
 
+std::string fixed_part(const Track& track, Slice::Kind kind) {
+  const char* category = track.kind == Track::Kind::thread        ? "thread"
+                         : track.kind == Track::Kind::collections ? "collection"
+                         : kind == Slice::Kind::gc                ? "gc"
+                         : kind == Slice::Kind::pass              ? "pass"
+                                                                  : "running";
+  return fmt::format(
+      "\n"
+      R"({{"ph":"X","cat":"{}","pid":{},"tid":{},"name":)",
+      category, track.pid, tid_of(track));
+}
+
 }  // namespace
 
 void TraceWriter::begin(Interval /*extent*/) {
@@ -24,14 +38,13 @@ void TraceWriter::begin(Interval /*extent*/) {
 void TraceWriter::finish() { out_.put("\n]}\n"); }
 
 void TraceWriter::put_number(uint64_t number) {
-  const fmt::format_int digits(number);
-  out_.put({digits.data(), digits.size()});
+  out_.extend_to(write_decimal(out_.room(40), number));
 }
 
 void TraceWriter::put_microseconds(uint64_t ns) {
-  put_number(ns / 1000);
-  out_.put('.');
-  for (const uint64_t place : {100, 10, 1}) out_.put(static_cast<char>('0' + ns / place % 10));
+  char* at = write_decimal(out_.room(48), ns / 1000);
+  *at = '.';
+  out_.extend_to(digits::store(at + 1, digits::spread(static_cast<uint32_t>(ns % 1000)) >> 40, 3));
 }
 
 void TraceWriter::start_event(char phase, std::string_view category, std::string_view name,
@@ -71,12 +84,16 @@ void TraceWriter::slice(const Track& track, const Slice& slice) {
     }
     return;
   }
-  const char* category = track.kind == Track::Kind::thread        ? "thread"
-                         : track.kind == Track::Kind::collections ? "collection"
-                         : slice.kind == Slice::Kind::gc          ? "gc"
-                         : slice.kind == Slice::Kind::pass        ? "pass"
-                                                                  : "running";
-  start_event('X', category, slice.name, track.pid, tid_of(track), slice.time.start_ns);
+  // A log has millions of these, and all but the name and the times is the same along a track.
+  if (track.index >= fixed_parts_.size()) fixed_parts_.resize(track.index + 1);
+  std::string& fixed = fixed_parts_[track.index][slice.kind == Slice::Kind::gc ? 1 : 0];
+  if (fixed.empty()) fixed = fixed_part(track, slice.kind);
+  out_.flush_if_full();
+  if (!std::exchange(is_first_, false)) out_.put(',');
+  out_.put(fixed);
+  put_json_string(out_, slice.name);
+  out_.put(",\"ts\":");
+  put_microseconds(slice.time.start_ns);
   out_.put(",\"dur\":");
   put_microseconds(slice.time.length());
   close_event();

@@ -29,6 +29,7 @@ class TraceWriter final : public model::TimelineSink {
                     std::string_view key, const model::Cell& value);
 
   OutputBuffer& out_;
+  std::vector<std::array<std::string, 2>> fixed_parts_;  // By track; the second is for GC.
   bool is_first_ = true;
   std::uint64_t spans_ = 0;
   std::uint64_t named_tracks_ = 0;
