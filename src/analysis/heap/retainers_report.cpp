@@ -204,8 +204,11 @@ Table snapshot_table(const LoggedSnapshots& snapshots) {
 // Which closure holds a value changes as a thread runs on. So does whether atomicModifyIORef's
 // selection from its pair still stands between the reference and the value.
 bool is_transient(const LoggedSnapshot& snapshot, u32 group) {
-  const auto selects = [&](u32 id) { return id != 0 && snapshot.kind_of(id).closure_type == rts::thunk_selector; };
-  return rts::is_function(snapshot.kind_of(group).closure_type) || selects(group) || selects(snapshot.groups[group].parent);
+  const auto selects = [&](u32 id) {
+    return id != 0 && snapshot.kind_of(id).closure_type == rts::thunk_selector;
+  };
+  return rts::is_function(snapshot.kind_of(group).closure_type) || selects(group) ||
+         selects(snapshot.groups[group].parent);
 }
 
 // Groups are matched by the names on their paths, less frames and what is transient.

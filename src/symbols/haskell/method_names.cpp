@@ -33,7 +33,8 @@ constexpr std::array<KnownClass, 25> known_classes{{
     {"Alternative", "empty <|> some many"},
     {"Monad", ">>= >> return"},
     {"Foldable",
-     "fold foldMap foldr foldl foldl' foldr' foldl1 foldr1 toList length elem sum product maximum minimum"},
+     "fold foldMap foldr foldl foldl' foldr' foldl1 foldr1 toList length elem sum product maximum "
+     "minimum"},
     {"Traversable", "traverse sequenceA mapM sequence"},
     {"Data", "gfoldl gunfold gmapT gmapQ gmapM"},
     {"Generic", "from to"},
