@@ -41,7 +41,8 @@ def verbose(*passes):
     """Each pass is a name, a module, seconds, and the terms of its result if it has any."""
     text = ""
     for name, module, seconds, *terms in passes:
-        text += "".join(f"Result size of {name} = {{terms: {n:,}, types: 0, coercions: 0, joins: 0/0}}\n" for n in terms)
+        for n in terms:
+            text += f"Result size of {name} = {{terms: {n:,}, types: 0, coercions: 0, joins: 0/0}}\n"
         text += f"!!! {name} [{module}]: finished in {seconds * 1000:.2f} milliseconds, allocated 1.000 megabytes\n"
     Path("build.txt").write_text(text)
     return "build.txt"
@@ -63,7 +64,8 @@ def test_a_label_of_several_lines(prefix):
     found = report("timings", "-", input="".join(prefix + line for line in WRAPPED.splitlines(True)))
     assert found["complete"] and found["total_ns"] == 9_010_000_000
     [size] = found["core_sizes"]
-    assert [size[key] for key in ["module", "name", "terms", "types", "coercions"]] == ["Shape", FLOAT_OUT, 1200, 300, 4]
+    assert (size["module"], size["name"]) == ("Shape", FLOAT_OUT)
+    assert (size["terms"], size["types"], size["coercions"]) == (1200, 300, 4)
 
 
 @pytest.mark.parametrize("kept", ["!!!", "finished in"])
@@ -108,7 +110,8 @@ def test_the_pass_that_blew_up_a_module_is_named():
 def test_inlining_blows_up_a_real_module(pragma, grows):
     lines = ["module Grow (f11) where", "f0 :: Int -> IO ()", "f0 = print"]
     for n in range(1, 12):
-        lines += [f"{{-# {pragma} f{n} #-}}", f"f{n} :: Int -> IO ()", f"f{n} x = f{n - 1} (x * 3) >> f{n - 1} (x + {n})"]
+        lines += [f"{{-# {pragma} f{n} #-}}", f"f{n} :: Int -> IO ()"]
+        lines += [f"f{n} x = f{n - 1} (x * 3) >> f{n - 1} (x + {n})"]
     Path("Grow.hs").write_text("\n".join(lines))
     Path("build.txt").write_text(compiled("-O", "-v2", "-fsimpl-tick-factor=100000", "-c", "Grow.hs"))
     assert ("core_growth" in findings("build.txt")) == grows

@@ -88,7 +88,6 @@ def test_a_command_that_hangs_stalls_nothing():
 def test_the_next_file_is_written_while_one_is_named():
     """A debuginfod server that never answers holds the naming up."""
 
-
     program = shutil.copy(haskell("Many", "-g", "-threaded"), "program")
     run("strip", program)
     with socket.create_server(("127.0.0.1", 0)) as silent:

@@ -178,7 +178,8 @@ def test_files_as_people_save_them(path, save):
 
 @pytest.mark.stored
 @pytest.mark.parametrize(
-    "path, before", [(SUMMARY, "  MUT "), (LISTED, "Gen:  1"), (PROF, "200000   83.1"), (PROF, "    churn.step    Main")]
+    "path, before",
+    [(SUMMARY, "  MUT "), (LISTED, "Gen:  1"), (PROF, "200000   83.1"), (PROF, "    churn.step    Main")],
 )
 def test_a_file_cut_short_is_partial(path, before):
     Path("cut").write_text(path.read_text().split(before)[0])
