@@ -33,11 +33,11 @@ inline constexpr std::array<std::string_view, 21> stop_status_names{
 inline constexpr std::array<std::string_view, 10> breakdown_names{
     "",         "cost_centre", "module",       "closure_description", "type",
     "retainer", "biography",   "closure_type", "info_table",          "era"};
-inline constexpr std::array<std::string_view, 19> activity_names{
+inline constexpr std::array<std::string_view, 20> activity_names{
     "unknown",  "haskell",  "c_call",          "gc",           "scheduler",
     "foreign",  "kernel",   "running",         "runnable",     "mvar",
     "stm",      "io",       "delay",           "foreign_call", "black_hole",
-    "throw_to", "managing", "large_or_pinned", "unsampled"};
+    "throw_to", "managing", "large_or_pinned", "unsampled",    "interpreter"};
 inline constexpr std::array<std::string_view, 4> stack_state_names{"none", "complete", "cut",
                                                                    "incomplete"};
 inline constexpr std::array<std::string_view, 3> measure_names{"cpu", "alloc", "wall"};

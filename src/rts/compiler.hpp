@@ -26,10 +26,9 @@ std::string_view package_among(const auto& arguments) {
   return {};
 }
 
-// Whether the compiler is running a splice of Template Haskell while this is on its stack. The
-// bytecode interpreter is called by the scheduler, so its samples have no Haskell callers.
-constexpr bool runs_splice(std::string_view module, std::string_view function) {
-  return module == "GHC.Tc.Gen.Splice" || module == "TcSplice" || function == "interpretBCO";
+// Whether the compiler is running a splice of Template Haskell while this module is on its stack.
+constexpr bool runs_splices(std::string_view module) {
+  return module == "GHC.Tc.Gen.Splice" || module == "TcSplice";
 }
 
 // The flag that turns an optimisation off, by the start of its pass's name. Empty for the others.

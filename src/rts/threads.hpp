@@ -31,7 +31,13 @@ enum class Activity : std::uint8_t {
   // For allocated bytes whose place is not known.
   large_or_pinned,
   unsampled,
+  interpreter,  // Running bytecode, for GHCi or Template Haskell.
 };
+
+// ThreadInterpret, in rts/Constants.h.
+bool is_interpreted(Memory auto& memory, const RuntimeLayout& layout, Word thread) {
+  return load_u16(memory, thread + layout.tso.what_next) == 2;
+}
 
 struct Capability {
   std::uint16_t number = no_capability;

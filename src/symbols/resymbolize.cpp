@@ -143,6 +143,7 @@ Resymbolized resymbolize(Input& input, ByteSink& output, const std::vector<std::
     addresses.reserve(frames.size());
     for (const u32 frame : frames) addresses.push_back(table.frame(frame).address);
     Symbolizer symbolizer(file, debug_dirs);
+    if (!symbolizer.warning().empty()) result.warnings.push_back(symbolizer.warning());
     name_frames(symbolizer, addresses, provenance.by_executable[info->path], write_better);
   }
   result.diagnostics = first.diagnostics();

@@ -87,7 +87,7 @@ std::vector<ElfSymbol> best_symbols(const ElfFile& binary, const ElfFile* debug_
 }
 
 DebugInfo read_dwarf(const ElfFile& file, Effort effort) {
-  if (effort != Effort::full && file.section(".debug_info").compressed) return {};
+  if (effort != Effort::full && file.debug_info().compressed) return {};
   return DebugInfo(file);
 }
 
@@ -109,6 +109,14 @@ Symbolizer::Symbolizer(std::shared_ptr<const ElfFile> binary,
       dwarf_(read_dwarf(debug_file_ ? *debug_file_ : *binary_,
                         may_be_haskell_ ? Effort::full : effort)),
       procedures_(*binary_) {}
+
+std::string Symbolizer::warning() const {
+  if (!may_be_haskell_ || !dwarf_.is_packed_unreadably()) return "";
+  return fmt::format(
+      "the debug information of {} is compressed in a way that this build's libdwarf cannot read; "
+      "run `objcopy --decompress-debug-sections` on it",
+      base_name(binary_->path()));
+}
 
 Resolved Symbolizer::resolve(std::uint64_t address) {
   const DebugPlace place = dwarf_.find(address);

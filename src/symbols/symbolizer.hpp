@@ -49,6 +49,8 @@ class Symbolizer {
   // For a frame of a stack. A return point may already belong to the next statement, so this names
   // the call instead. It also tells whose code it is.
   Resolved resolve_frame(std::uint64_t address);
+  // Why a Haskell binary that has debug information gives no lines; empty if all is well.
+  [[nodiscard]] std::string warning() const;
   // Fills in what DWARF did not give.
   static void improve(Resolved& resolved, const Provenance& provenance);
 

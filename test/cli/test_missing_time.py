@@ -198,3 +198,4 @@ def test_runghc_gives_a_small_log_and_says_what_it_left_out():
     done = record("runghc", PROGRAMS / "Script.hs", flags=["-q"])
     assert done.stdout == "1000001\n514229\n" and "scheduler's events" in done.stderr
     assert os.path.getsize(LOG) < 5e6 and report("gc-report", LOG)["collections"] > 0
+    assert {f["name"]: f["total_share"] for f in report("profile", LOG, "--no-gc")["functions"]}["[interpreter]"] > 0.15

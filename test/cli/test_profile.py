@@ -8,7 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from logs import VARIABLE, block, fixed, log, strings, variable
+from logs import VARIABLE, block, create, fixed, log, message, start, stop, strings, variable
+from samples import recording, sample
 from support import BUILD, LOGS, PROGRAMS, ROOT, events, evtool, haskell, known, named, record, report, run
 
 LOG = "out.eventlog"
@@ -361,3 +362,23 @@ def test_wortmann_branch(description, samples):
         ("Main.fib", 4, 4),
         ("<unknown>", None, 1),
     ]
+
+
+@pytest.mark.stored
+def test_a_span_includes_the_threads_that_it_forks():
+    def running(time, thread, function):
+        return start(time, thread) + sample(time + 1, function, thread=thread) + stop(time + 2, thread)
+
+    opening = start(1, 1), create(2, 2), message(3, "START job"), create(4, 3), stop(5, 1)
+    closing = start(30, 1), message(31, "STOP job"), stop(32, 1), running(40, 3, "Main.emit")
+    events = *opening, running(10, 2, "Main.parse"), running(20, 3, "Main.check"), *closing
+    found = report("profile", recording("log", block(0, *events)), "--span", "job")
+    assert [(f["name"], f["self"]) for f in found["functions"]] == [("Main.check", 1)]
+
+
+@pytest.mark.parametrize("method", ["zlib", "zlib-gnu", "zstd"])
+def test_compressed_debug_sections_are_read_or_the_reason_is_given(method):
+    run("objcopy", f"--compress-debug-sections={method}", haskell("Split", "-g"), "packed")
+    said = record("./packed", flags=["-q"]).stderr
+    has_lines = any(f["line"] for f in profile()[0]["functions"] if f["module"] == "Main")
+    assert has_lines != ("--decompress-debug-sections" in said) and (has_lines or method == "zstd")

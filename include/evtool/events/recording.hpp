@@ -25,6 +25,7 @@ inline constexpr u8 running = 7, runnable = 8, mvar = 9, stm = 10, io = 11, dela
 inline constexpr u8 managing = 16;  // The runtime's own manager of I/O or timers.
 // For allocated bytes whose place is not known.
 inline constexpr u8 large_or_pinned = 17, unsampled = 18;
+inline constexpr u8 interpreter = 19;  // Running bytecode, for GHCi or Template Haskell.
 }  // namespace activity
 
 // How much of a sample's Haskell stack is known.

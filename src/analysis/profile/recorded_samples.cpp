@@ -76,6 +76,8 @@ class RecordedSamples::Builder {
         return "[GC]";
       case activity::scheduler:
         return "[scheduler]";
+      case activity::interpreter:
+        return "[interpreter]";
       case activity::foreign:
         return "[foreign]";
       case activity::kernel:

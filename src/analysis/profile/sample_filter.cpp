@@ -25,6 +25,41 @@ void make_disjoint(std::vector<Interval>& spans) {
   spans = std::move(joined);
 }
 
+struct Forks {
+  struct Fork {
+    u64 time_ns;
+    u32 parent;
+    u32 child;
+  };
+  void on(const RawEvent& raw, const RunThread& e) { running[raw.cap] = e.thread; }
+  void on(const RawEvent& raw, const StopThread& /*e*/) { running[raw.cap] = 0; }
+  void on(const RawEvent& raw, const CreateThread& e) {
+    if (running[raw.cap] != 0) all.push_back({raw.time_ns, running[raw.cap], e.thread});
+  }
+
+  query::PerCap<u32> running;
+  std::vector<Fork> all;
+};
+
+const Interval* span_at(const ThreadSpans& spans, u32 thread, u64 time_ns) {
+  const auto own = spans.find(thread);
+  if (own == spans.end()) return nullptr;
+  const auto span = std::ranges::lower_bound(own->second, time_ns, {}, &Interval::end_ns);
+  return span != own->second.end() && span->contains(time_ns) ? &*span : nullptr;
+}
+
+// A thread that is forked inside a span works for it until the span ends.
+void add_forked_threads(ThreadSpans& spans, std::vector<Forks::Fork> forks) {
+  std::ranges::sort(forks, {}, &Forks::Fork::time_ns);
+  for (const auto& [time_ns, parent, child] : forks) {
+    const Interval* span = span_at(spans, parent, time_ns);
+    if (span == nullptr) continue;
+    const Interval rest{time_ns, span->end_ns};
+    spans[child].push_back(rest);
+    make_disjoint(spans[child]);
+  }
+}
+
 }  // namespace
 
 SampleFilter::SampleFilter(const query::LogView& view, const ProfileOptions& options)
@@ -42,7 +77,8 @@ SampleFilter::SampleFilter(const query::LogView& view, const ProfileOptions& opt
 void SampleFilter::find_spans(const query::LogView& view, const Pattern& pattern) {
   view.log.keep();
   query::Marks marks(query::Marks::both);
-  const Interval extent = query::scan(view, marks).extent();
+  Forks forks;
+  const Interval extent = query::scan(view, marks, forks).extent();
   auto& spans = spans_.emplace();
   IntMap<bool> verdicts;
   const auto take = [&](const query::Span& span, u32 module) {
@@ -65,6 +101,7 @@ void SampleFilter::find_spans(const query::LogView& view, const Pattern& pattern
                     "`evtool threads` list them",
                     view.log.name(), pattern.text()));
   for (auto& [thread, intervals] : spans) make_disjoint(intervals);
+  add_forked_threads(spans, std::move(forks.all));
 }
 
 void SampleFilter::find_threads(const query::LogView& view, const std::string& wanted) {
@@ -92,12 +129,7 @@ void SampleFilter::find_threads(const query::LogView& view, const std::string& w
 std::optional<u32> SampleFilter::admit(u64 time_ns, u32 thread) const {
   if (!window_.contains(time_ns) || (threads_ && !std::ranges::binary_search(*threads_, thread)))
     return std::nullopt;
-  const auto inside = [&](u32 owner) {
-    const auto own = spans_->find(owner);
-    if (own == spans_->end()) return false;
-    const auto span = std::ranges::lower_bound(own->second, time_ns, {}, &Interval::end_ns);
-    return span != own->second.end() && span->contains(time_ns);
-  };
+  const auto inside = [&](u32 owner) { return span_at(*spans_, owner, time_ns) != nullptr; };
   if (spans_ && !inside(thread) && !inside(query::stand_in_thread)) return std::nullopt;
   return steps_ ? static_cast<u32>(steps_->index(time_ns)) : 0;
 }

@@ -7,6 +7,9 @@
 namespace evtool::analysis {
 namespace {
 
+// Such a sample has no stack, and inside the typechecker only a splice is interpreted.
+constexpr std::pair<u32, u32> interpreted{~u32{0}, 0};
+
 class PassSamples {
  public:
   explicit PassSamples(std::span<const query::CompilerPass> passes)
@@ -20,7 +23,9 @@ class PassSamples {
     if (next == by_end_.end()) return;
     const query::CompilerPass& pass = passes_[next->second];
     if (pass.process == raw.process && pass.thread == e.thread && pass.time.contains(raw.time_ns))
-      ++stacks[next->second][{e.frame, e.stack}];
+      ++stacks[next->second][e.activity == activity::interpreter
+                                 ? interpreted
+                                 : std::pair<u32, u32>(e.frame, e.stack)];
   }
 
   std::vector<std::map<std::pair<u32, u32>, u64>> stacks;  // By pass: counts by frame and stack.
@@ -31,11 +36,9 @@ class PassSamples {
 };
 
 bool is_in_splice(const FrameTable& frames, u32 frame, u32 stack) {
-  const auto runs_splice = [&](u32 id) {
-    const FrameInfo info = frames.frame(id);
-    return rts::runs_splice(info.module, info.function);
-  };
-  return runs_splice(frame) || std::ranges::any_of(frames.frames_of(stack), runs_splice);
+  const auto runs_splice = [&](u32 id) { return rts::runs_splices(frames.frame(id).module); };
+  return frame == interpreted.first || runs_splice(frame) ||
+         std::ranges::any_of(frames.frames_of(stack), runs_splice);
 }
 
 }  // namespace

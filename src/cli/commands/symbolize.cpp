@@ -54,6 +54,7 @@ int name_addresses(const Arguments& arguments) {
   const auto addresses = addresses_from(arguments.list("INPUT"));
   symbols::Symbolizer symbolizer(std::make_shared<const symbols::ElfFile>(arguments.text("--exe")),
                                  arguments.list("--debug-dir"));
+  if (!symbolizer.warning().empty()) warn({symbolizer.warning()});
   const std::string format = arguments.text("--format", "text");
   model::Report report;
   report.tables.push_back(

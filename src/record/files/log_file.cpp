@@ -123,6 +123,7 @@ std::function<void()> LogFile::prepare_naming(const std::vector<std::string>& de
     for (const Job& job : all) {
       const BinaryFrames& binary = *job.frames;
       symbols::Symbolizer symbolizer(job.elf, debug_dirs, job.effort);
+      if (!symbolizer.warning().empty()) naming_warnings.push_back(symbolizer.warning());
       symbols::name_frames(symbolizer, binary.addresses, job.provenance,
                            [&](std::size_t i, const FrameInfo& name) {
                              names.write(binary.ids.at(binary.addresses[i]), name);

@@ -34,6 +34,7 @@ class LogFile {
   // Call it once, after the last sample. The work that it returns touches nothing but this file, so
   // another thread may do it.
   std::function<void()> prepare_naming(const std::vector<std::string>& debug_dirs);
+  std::vector<std::string> naming_warnings;
 
  private:
   struct PendingSample {

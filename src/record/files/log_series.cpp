@@ -125,6 +125,7 @@ bool LogSeries::settle(bool waits) {
 void LogSeries::commit(Closing& closing) {
   LogFile& file = *closing.file;
   closing.naming.get();
+  for (const std::string& warning : file.naming_warnings) warn(warning);
   closing.write_last(file.writer());
   file.writer().finish();
   const Fd lock = lock_folder_of(options_.output);

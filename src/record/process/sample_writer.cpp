@@ -16,7 +16,8 @@ static_assert(code(rts::Activity::haskell) == activity::haskell &&
               code(rts::Activity::foreign) == activity::foreign &&
               code(rts::Activity::kernel) == activity::kernel &&
               code(rts::Activity::running) == activity::running &&
-              code(rts::Activity::managing) == activity::managing);
+              code(rts::Activity::managing) == activity::managing &&
+              code(rts::Activity::interpreter) == activity::interpreter);
 static_assert(code(rts::StackState::complete) == stack_state::complete &&
               code(rts::StackState::cut) == stack_state::cut &&
               code(rts::StackState::incomplete) == stack_state::incomplete);

@@ -63,7 +63,12 @@ class StackWalker {
     out_.haskell_thread = thread->id;
     if (!thread->chunk) return;
 
-    if (call_slot != 0) {
+    if (call_slot == 0 && !in_haskell &&
+        is_interpreted(memory_, *thread->layout, capability.current_tso)) {
+      // The interpreter keeps its stack pointer in a variable of its own.
+      out_.activity = Activity::interpreter;
+      out_.stack.state = StackState::none;
+    } else if (call_slot != 0) {
       walk_from_c_call(registers, call_slot, *thread);
     } else if (thread->chunk->holds(registers.haskell_sp)) {
       search(registers.haskell_sp, *thread, registers.ip);

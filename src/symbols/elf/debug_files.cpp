@@ -62,7 +62,7 @@ std::unique_ptr<ElfFile> search_by_build_id(const std::string& build_id,
   for (const fs::path& path : candidates) {
     auto file = try_open(path);
     if (!file || file->build_id() != build_id) continue;
-    if (!file->section(".debug_info").bytes.empty()) return file;
+    if (!file->debug_info().bytes.empty()) return file;
     if (!without_dwarf && !file->section(".symtab").bytes.empty()) without_dwarf = std::move(file);
   }
   return without_dwarf;
@@ -97,7 +97,7 @@ std::unique_ptr<ElfFile> find_by_build_id(const std::string& build_id,
 std::unique_ptr<ElfFile> find_debug_file(const ElfFile& binary,
                                          const std::vector<std::string>& debug_dirs,
                                          bool may_fetch) {
-  if (!binary.section(".debug_info").bytes.empty()) return nullptr;
+  if (!binary.debug_info().bytes.empty()) return nullptr;
   auto file = search_by_build_id(binary.build_id(), binary.path(), debug_dirs);
   if (!file) file = search_by_link(binary, debug_dirs);
   return file || !may_fetch ? std::move(file) : fetch(binary.build_id());

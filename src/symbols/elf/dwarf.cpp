@@ -121,6 +121,7 @@ class DebugInfo::Reader {
     list_units();
     std::ranges::sort(covered_, {}, &Covered::low);
   }
+  [[nodiscard]] bool is_empty() const { return covered_.empty(); }
 
   DebugPlace find(uint64_t address) {
     // With split sections one unit's span can enclose another's code, so try a few.
@@ -372,7 +373,8 @@ class DebugInfo::Reader {
 };
 
 DebugInfo::DebugInfo(const ElfFile& file) {
-  if (!file.section(".debug_info").bytes.empty()) reader_ = std::make_unique<Reader>(file);
+  if (!file.debug_info().bytes.empty()) reader_ = std::make_unique<Reader>(file);
+  is_packed_unreadably_ = reader_ && file.debug_info().compressed && reader_->is_empty();
 }
 
 DebugInfo::DebugInfo() = default;

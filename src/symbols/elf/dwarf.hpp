@@ -33,12 +33,15 @@ class DebugInfo {
   ~DebugInfo();
 
   DebugPlace find(std::uint64_t address);
+  // Older versions of libdwarf cannot undo zstd.
+  [[nodiscard]] bool is_packed_unreadably() const { return is_packed_unreadably_; }
   // In order of address.
   std::vector<CodeRange> procedures_of(std::uint64_t unit);
 
  private:
   class Reader;
   std::unique_ptr<Reader> reader_;
+  bool is_packed_unreadably_ = false;
 };
 
 }  // namespace evtool::symbols

@@ -99,6 +99,11 @@ ElfSection ElfFile::section(std::string_view name) const {
   return found;
 }
 
+ElfSection ElfFile::debug_info() const {
+  const ElfSection renamed = section(".zdebug_info");
+  return renamed.bytes.empty() ? section(".debug_info") : ElfSection{0, renamed.bytes, true};
+}
+
 std::optional<std::uint64_t> ElfFile::address_of_offset(std::uint64_t offset) const {
   for (const Segment& segment : segments_) {
     if (offset - segment.offset < segment.size) return segment.address + (offset - segment.offset);

@@ -65,6 +65,8 @@ class ElfFile {
 
   // Empty if there is no such section, or it has no bytes in this file.
   [[nodiscard]] ElfSection section(std::string_view name) const;
+  // Also under the name that `--compress-debug-sections=zlib-gnu` gives it.
+  [[nodiscard]] ElfSection debug_info() const;
   [[nodiscard]] std::optional<std::uint64_t> address_of_offset(std::uint64_t offset) const;
   // From `address` to the end of its segment; empty if it is in none.
   [[nodiscard]] std::string_view bytes_at(std::uint64_t address) const;
