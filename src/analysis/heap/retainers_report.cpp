@@ -208,7 +208,7 @@ bool is_transient(const LoggedSnapshot& snapshot, u32 group) {
     return id != 0 && snapshot.kind_of(id).closure_type == rts::thunk_selector;
   };
   return rts::is_function(snapshot.kind_of(group).closure_type) || selects(group) ||
-         selects(snapshot.groups[group].parent);
+         (selects(snapshot.groups[group].parent) && snapshot.kind_of(group).name.ends_with("(,)"));
 }
 
 // Groups are matched by the names on their paths, less frames and what is transient.
