@@ -13,6 +13,8 @@ inspect_dep = declare_dependency(
       'thread_reader.cpp',
       'wall_snapshots.cpp',
     ),
+    # Unoptimised, one snapshot of a large heap takes minutes.
+    cpp_args: get_option('optimization') == '0' ? ['-O1'] : [],
     dependencies: inspect_needs,
   ),
   dependencies: inspect_needs,

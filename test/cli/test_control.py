@@ -52,8 +52,12 @@ def test_ctl_finds_the_recording(tmp_path_factory, monkeypatch):
     evtool("ctl", "status", status=3)
     with server() as (_, first):
         assert "Sampling is on" in evtool("ctl", "status").stdout
-        with server("-o", "second.eventlog"):
+        with server("-o", "second.eventlog") as (_, second):
             evtool("ctl", "stop", status=2)
+            # A recording that does not answer must not hold up another.
+            second.send_signal(signal.SIGSTOP)
+            assert report("ctl", "status", "--pid", first.pid)["output"] == LOG
+            second.send_signal(signal.SIGCONT)
             assert report("ctl", "stop", "--pid", first.pid)["output"] == LOG
 
 

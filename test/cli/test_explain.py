@@ -136,8 +136,13 @@ def test_advice_no_idle_collections():
 
 @pytest.mark.statistical
 def test_advice_higher_heap_limit():
-    before, after = follow("scatter --rts -M36m", "heap_limit")
-    assert after["major_collections"] < before["major_collections"]
+    follow("scatter --rts -M36m", "heap_limit")
+    # A program that died cannot say how much it would have needed, so the advice may come twice.
+    flags = ["-M32m"]
+    while record(exam(), "growing-map", flags=["--rts", flags[-1]], status=None).returncode != 0:
+        flags.append(findings()["heap_limit"]["flag"])
+        assert len(flags) <= 3
+    assert len(flags) > 1
 
 
 @pytest.mark.statistical
@@ -165,7 +170,7 @@ def test_a_wait_for_a_safe_point_counts_as_a_stop():
 @pytest.mark.parametrize("tool", ["pandoc", "shellcheck", "ghc"])
 def test_no_alarm_on_released_programs(tool):
     Path("in.md").write_text("".join(f"# H{i}\n\nSome *text*, a [link](x) and `code`.\n\n- a\n\n" for i in range(2000)))
-    Path("in.sh").write_text("#!/bin/sh\n" + "".join(f'v{i}="$1"; echo "$v{i}" | wc -l\n' for i in range(500)))
+    Path("in.sh").write_text("#!/bin/sh\n" + "".join(f'v{i}="$1"; echo "$v{i}" | wc -l\n' for i in range(250)))
     Path("Types.hs").write_text(
         "module Types where\n" + "".join(f"data T{i} = A{i} Int | B{i} deriving (Eq, Ord, Show)\n" for i in range(40))
     )

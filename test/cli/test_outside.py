@@ -123,6 +123,7 @@ def test_a_killed_static_program_keeps_its_stacks_and_collections():
         os.kill(report("ctl", "status", "--pid", recorder.pid)["pid"], signal.SIGKILL)
         assert recorder.wait() == 128 + signal.SIGKILL
     assert report("profile", LOG)["complete_stacks"] > 20 and report("gc-report", LOG)["collections"] > 5
+    assert report("info", LOG)["collections_lost"] == 0
 
 
 @pytest.mark.statistical

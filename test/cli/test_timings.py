@@ -174,7 +174,7 @@ def test_real_dump_files_and_verbose_output():
 def test_recorded_compiler():
     done = record(*compile_command("-j2", "-ddump-timings"))
     assert_reproduces("out.eventlog", done.stdout)
-    assert "next: evtool timings" in done.stderr
+    assert "or evtool timings" in done.stderr
     inside = report("profile", "out.eventlog", "--span", "Simplifier", "--no-gc")
     assert 0 < inside["samples"] < report("profile", "out.eventlog", "--no-gc")["samples"]
     assert any(f["name"].startswith("GHC.Core.Opt.Simplify") for f in inside["functions"])

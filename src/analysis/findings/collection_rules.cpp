@@ -62,8 +62,8 @@ std::optional<Finding> heap_limit(const GcCollector& run, const GcSummary& gc) {
           fmt::format("The program {} its heap limit of {}.",
                       died ? "died of heap exhaustion at" : "ran close to", human_bytes(limit)),
       .evidence =
-          fmt::format("{}Up to {} was live under a limit of {}. Near its limit the collector runs "
-                      "more often and compacts in place: {} took {}.",
+          fmt::format("{}Up to {} was live under a limit of {}. Near its limit the collector "
+                      "compacts in place, which is slow: {} took {}.",
                       died ? "The program died of heap exhaustion. " : "", human_bytes(live),
                       human_bytes(limit), counted(gc.live.count, "major collection"),
                       human_time(gc.major_ns())),

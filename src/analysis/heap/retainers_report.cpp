@@ -205,7 +205,8 @@ Table snapshot_table(const LoggedSnapshots& snapshots) {
 // selection from its pair still stands between the reference and the value.
 bool is_transient(const LoggedSnapshot& snapshot, u32 group) {
   const auto selects = [&](u32 id) {
-    return id != 0 && snapshot.kind_of(id).closure_type == rts::thunk_selector;
+    return id != 0 && snapshot.kind_of(id).closure_type == rts::thunk_selector &&
+           snapshot.kind_of(snapshot.groups[id].parent).name == "IORef";
   };
   return rts::is_function(snapshot.kind_of(group).closure_type) || selects(group) ||
          (selects(snapshot.groups[group].parent) && snapshot.kind_of(group).name.ends_with("(,)"));

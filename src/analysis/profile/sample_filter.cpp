@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "base/errors.hpp"
+#include "query/forks.hpp"
 #include "query/scan.hpp"
 #include "query/spans/passes.hpp"
 #include "query/spans/user_spans.hpp"
@@ -25,22 +26,6 @@ void make_disjoint(std::vector<Interval>& spans) {
   spans = std::move(joined);
 }
 
-struct Forks {
-  struct Fork {
-    u64 time_ns;
-    u32 parent;
-    u32 child;
-  };
-  void on(const RawEvent& raw, const RunThread& e) { running[raw.cap] = e.thread; }
-  void on(const RawEvent& raw, const StopThread& /*e*/) { running[raw.cap] = 0; }
-  void on(const RawEvent& raw, const CreateThread& e) {
-    if (running[raw.cap] != 0) all.push_back({raw.time_ns, running[raw.cap], e.thread});
-  }
-
-  query::PerCap<u32> running;
-  std::vector<Fork> all;
-};
-
 const Interval* span_at(const ThreadSpans& spans, u32 thread, u64 time_ns) {
   const auto own = spans.find(thread);
   if (own == spans.end()) return nullptr;
@@ -49,8 +34,8 @@ const Interval* span_at(const ThreadSpans& spans, u32 thread, u64 time_ns) {
 }
 
 // A thread that is forked inside a span works for it until the span ends.
-void add_forked_threads(ThreadSpans& spans, std::vector<Forks::Fork> forks) {
-  std::ranges::sort(forks, {}, &Forks::Fork::time_ns);
+void add_forked_threads(ThreadSpans& spans, std::vector<query::Forks::Fork> forks) {
+  std::ranges::sort(forks, {}, &query::Forks::Fork::time_ns);
   for (const auto& [time_ns, parent, child] : forks) {
     const Interval* span = span_at(spans, parent, time_ns);
     if (span == nullptr) continue;
@@ -77,7 +62,7 @@ SampleFilter::SampleFilter(const query::LogView& view, const ProfileOptions& opt
 void SampleFilter::find_spans(const query::LogView& view, const Pattern& pattern) {
   view.log.keep();
   query::Marks marks(query::Marks::both);
-  Forks forks;
+  query::Forks forks;
   const Interval extent = query::scan(view, marks, forks).extent();
   auto& spans = spans_.emplace();
   IntMap<bool> verdicts;

@@ -206,7 +206,7 @@ void Scheduler::finish() {
   const u64 end_ns = extent().end_ns;
   any_running_ns = running_.at(end_ns);
   for (auto& [id, open] : threads) {
-    const u64 was_seen = open.times.threads;
+    const u32 was_seen = open.times.threads;
     const bool lasts = open.state != query::ThreadState::finished &&
                        open.state != query::ThreadState::unknown && open.since_ns < end_ns;
     if (open.state == query::ThreadState::blocked && open.status == stop::delay)

@@ -32,14 +32,15 @@ struct ThreadTimes {
     return blocked.emplace_back(Blocking{.status = status});
   }
 
-  u64 threads = 0;
+  u32 threads = 0;
+  u32 queuers = 0;  // Those that waited for a lock.
   u64 running_ns = 0;
   u64 runnable_ns = 0;
   u64 gc_ns = 0;  // Runnable, but the world was stopped.
   u64 migrations = 0;
   u64 max_delay_ns = 0;
   Blocking queued;  // The part of its waits that was for a lock.
-  u64 queuers = 0;  // The threads that had such a wait.
+
   // Most threads have one or two reasons, and a log may have a million threads.
   std::vector<Blocking> blocked;
 };

@@ -31,7 +31,7 @@ void Stalls::end_long_wait(u32 thread, model::Interval wait, u64 usual_ns, std::
       4 * usual_ns > kept_ns)
     return;
   unblamed_.reset();
-  Starvation& found = starvation ? *starvation : starvation.emplace();
+  Starvation& found = starvation ? *starvation : starvation.emplace(Starvation{});
   found.total_ns += kept_ns;
   if (run.time.length() > found.longest.time.length()) found = {run, thread, found.total_ns};
 }

@@ -1,6 +1,7 @@
 #include "analysis/timings/splices.hpp"
 
 #include "eventlog/frame_table.hpp"
+#include "query/forks.hpp"
 #include "query/scan.hpp"
 #include "rts/compiler.hpp"
 
@@ -12,25 +13,35 @@ constexpr std::pair<u32, u32> interpreted{~u32{0}, 0};
 
 class PassSamples {
  public:
-  explicit PassSamples(std::span<const query::CompilerPass> passes)
+  PassSamples(std::span<const query::CompilerPass> passes, const query::Forks& forks)
       : stacks(passes.size()), passes_(passes) {
     for (std::size_t i = 0; i < passes.size(); ++i)
       by_end_[{passes[i].process, passes[i].thread, passes[i].time.end_ns}] = i;
+    for (const query::Forks::Fork& fork : forks.all) parents_[fork.child] = fork.parent;
   }
 
+  // GHC may run a splice in a thread of its own, which the typechecker's thread forks.
   void on(const RawEvent& raw, const Sample& e) {
-    const auto next = by_end_.lower_bound({raw.process, e.thread, raw.time_ns});
-    if (next == by_end_.end()) return;
-    const query::CompilerPass& pass = passes_[next->second];
-    if (pass.process == raw.process && pass.thread == e.thread && pass.time.contains(raw.time_ns))
-      ++stacks[next->second][e.activity == activity::interpreter
-                                 ? interpreted
-                                 : std::pair<u32, u32>(e.frame, e.stack)];
+    auto pass = pass_at(raw, e.thread);
+    if (!pass && parents_.contains(e.thread)) pass = pass_at(raw, parents_.at(e.thread));
+    if (pass)
+      ++stacks[*pass][e.activity == activity::interpreter ? interpreted
+                                                          : std::pair<u32, u32>(e.frame, e.stack)];
   }
 
   std::vector<std::map<std::pair<u32, u32>, u64>> stacks;  // By pass: counts by frame and stack.
 
  private:
+  [[nodiscard]] std::optional<std::size_t> pass_at(const RawEvent& raw, u32 thread) const {
+    const auto next = by_end_.lower_bound({raw.process, thread, raw.time_ns});
+    if (next == by_end_.end()) return std::nullopt;
+    const query::CompilerPass& pass = passes_[next->second];
+    const bool is_open =
+        pass.process == raw.process && pass.thread == thread && pass.time.contains(raw.time_ns);
+    return is_open ? std::optional(next->second) : std::nullopt;
+  }
+
+  IntMap<u32> parents_;
   std::span<const query::CompilerPass> passes_;
   std::map<std::tuple<u32, u32, u64>, std::size_t> by_end_;  // By process, thread and end.
 };
@@ -45,7 +56,9 @@ bool is_in_splice(const FrameTable& frames, u32 frame, u32 stack) {
 
 std::vector<u64> splice_times(const query::LogView& view,
                               std::span<const query::CompilerPass> passes) {
-  PassSamples samples(passes);
+  query::Forks forks;
+  query::scan(view, forks);
+  PassSamples samples(passes, forks);
   FrameTable frames;
   query::scan(view, samples, frames);
   std::vector<u64> times;

@@ -1,9 +1,11 @@
 #include <fmt/format.h>
+#include <algorithm>
 
 #include "cli/common.hpp"
 #include "record/control/command_relay.hpp"
 #include "record/control/control.hpp"
 #include "record/control/eventlog_socket.hpp"
+#include "target/proc.hpp"
 
 namespace evtool::cli {
 namespace {
@@ -14,7 +16,15 @@ std::string choose_recording(const Arguments& arguments) {
   const std::string pid = arguments.text("--pid");
   std::vector<std::string> sockets;
   std::vector<std::string> descriptions;
-  for (const std::string& socket : record::find_recordings()) {
+  // Another recording may be too busy to answer, so the one that the id suggests is asked first.
+  std::vector<std::string> all = record::find_recordings();
+  const pid_t number = parse_integer<pid_t>(pid).value_or(0);
+  const auto is_likely = [&](const std::string& socket) {
+    return number > 0 && (socket == record::default_socket_of(number) ||
+                          socket == record::default_socket_of(target::parent_of(number)));
+  };
+  std::ranges::stable_partition(all, is_likely);
+  for (const std::string& socket : all) {
     record::ControlReply status;
     try {
       status = record::send_control(socket, "status");
@@ -22,6 +32,7 @@ std::string choose_recording(const Arguments& arguments) {
       continue;  // It has just ended.
     }
     if (!pid.empty() && status["pid"] != pid && status["recorder_pid"] != pid) continue;
+    if (is_likely(socket)) return socket;
     sockets.push_back(socket);
     descriptions.push_back(fmt::format("{} ({})", status["pid"], status["output"]));
   }

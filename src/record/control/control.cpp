@@ -52,7 +52,7 @@ std::string own_socket_path(const std::string& ending) {
 }
 
 ControlServer::ControlServer(const std::string& path)
-    : path_(path.empty() ? own_socket_path(std::to_string(getpid()) + ".sock") : path) {
+    : path_(path.empty() ? default_socket_of(getpid()) : path) {
   if (is_own_listener(path_)) throw Error(path_ + ": something else is listening there");
   listener_ = listen_unix(path_);
 }

@@ -32,6 +32,9 @@ class ControlServer {
 
 // A place for a socket of this user's, in TMPDIR.
 std::string own_socket_path(const std::string& ending);
+inline std::string default_socket_of(int recorder) {
+  return own_socket_path(std::to_string(recorder) + ".sock");
+}
 // Whether a process of this user listens there. A killed one's socket is removed.
 bool is_own_listener(const std::string& path);
 

@@ -104,11 +104,13 @@ void CollectionWatch::read_collection() {
   target::RemoteMemory& memory = process_.memory;
   const u32 number = rts::load_u32(memory, statistics_ + rts::stats::gcs);
   // Once the generations have counted the next collection, its record may be half written.
-  if (number == last_number_ || number != generations_->all_collections(memory)) return;
+  if (number <= last_number_ || number != generations_->all_collections(memory)) return;
   last_number_ = number;
   finding::Collection found{number, now_ns(), {}};
   rts::read_gc_details(rts::read_latest_collection(memory, statistics_), process_.layout(),
                        process_.runtime().is_threaded(), found.details);
+  // The memory of a process that has just been killed reads as zeros.
+  if (rts::load_u32(memory, statistics_ + rts::stats::gcs) == 0) return;
   last_allocated_bytes_ = found.details.allocated_bytes;
   take_times();
   if (!end_times_.empty()) found.end_ns = std::ranges::max(end_times_) + clock_offset_ns_;
