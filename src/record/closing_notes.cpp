@@ -11,16 +11,16 @@ namespace evtool::record {
 
 namespace {
 
-// The flag also makes GHC print each pass, and build tools rebuild for it, so it is never added
-// unasked.
+// The flags make GHC write files, and build tools rebuild for them, so they are never added
+// unasked. Without the second, GHC 9.6 under -j deadlocks as it links.
 std::string how_to_log_passes(std::vector<std::string> command) {
   const std::string_view program = command.empty() ? "" : base_name(command[0]);
   if (names_program("ghc", program)) {
-    command.insert(command.begin() + 1, "-ddump-timings");
+    command.insert(command.begin() + 1, {"-ddump-timings", "-ddump-to-file"});
   } else if (names_program("cabal", program) || names_program("stack", program)) {
-    command.insert(std::ranges::find(command, "--"), "--ghc-options=-ddump-timings");
+    command.insert(std::ranges::find(command, "--"), "--ghc-options=-ddump-timings -ddump-to-file");
   } else {
-    return "add -ddump-timings to its flags";
+    return "add -ddump-timings -ddump-to-file to its flags";
   }
   for (std::string& word : command) word = shell_word(word);
   return "remove what was built, and run: evtool record -- " + join(command, " ");
@@ -34,8 +34,8 @@ void note_loss(LogSeries& log) {
   if (totals.event_bytes_lost != 0)
     parts.push_back(human_bytes(totals.event_bytes_lost) + " of RTS events");
   if (!parts.empty())
-    log.warn_of_log(fmt::format("the log is partial: evtool fell behind, and {} were lost",
-                                join(parts, " and ")));
+    log.warn_of_log(
+        fmt::format("the log is partial: evtool fell behind, and lost {}", join(parts, " and ")));
 }
 
 void note_scheduler_flood(Context& context) {

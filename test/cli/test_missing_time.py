@@ -148,7 +148,7 @@ def test_lost_collections_make_the_log_partial_and_are_told_even_when_quiet():
         print(file=recorder.stdin)
         assert [recorder.stdout.readline() for _ in range(2)] == ["got \n", "done\n"]
         recorder.send_signal(signal.SIGCONT)
-        assert re.search(r"partial.*collections were lost", recorder.communicate("\n", 60)[1])
+        assert re.search(r"partial.* lost [\d,]+ collections", recorder.communicate("\n", 60)[1])
     info = report("info", LOG, "--strict", status=3)
     assert not info["complete"] and info["collections_lost"] + info["by_type"]["gc_details"] >= 20000
 
@@ -181,7 +181,7 @@ def test_the_rts_events_tell_gc_where_there_is_no_hook(kind):
     collecting = sum(row["self"] for row in without["functions"] if re.match("evacuate|scavenge", row["name"]))
     assert collecting <= 0.02 * profile["gc_samples"]
     if kind == "unknown GHC":
-        assert "no GC hook" in done.stderr and "9.9.9" in done.stderr and profile["complete_stacks"] > 10
+        assert "no records of collections" in done.stderr and "9.9.9" in done.stderr and profile["complete_stacks"] > 10
 
 
 def test_a_flood_of_scheduler_events_is_priced_and_can_be_left_out():

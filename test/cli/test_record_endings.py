@@ -138,7 +138,7 @@ def test_lost_samples_are_counted():
             recorder.stdout.readline()
         recorder.send_signal(signal.SIGCONT)
         errors = recorder.communicate(timeout=60)[1]
-    assert "were lost" in errors and report("profile", LOG)["samples_lost"] > 0
+    assert "fell behind, and lost" in errors and report("profile", LOG)["samples_lost"] > 0
 
 
 @pytest.mark.statistical

@@ -178,7 +178,7 @@ def test_recorded_compiler():
     inside = report("profile", "out.eventlog", "--span", "Simplifier", "--no-gc")
     assert 0 < inside["samples"] < report("profile", "out.eventlog", "--no-gc")["samples"]
     assert any(f["name"].startswith("GHC.Core.Opt.Simplify") for f in inside["functions"])
-    assert "run: evtool record -- ghc -ddump-timings --make -O" in record(*compile_command()).stderr
+    assert "run: evtool record -- ghc -ddump-timings -ddump-to-file --make -O" in record(*compile_command()).stderr
 
 
 @pytest.mark.modern_ghc

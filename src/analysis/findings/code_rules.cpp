@@ -128,6 +128,9 @@ void find_costly_code(Evidence& evidence, const TimeSplit& split, Findings& find
   std::optional<Finding> waits = waiting(evidence, split);
   if (waits) return add_finding(findings, std::move(waits));
   std::optional<Finding> hot = hot_function(evidence.profile("cpu"), split);
+  // Work that one thread does at a time is hot because of the lock, so the lock comes first.
+  if (const Finding* lock = find_rule(findings, "contention"); hot && lock != nullptr)
+    hot->cost = std::min(hot->cost, lock->cost);
   const auto forced = std::ranges::find(findings, "forced_gc", &Finding::rule);
   if (!hot || forced == findings.end() || forced->cost < 0.5)
     return add_finding(findings, std::move(hot));

@@ -9,7 +9,7 @@ using namespace model;
 
 namespace {
 
-constexpr auto needs_hook = "only the GC hook of `evtool record` gives that";
+constexpr auto needs_hook = "only `evtool record` gives that";
 constexpr auto needs_major = "no major collection is in the log";
 constexpr auto needs_stats = "the log has no heap statistics (GHC 7.6 and later write them)";
 
@@ -300,7 +300,7 @@ void add_notes(Report& report, const GcCollector& run, const GcSummary& gc) {
                                     "collection, and their causes.");
     return;
   }
-  report.notes.emplace_back(run.from_hook() ? "Source: the GC hook."
+  report.notes.emplace_back(run.from_hook() ? "Source: the runtime's record of each collection."
                                             : "Source: the RTS's own events.");
 }
 

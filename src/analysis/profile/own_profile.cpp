@@ -66,6 +66,7 @@ std::vector<OwnCost> own_costs(const Profile& own, const std::function<bool(Prof
     if (!counts || counts(id)) of_location[own.nodes[id].location] += own.nodes[id].self;
   }
   std::vector<OwnCost> costs;
+  costs.reserve(own.functions.size());
   for (const Profile::Function& function : own.functions)
     costs.push_back({function.name, function.file, function.line, function.is_named(), {}});
   std::vector<std::uint64_t> largest(costs.size());

@@ -163,7 +163,7 @@ Command record_command() {
       "record",
       "Run a command and write one log of its samples, stacks, collections and events",
       {"evtool record ./prog input.txt", "evtool record --rts -hT ./prog",
-       "evtool record -- cabal build --ghc-options=-ddump-timings"},
+       "evtool record -- cabal build --ghc-options='-ddump-timings -ddump-to-file'"},
       {Option{"--output", "FILE", "Default: PROG.eventlog in the working directory"}.short_name(
            'o'),
        Option{"--frequency", "HZ", "Samples per second of CPU time. Default: 999"}.short_name('F'),

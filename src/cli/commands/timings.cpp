@@ -38,7 +38,8 @@ Command timings_command() {
           .many();
   return {"timings",
           "Which module and compiler pass is slow?",
-          {"evtool record -- cabal build --ghc-options=-ddump-timings && evtool timings",
+          {"evtool record -- cabal build --ghc-options='-ddump-timings -ddump-to-file' && evtool "
+           "timings",
            "evtool timings build.log --table matrix"},
           options,
           run_timings};

@@ -89,7 +89,7 @@ void CollectionWatch::check() {
     if (generations_ == nullptr) return;
     has_found_more = true;
     last_number_ = is_from_start_ ? 0 : generations_->all_collections(process_.memory);
-    findings_.put(finding::EarlierCollections{last_number_});
+    findings_.put(finding::EarlierCollections{last_number_, is_from_start_});
   }
   if (statistics_ == 0) {
     statistics_ = process_.statistics();

@@ -35,6 +35,7 @@ struct Collection {
 // This many collections came before the first that could be seen.
 struct EarlierCollections {
   u32 count;
+  bool is_from_start;
 };
 struct FinalAllocation {
   u64 bytes;

@@ -69,7 +69,11 @@ void OutsideLink::skip_collections_to(u32 number) {
   last_collection_ = number;
 }
 
-void OutsideLink::on(const finding::EarlierCollections& found) { skip_collections_to(found.count); }
+// A running program may collect again before it is watched. That is no loss, as its recording
+// begins with the first collection that is seen.
+void OutsideLink::on(const finding::EarlierCollections& found) {
+  if (found.is_from_start || last_collection_) skip_collections_to(found.count);
+}
 
 void OutsideLink::on(const finding::Collection& found) {
   skip_collections_to(found.number - 1);

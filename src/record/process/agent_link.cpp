@@ -90,7 +90,8 @@ void AgentLink::plan_runtime(const agent::Request& request, agent::Reply& reply)
     context_.log.note(fmt::format("no RTS events from {}: {}", process.name(), plan.why_not));
   if (rts::find_layout(reply.runtime) == nullptr) {
     context_.log.note(
-        fmt::format("no GC hook in {}: {}. Its IPE events name no code, and it has stacks only "
+        fmt::format("no records of collections from {}: {}. Its IPE events name no code, and it "
+                    "has stacks only "
                     "where a known layout passes its check",
                     process.name(), inspect::why_unknown_layout(runtime)));
   }

@@ -42,7 +42,7 @@ void note_missing_agent(Context& context, const Identity& process,
           : "it did not load evtool's agent, as LD_PRELOAD was cleared or the agent's file was "
             "hidden from it";
   context.log.note(
-      fmt::format("no stacks, GC hook or RTS events for {}: {}", process.name(), cause));
+      fmt::format("no stacks, collections or RTS events for {}: {}", process.name(), cause));
 }
 
 }  // namespace evtool::record

@@ -177,7 +177,7 @@ void ProcessTree::attach_now(pid_t pid, const Fd& memory) {
   try {
     reader = std::make_unique<ChannelReader>(memory, channels_, target::clock_lead_of(pid));
   } catch (const Error& error) {
-    context_.log.note(fmt::format("no stacks, GC hook or RTS events for {}: {}",
+    context_.log.note(fmt::format("no stacks, collections or RTS events for {}: {}",
                                   target::name_of(pid), error.what()));
     return;
   }
