@@ -17,6 +17,8 @@ demo_packages=("${build_packages[@]}" ghc)
 test_packages=("${demo_packages[@]}" "$catch_package" ghc-prof libghc-ghc-events-dev cabal-install
   make binutils zstd pandoc shellcheck python3-pytest python3-pytest-xdist python3-yaml man-db zsh fish
   musl-tools strace time gdb debuginfod libghc-warp-dev libghc-aeson-dev)
+# Debian 13 has no LLVM that its GHC can use.
+if [ "$catch_package" = catch2 ]; then test_packages+=(llvm); fi
 lint_packages=(clang-format clang-tidy-19 shellcheck flake8 mypy)
 sanitizer_packages=(clang-19 libclang-rt-19-dev)
 viewer_packages=(chromium golang-go libdevel-nytprof-perl python3-jsonschema)

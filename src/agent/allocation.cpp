@@ -84,11 +84,8 @@ bool find_nurseries() {
       rts::find_generations(memory, rts::usual_heap_start, sampled_runtime.is_threaded());
   if (!found) return false;
   generations = *found;
-  nurseries_variable = rts::find_nurseries_variable(
-      memory,
-      std::max(runtime_data.zeroed_from,
-               runtime_data.high - std::min(runtime_data.high, rts::variables_reach)),
-      runtime_data.high, generations);
+  nurseries_variable = rts::find_nurseries_variable(memory, runtime_data.variables_from(),
+                                                    runtime_data.high, generations);
   // The search through the variables is slow, so it is not repeated often.
   looks_left = std::min(looks_left, 8);
   return nurseries_variable != 0;
@@ -232,8 +229,9 @@ void take_large_allocation(const mcontext_t& machine, bool is_last_of_burst) {
   const Word words = word_at(generations.at(0) + rts::generation::n_new_large_words);
   const Word before = last_large_words.exchange(words);
   const Word newest = word_at(generations.at(0) + rts::generation::large_objects);
-  TrustedMemory memory;
-  if (words > before && newest != 0 && !generations.is_any_being_collected(memory)) {
+  OwnMemory memory;  // After hs_exit, the watched word may be the program's own.
+  if (words > before && newest != 0 && rts::is_descriptor(memory, newest) &&
+      !generations.is_any_being_collected(memory)) {
     // Writes go unseen between two bursts, so the object's blocks bound its size.
     take_allocation_sample(
         RecordKind::large_allocation, machine,

@@ -21,6 +21,7 @@ uint32_t last_majors = 0;
 
 void on_gc_done(const void* details) {
   const SavedErrno saved;
+  reap_clones();
   if (is_recorded()) {
     notice_thread();
     CollectionRecord record{read_clock(CLOCK_MONOTONIC), {}, 0, 0};

@@ -66,7 +66,7 @@ struct Program {
   // Opening the file could take a descriptor number that another thread counts on. So it is done in
   // a short thread that has descriptors of its own. A child process would not do, as the first one
   // after `unshare` becomes the init of the new pid namespace.
-  [[nodiscard]] bool is_foreign_asked_apart() const {
+  [[nodiscard]] bool is_foreign_checked_in_thread() const {
     constexpr std::size_t stack_size = 64 << 10;
     void* stack = mmap(nullptr, stack_size, PROT_READ | PROT_WRITE,
                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK, -1, 0);
@@ -145,7 +145,7 @@ int execute_list(Program program, const char* first, va_list rest, bool has_envi
 int spawn(Program program, pid_t* pid, const posix_spawn_file_actions_t* actions,
           const posix_spawnattr_t* attributes, char* const* arguments, char* const* environment) {
   return start_with(
-      environment, [&] { return program.is_foreign_asked_apart(); },
+      environment, [&] { return program.is_foreign_checked_in_thread(); },
       [&](char* const* passed) {
         return (program.is_searched_for ? libc().posix_spawnp : libc().posix_spawn)(
             pid, program.name, actions, attributes, arguments, passed);

@@ -18,8 +18,7 @@ bool is_recorded();
 // Remembers where the recorder is, as the program may change its environment. Returns null if the
 // text is not an address.
 const Address* find_recorder(const char* address);
-// Sends `request` and waits for the reply. The first request makes the channel, which takes the
-// only descriptors that the agent ever opens in the program.
+// Sends `request` and waits for the reply. The first request makes the channel.
 bool ask(Request& request, Reply& reply);
 // Just before this process execs that program: lets the recorder trace it from its start.
 void announce_static_program(int program);

@@ -13,6 +13,13 @@
 
 namespace evtool::agent {
 
+// A search through PATH passes over a folder of the program's name.
+inline bool can_be_run(const char* path) {
+  const int folder = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
+  if (folder >= 0) close(folder);
+  return folder < 0 && access(path, X_OK) == 0;
+}
+
 // Opens the program that exec would run. A null `folders` means that it is not searched for.
 inline int open_program(const char* name, const char* folders) {
   constexpr int flags = O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY;
@@ -26,7 +33,7 @@ inline int open_program(const char* name, const char* folders) {
       std::memcpy(path.data(), folder, size);
       path[size] = '/';
       std::memcpy(path.data() + size + (size != 0 ? 1 : 0), name, name_size);
-      if (access(path.data(), X_OK) == 0) return open(path.data(), flags);
+      if (can_be_run(path.data())) return open(path.data(), flags);
     }
     folder += size;
     if (*folder == '\0') return -1;

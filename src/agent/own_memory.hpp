@@ -1,9 +1,11 @@
-// This process's memory as the stack walker sees it: no read through it can fault.
+// This process's memory as the stack walker sees it: it reads only pages that it has found mapped.
 #pragma once
 
+#include <algorithm>
 #include <cstring>
 
 #include "agent/protocol.hpp"
+#include "rts/config.hpp"
 #include "rts/memory.hpp"
 
 namespace evtool::agent {
@@ -16,6 +18,10 @@ struct Segment {
   uint64_t zeroed_from = 0;  // Where its .bss begins.
   uint64_t module = 0;       // The same for all segments of one file.
 
+  // Where the search for the runtime's variables begins.
+  [[nodiscard]] uint64_t variables_from() const {
+    return std::max(zeroed_from, high - std::min(high, rts::variables_reach));
+  }
   [[nodiscard]] bool holds(uint64_t address) const { return address - low < high - low; }
 };
 

@@ -79,7 +79,7 @@ struct Reply {
   // A thread that uses this much CPU time between two samples reports its time in the kernel.
   uint64_t long_gap_ns = 0;
   // Once a thread has its perf event, a timer of this period looks for system calls. 0 for none.
-  uint64_t witness_period_ns = 0;
+  uint64_t caller_period_ns = 0;
   uint64_t allocation_period_ns = 0;  // The mean time between samples of allocation; 0 for none.
   rts::Runtime runtime;
   bool holds_termination = false;
@@ -93,7 +93,7 @@ struct Reply {
 
 enum class RecordKind : std::uint8_t {
   sample = 1,
-  witness,  // A SampleRecord from the end of a system call, which is no sample itself.
+  kernel_caller,  // A SampleRecord from the end of a system call, which is no sample itself.
   // These have a SampleRecord too, with bytes as its amount.
   small_allocation,
   pinned_allocation,

@@ -16,8 +16,7 @@ T* find_only(uint64_t caller, Fits fits) {
   const Segment* data = data_segment_of(caller);
   if (data == nullptr) return nullptr;
   T* found = nullptr;
-  const uint64_t from =
-      std::max(data->zeroed_from, data->high - std::min(data->high, rts::variables_reach));
+  const uint64_t from = data->variables_from();
   for (uint64_t at = (from + word - 1) / word * word; at + sizeof(T) <= data->high; at += word) {
     auto* candidate = reinterpret_cast<T*>(at);  // NOLINT(performance-no-int-to-ptr)
     if (!fits(*candidate)) continue;

@@ -46,7 +46,7 @@ ThreadClock read_thread_clock(const Reply& plan) {
   SampleRecord sample{};
   sample.time_ns = now_ns;
   sample.amount = amount;
-  const bool is_of_time = kind == RecordKind::sample || kind == RecordKind::witness;
+  const bool is_of_time = kind == RecordKind::sample || kind == RecordKind::kernel_caller;
   if (is_of_time) sample.clock = read_thread_clock(plan);
 #if defined(__x86_64__)
   const auto value = [&](int name) { return static_cast<uint64_t>(machine.gregs[name]); };
@@ -76,7 +76,8 @@ ThreadClock read_thread_clock(const Reply& plan) {
     sample.activity = rts::Activity::kernel;
 #endif
   sample.stack_state = walk.stack.state;
-  if (!push_record(kind, &sample, sizeof sample, walk.stack.view()) && kind != RecordKind::witness)
+  if (!push_record(kind, &sample, sizeof sample, walk.stack.view()) &&
+      kind != RecordKind::kernel_caller)
     ++channel()->lost_samples;
 }
 
@@ -96,8 +97,8 @@ void look_for_system_call(const Reply& plan, const siginfo_t& info,
   if (!rts::x86_64::follows_system_call(memory, static_cast<uint64_t>(machine.gregs[REG_RIP])))
     return;
 #endif
-  take_sample(RecordKind::witness, plan, machine, read_clock(CLOCK_MONOTONIC),
-              plan.witness_period_ns * (1 + static_cast<uint64_t>(info.si_overrun)));
+  take_sample(RecordKind::kernel_caller, plan, machine, read_clock(CLOCK_MONOTONIC),
+              plan.caller_period_ns * (1 + static_cast<uint64_t>(info.si_overrun)));
 }
 
 }  // namespace
@@ -121,12 +122,13 @@ void on_sample_signal(const siginfo_t& info, const mcontext_t& machine) {
   if (const auto fd = static_cast<std::size_t>(info.si_fd);
       !from_timer && fd < channel()->is_watchpoint.size() && channel()->is_watchpoint[fd])
     return take_large_allocation(machine, info.si_code == POLL_HUP);
-  if (from_timer && this_thread.timer_is_witness) return look_for_system_call(*plan, info, machine);
+  if (from_timer && this_thread.timer_finds_callers)
+    return look_for_system_call(*plan, info, machine);
   if (from_timer && plan->timers_are_interim) request_event();
-  if (!from_timer && !this_thread.timer_is_witness) {
+  if (!from_timer && !this_thread.timer_finds_callers) {
     const bool had_timer = this_thread.has_timer;
     stop_timer();
-    if (plan->witness_period_ns != 0) start_witness_timer();
+    if (plan->caller_period_ns != 0) start_caller_timer();
     // The timer has covered this first period of the perf event.
     if (had_timer) return;
   }

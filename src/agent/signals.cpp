@@ -16,6 +16,8 @@ namespace {
 
 constexpr uint64_t signal_bit(int signal) { return uint64_t{1} << (signal - 1); }
 constexpr int last_signal = 64;
+// A pause may wait for the recorder, so a thread that keeps blocking the signal stays paused.
+constexpr uint32_t most_pauses = 16;
 
 pid_t installed_in = 0;
 struct sigaction programs_action {};     // What the program believes our signal does.
@@ -38,7 +40,9 @@ void pause_sampling() {
   this_thread.phase = ThreadState::Phase::paused;
   ++this_thread.pauses;
   stop_signals();
-  if (had_event && is_recorded()) wait_until_records_are_read();
+  // From the last pause on, the recorder must sample the thread itself.
+  if ((had_event || this_thread.pauses == most_pauses) && is_recorded())
+    wait_until_records_are_read();
 }
 
 // The program has blocked a signal of its own, which must now be pending as it would be alone.
@@ -114,8 +118,6 @@ int set_action(int signal, const struct sigaction* action, struct sigaction* old
 }
 
 int set_mask_while_paused(int how, const sigset_t* set, sigset_t* old) {
-  // Each pause waits for the recorder, so a thread that keeps blocking the signal stays paused.
-  constexpr uint32_t most_pauses = 16;
   const int result = libc().sigprocmask(how, set, old);
   if (this_thread.phase == ThreadState::Phase::paused && this_thread.pauses < most_pauses &&
       !change_kernel_mask(SIG_BLOCK, 0) && is_installed_here())

@@ -37,11 +37,14 @@ void close_all_descriptors() {
 
 }  // namespace
 
-void consider_snapshot(uint64_t live_bytes, uint64_t heap_bytes, bool is_major) {
+void reap_clones() {
   for (long& clone : clones) {
     if (clone != 0 && syscall(SYS_wait4, clone, nullptr, WNOHANG | __WCLONE, nullptr) != 0)
       clone = 0;
   }
+}
+
+void consider_snapshot(uint64_t live_bytes, uint64_t heap_bytes, bool is_major) {
   const auto slot = static_cast<std::size_t>(std::ranges::find(clones, 0) - clones.begin());
   if (slot == clones.size()) return;
   const SnapshotReason reason =

@@ -11,4 +11,7 @@ void consider_snapshot(uint64_t live_bytes, uint64_t heap_bytes, bool is_major);
 // In a forked child.
 void forget_snapshots();
 
+// Call it at every collection, also after the recorder has gone.
+void reap_clones();
+
 }  // namespace evtool::agent

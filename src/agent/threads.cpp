@@ -125,12 +125,12 @@ __attribute__((destructor)) void on_exit() {
 
 }  // namespace
 
-void report_thread(RecordKind kind) {
-  if (!is_recorded()) return;
+bool report_thread(RecordKind kind) {
+  if (!is_recorded()) return false;
   ThreadRecord record{read_clock(CLOCK_MONOTONIC), this_thread.id, {}};
   if (kind == RecordKind::thread_entered || kind == RecordKind::thread_left)
     record.clock = {read_clock(CLOCK_THREAD_CPUTIME_ID), read_kernel_time(RUSAGE_THREAD)};
-  push_record(kind, &record, sizeof record);
+  return push_record(kind, &record, sizeof record);
 }
 
 const Reply* sampling_plan() { return has_plan ? &plan_in_force : nullptr; }
@@ -179,18 +179,18 @@ void start_signals() {
 }
 
 void request_event() {
-  if (!this_thread.wants_event) report_thread(RecordKind::thread_wants_event);
-  this_thread.wants_event = true;
+  if (!this_thread.wants_event)
+    this_thread.wants_event = report_thread(RecordKind::thread_wants_event);
 }
 
 void stop_timer() {
   if (this_thread.has_timer) syscall(SYS_timer_delete, this_thread.timer);
-  this_thread.has_timer = this_thread.timer_is_witness = false;
+  this_thread.has_timer = this_thread.timer_finds_callers = false;
 }
 
-void start_witness_timer() {
-  start_timer(plan_in_force.witness_period_ns);
-  this_thread.timer_is_witness = true;
+void start_caller_timer() {
+  start_timer(plan_in_force.caller_period_ns);
+  this_thread.timer_finds_callers = true;
 }
 
 void stop_signals() {

@@ -22,7 +22,7 @@ struct ThreadState {
   Phase phase = Phase::unseen;
   bool program_blocks_signal = false;  // The kernel's mask differs while the thread is sampled.
   bool has_timer = false;
-  bool timer_is_witness = false;
+  bool timer_finds_callers = false;
   bool wants_event = false;
   uint32_t id = 0;
   uint32_t pauses = 0;
@@ -53,11 +53,11 @@ inline void notice_thread() {
 }
 
 // These act on the calling thread, and are safe in a signal handler.
-void report_thread(RecordKind kind);
+bool report_thread(RecordKind kind);  // False if the ring had no room.
 void start_signals();
 void stop_signals();
 void stop_timer();
-void start_witness_timer();
+void start_caller_timer();
 void request_event();
 bool is_from_own_timer(const siginfo_t& info);
 // `whose` is as for getrusage.

@@ -27,7 +27,7 @@ enum class Variation : u8 {
 };
 
 enum class Audience : u8 {
-  gate,  // It needs the measured tables, and is strict about loss.
+  gate,  // It needs only the measured tables.
   page,  // It needs finer steps of time.
 };
 

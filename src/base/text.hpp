@@ -66,6 +66,11 @@ inline std::string_view base_name(std::string_view path) {
   return path.substr(path.rfind('/') + 1);
 }
 
+// Such as `Main.hs:12`. Empty if the line is not known.
+inline std::string short_place(std::string_view path, unsigned line) {
+  return line != 0 ? std::string(base_name(path)) + ':' + std::to_string(line) : "";
+}
+
 // Whether a user who types `wanted` means the program `name`. A compiler runs as ghc-9.6.6.
 inline bool names_program(std::string_view wanted, std::string_view name) {
   return strip_prefix(name, wanted) &&

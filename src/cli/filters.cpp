@@ -1,4 +1,5 @@
 #include "cli/filters.hpp"
+#include "cli/options.hpp"
 
 namespace evtool::cli {
 
@@ -48,8 +49,7 @@ Options sample_options() {
              {"--with-gc", "",
               "Count the runtime's own cost centres, which a .prof file leaves out"},
              {"--raw-names", "", "Keep workers and specialisations apart from their function"},
-             {"--all-frames", "",
-              "Show the runtime's update, catch and apply frames, and direct recursion"},
+             all_frames_option(),
              Option{"--source", "KIND",
                     "Which samples to read. Default: the first that the log has"}
                  .one_of({analysis::sample_sources.begin(), analysis::sample_sources.end()}),

@@ -1,4 +1,4 @@
-// Options that choose events or samples, each set shared by two commands.
+// Options that choose events or samples, which several commands share.
 #pragma once
 
 #include "analysis/profile/profile_options.hpp"

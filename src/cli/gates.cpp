@@ -5,6 +5,9 @@
 
 #include "base/plain_text.hpp"
 #include "cli/filters.hpp"
+#include "cli/inputs.hpp"
+#include "cli/options.hpp"
+#include "cli/outputs.hpp"
 #include "gate/baseline.hpp"
 #include "gate/runs.hpp"
 #include "import/import.hpp"

@@ -1,8 +1,10 @@
 // What `check`, `diff` and `report --baseline` share.
 #pragma once
 
-#include "cli/common.hpp"
+#include "cli/command.hpp"
 #include "gate/check.hpp"
+#include "model/report.hpp"
+#include "query/log.hpp"
 
 namespace evtool::cli {
 

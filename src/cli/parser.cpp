@@ -24,16 +24,23 @@ CLI::Option* add_option(CLI::App& app, const Option& option) {
   return added;
 }
 
+// Whether the next word is an option's value. In `-qo` it is, and in `-ofoo` it is not.
+bool awaits_value(const Command& command, const std::string& word) {
+  std::size_t first_with_value = std::string::npos;
+  for (const Option& option : command.options) {
+    if (option.value.empty()) continue;
+    if (word == option.name) return true;
+    first_with_value = std::min(first_with_value, word.find(option.letter));
+  }
+  return !word.starts_with("--") && first_with_value == word.size() - 1;
+}
+
 // Where the wrapped command line starts: after `--`, or at the first word that is not ours.
 std::size_t start_of_wrapped(const Command& command, const std::vector<std::string>& words) {
   std::size_t at = 1;
   while (at < words.size() && words[at].size() > 1 && words[at][0] == '-' && words[at] != "--") {
     const std::string& word = words[at++];
-    const bool takes_value = std::ranges::any_of(command.options, [&](const Option& option) {
-      return !option.value.empty() &&
-             (word == option.name || word == std::string{'-', option.letter});
-    });
-    if (takes_value) ++at;
+    if (awaits_value(command, word)) ++at;
   }
   return std::min(at, words.size());
 }

@@ -78,8 +78,10 @@ class FieldPrinter {
   }
 
   void value(std::string_view text) {
-    out_.put_long(
-        [text](Buffer& out) { Json ? put_json_string(out, text) : put_quoted(out, text); });
+    out_.put_long([text](Buffer& out) {
+      if (Json) return put_json_string(out, text);
+      put_quoted(out, text);
+    });
   }
 
   void value(const Bytes& bytes) {
@@ -90,7 +92,8 @@ class FieldPrinter {
 
   template <class T>
   void value(const std::optional<T>& maybe) {
-    maybe ? value(*maybe) : out_.put("null");
+    if (maybe) return value(*maybe);
+    out_.put("null");
   }
 
   template <class T>
@@ -204,7 +207,11 @@ void print_json(Line& out, const RawEvent& raw, const E& event, const PrintConte
   put_number(raw.cap, raw.cap != no_cap);
   for (const std::string_view cell : {type, text, fields.substr(fields.empty() ? 0 : 1)}) {
     out.put(joint);
-    csv ? put_csv_text(out, cell) : out.put(markdown_text(cell));
+    if (csv) {
+      put_csv_text(out, cell);
+    } else {
+      out.put(markdown_text(cell));
+    }
   }
   out.put(joint);
   put_number(pid_of(raw, context), pid_of(raw, context) != 0);
@@ -215,8 +222,11 @@ template <class E>
 void print_typed(Buffer& out, const RawEvent& raw, const E& event, const PrintContext& context) {
   if (context.format == EventFormat::text || context.format == EventFormat::json) {
     Line line(out);
-    context.format == EventFormat::text ? print_text(line, raw, event, context)
-                                        : print_json(line, raw, event, context);
+    if (context.format == EventFormat::text) {
+      print_text(line, raw, event, context);
+    } else {
+      print_json(line, raw, event, context);
+    }
     return line.finish();
   }
   Buffer fields;

@@ -45,9 +45,10 @@ bool is_weighted(const MetricPath& path, const Metrics& run) {
          own_figure(path, run, run.amount_key(path.group->report()));
 }
 
-// As the allocation in a .prof file is.
+// All allocation in a .prof file is counted, and a recording's total is the runtime's own count.
 bool is_counted(const MetricPath& path, const Metrics& run) {
-  return is_weighted(path, run) && !own_figure(path, run, "samples");
+  return path.key().name == total_amount_key(Measure::alloc().name) ||
+         (is_weighted(path, run) && !own_figure(path, run, "samples"));
 }
 
 // Whether the samples of a row weigh much more than the others, so that a few may be most of it.
@@ -140,6 +141,11 @@ analysis::Variation variation_of(const MetricPath& path) {
                                              : analysis::Variation::noisy;
 }
 
+bool has_sampling_noise(const MetricPath& path, const Metrics& before, const Metrics& after) {
+  return variation_of(path) == analysis::Variation::sampled &&
+         !(is_counted(path, before) && is_counted(path, after));
+}
+
 void require_like_measures(const Metrics& before, const Metrics& after) {
   if (!before.value("profile.samples") || !after.value("profile.samples")) return;
   if (before.measure == after.measure) return;
@@ -194,9 +200,7 @@ std::optional<Change> change_of(const MetricPath& path, const Metrics& before,
   if (old_reading->is_ceiling) change.before = std::min(change.before, change.after);
   if (new_reading->is_ceiling) change.after = std::min(change.after, change.before);
   change.is_within_spread = spread_explains(path, change, before, after);
-  if (variation_of(path) != analysis::Variation::sampled ||
-      (is_counted(path, before) && is_counted(path, after)))
-    return change;
+  if (!has_sampling_noise(path, before, after)) return change;
   const auto evidence = sampling_evidence(path, change, before, after);
   if (!evidence) return std::nullopt;
   change.evidence = *evidence;

@@ -8,6 +8,7 @@
 namespace evtool::gate {
 
 analysis::Variation variation_of(const MetricPath& path);
+bool has_sampling_noise(const MetricPath& path, const Metrics& before, const Metrics& after);
 
 // How unlikely it is that two samples of one population differ this much: chance gives such a
 // difference with a probability of about 2 exp(-evidence) at most.

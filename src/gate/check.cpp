@@ -69,9 +69,10 @@ void check_unit(const Limit& limit, Unit unit) {
 
 std::string why_missing(const std::string& name, const Metrics& run) {
   const auto path = run.find(name);
+  const MetricGroup* group = path ? path->group : run.group(split(name, '.')[0]);
   std::string why;
-  if (path && !path->group->why_empty.empty()) {
-    why = ": " + path->group->why_empty;
+  if (group != nullptr && !group->why_empty.empty()) {
+    why = ": " + group->why_empty;
   } else if (path && !path->group->rows.contains(path->row)) {
     std::vector<std::string> rows;
     for (const auto& entry : path->group->rows) rows.push_back(entry.first);
@@ -107,7 +108,8 @@ class Judge {
     if (!path) {
       // A baseline leaves out the reports that had nothing to show.
       const std::string_view report = split(limit_.metric, '.')[0];
-      if (after_.group(report) != nullptr) refuse_name(limit_, after_);
+      const MetricGroup* known = after_.group(report);
+      if (known != nullptr && !known->keys.empty()) refuse_name(limit_, after_);
       return {missing({limit_.metric}, after_)};
     }
     check_unit(limit_, path->key().unit);
@@ -115,18 +117,11 @@ class Judge {
     if (!contains(pattern, "*") || (pattern != "*" && path->group->rows.contains(pattern)))
       return {judge_one(*path, 1)};
     std::vector<Outcome> all;
-    const MetricGroup* group = after_.group(path->group->name);
-    for (const std::string& row : rows_by_size(group != nullptr ? *group : MetricGroup())) {
-      if (!fits(pattern, row)) continue;
+    const std::vector<std::string> candidates = rows_to_judge(path->group->name);
+    for (const std::string& row : candidates) {
       path->row = row;
-      // Growth from nothing is beyond any percentage, so a new row would always fail. A sampled
-      // one has the test of noise to excuse it.
-      const bool spares_new =
-          is_relative(limit_) && variation_of(*path) != analysis::Variation::sampled;
-      const auto old_path = spares_new ? before_->find(path->name()) : std::nullopt;
-      if (old_path && !old_path->group->rows.empty() && !old_path->group->rows.contains(row))
-        continue;
-      all.push_back(judge_one(*path, group->rows.size()));
+      if (fits(pattern, row) && !is_spared(*path))
+        all.push_back(judge_one(*path, candidates.size()));
     }
     if (all.empty()) return {missing({limit_.metric, path->key().unit}, after_)};
     std::ranges::stable_sort(all, std::greater<>(), [](const Outcome& outcome) {
@@ -143,6 +138,33 @@ class Judge {
     outcome.missing = true;
     outcome.detail = why_missing(outcome.metric, run);
     return outcome;
+  }
+
+  // Largest first. A row that has gone can break only a limit on decrease.
+  [[nodiscard]] std::vector<std::string> rows_to_judge(const std::string& table) const {
+    const MetricGroup* now = after_.group(table);
+    if (now == nullptr) return {};
+    std::vector<std::string> rows = rows_by_size(*now);
+    const MetricGroup* old = limit_.bound == Bound::max_decrease ? before_->group(table) : nullptr;
+    if (old == nullptr || !now->rest_at_most.empty()) return rows;
+    for (const auto& entry : old->rows) {
+      if (!now->rows.contains(entry.first)) rows.push_back(entry.first);
+    }
+    return rows;
+  }
+
+  // Whether a `*` leaves out this row, as the old run does not have it.
+  [[nodiscard]] bool is_spared(const MetricPath& path) const {
+    const auto old = limit_.needs_baseline() ? before_->find(path.name()) : std::nullopt;
+    if (!old || old->group->rows.empty() || old->group->rows.contains(path.row)) return false;
+    // Of a row that a baseline left out, a change is known only once it outgrows all such rows.
+    if (!old->group->rest_at_most.empty()) {
+      const auto change = change_of(path, *before_, after_);
+      return change && change->amount() == 0;
+    }
+    // Growth from nothing is beyond any percentage, so a new row would always fail. A sampled one
+    // has the test of noise to excuse it.
+    return is_relative(limit_) && !has_sampling_noise(path, *before_, after_);
   }
 
   [[nodiscard]] Outcome judge_one(const MetricPath& path, std::size_t tests) const {

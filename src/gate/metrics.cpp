@@ -71,6 +71,7 @@ MetricGroup table_figures(std::string group_name, const Table& table,
 
 // Says what was chosen of the log.
 std::vector<std::string> coverage_notes(query::Log& log) {
+  if (log.imported()) return log.imported()->notes;
   const query::LogView view = query::select(log, query::Scope::heaviest_process);
   // Only a window needs another scan, which would make a quick gate much slower.
   if (view.window == Interval{})

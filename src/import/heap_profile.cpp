@@ -56,7 +56,10 @@ class HeapProfileReader {
 
   bool take_in_census(std::string_view line) {
     constexpr std::size_t longest_label = 16 << 10;
-    if (line.starts_with("END_SAMPLE")) return write_census(), true;
+    if (line.starts_with("END_SAMPLE")) {
+      write_census();
+      return true;
+    }
     const std::size_t gap = line.find_last_of(" \t");
     const auto bytes = parse_integer<u64>(line.substr(gap + 1));
     if (!bytes || *bytes >> 56 != 0 || line.starts_with("BEGIN_SAMPLE")) return false;

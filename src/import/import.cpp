@@ -18,10 +18,13 @@ std::string first_lines(std::string_view head) {
   return std::string(trim(lines));
 }
 
+// Any program may say that a job finished in some milliseconds, so that alone is not enough.
 bool has_timing_line(ByteSource& text) {
   bool found = false;
-  for_each_line(
-      text, [&](std::string_view line) { found = found || looks_like_timing(as_printed(line)); });
+  for_each_line(text, [&](std::string_view line) {
+    found = found || (looks_like_timing(as_printed(line)) &&
+                      (contains(line, "alloc") || contains(line, "!!!")));
+  });
   return found;
 }
 

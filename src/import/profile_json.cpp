@@ -57,9 +57,15 @@ class ProfileJsonReader final : public nlohmann::json_sax<nlohmann::json> {
     open_.push_back({next, open_.empty() ? 0 : open_.back().index});
     return true;
   }
-  bool end_object() override { return open_.pop_back(), true; }
+  bool end_object() override {
+    open_.pop_back();
+    return true;
+  }
   bool end_array() override { return end_object(); }
-  bool key(string_t& name) override { return key_ = name, true; }
+  bool key(string_t& name) override {
+    key_ = name;
+    return true;
+  }
 
   bool string(string_t& text) override {
     if (is(Within::centre, "label")) tree_.centres.back().label = text;

@@ -61,10 +61,10 @@ class ProfileTextReader {
       ticks += node.ticks;
       bytes += node.bytes;
     }
-    // Each row's percentage may be too low by half a tenth.
-    const Figure most_tenths = bytes + static_cast<Figure>(tree_.nodes.size()) / 2;
-    const bool lacks_rows = tree_.is_rounded ? *total_bytes_ != 0 && most_tenths < 999
-                                             : ticks < *total_ticks_ || bytes < *total_bytes_;
+    const bool lacks_rows =
+        tree_.is_rounded ? std::ranges::any_of(
+                               open_, [](const Caller& caller) { return caller.unexplained > 0; })
+                         : ticks < *total_ticks_ || bytes < *total_bytes_;
     if (mistake_ || lacks_rows)
       imported_.problems.push_back(
           mistake_.value_or(place_.message("the rows do not add up to the totals")) +
@@ -80,6 +80,12 @@ class ProfileTextReader {
  private:
   // The number and entries, and time and allocation both of its own and inherited.
   static constexpr std::size_t usual_columns = 6;
+
+  struct Caller {
+    std::size_t indent;
+    u32 node;
+    Figure unexplained;  // The percentage of allocation that it inherits from rows yet to come.
+  };
 
   void take_heading(std::string_view line) {
     Words words(line, place_);
@@ -118,11 +124,14 @@ class ProfileTextReader {
     }
     if (mistake_) throw Error(*mistake_);
     const std::size_t indent = indent_of(line);
-    while (!open_.empty() && open_.back().first >= indent) open_.pop_back();
+    while (!open_.empty() && open_.back().indent >= indent) open_.pop_back();
     if (open_.empty() && !tree_.nodes.empty())
       throw place_.error("the row is not indented below MAIN, so its caller is not known");
-    const u32 parent = open_.empty() ? 0 : open_.back().second;
-    open_.emplace_back(indent, static_cast<u32>(tree_.nodes.size()));
+    const u32 parent = open_.empty() ? 0 : open_.back().node;
+    constexpr Figure rounding = 0.051L;
+    if (!open_.empty()) open_.back().unexplained -= figures[5] + rounding;
+    open_.push_back(
+        {indent, static_cast<u32>(tree_.nodes.size()), figures[5] - figures[3] - 2 * rounding});
     tree_.nodes.push_back({parent, centre_of({words.data(), words.size() - figure_columns_}),
                            whole(tree_.is_rounded ? 10 * figures[2] : figures[6]),
                            whole(tree_.is_rounded ? 10 * figures[3] : figures[7])});
@@ -149,7 +158,7 @@ class ProfileTextReader {
   Imported& imported_;
   CostCentreTree& tree_;
   Interner names_;
-  std::vector<std::pair<std::size_t, u32>> open_;  // The indents and nodes of the row's callers.
+  std::vector<Caller> open_;  // The latest row and its callers.
   std::optional<u64> total_ticks_;
   std::optional<u64> total_bytes_;
   std::optional<std::string> mistake_;

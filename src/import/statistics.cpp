@@ -3,18 +3,16 @@
 
 #include "base/plain_text.hpp"
 #include "base/text.hpp"
+#include "base/units.hpp"
 #include "import/importers.hpp"
 #include "import/words.hpp"
+
+#include "rts/statistics.hpp"
 
 namespace evtool::import {
 namespace {
 
 using Time = Statistics::Time;
-
-// The non-moving collector's slop can underflow.
-std::optional<u64> plausible_bytes(Figure bytes) {
-  return bytes < 0x1p62L ? std::optional(whole(bytes)) : std::nullopt;
-}
 
 class StatisticsReader {
  public:
@@ -51,6 +49,12 @@ class StatisticsReader {
     if (!found_.total || !found_.gc)
       imported_.problems.push_back(LinePlace{place_.file, first_line_}.message(
           "the statistics that begin here are cut short, before the run's total time"));
+    u64 collections = 0;
+    for (const auto& entry : found_.generations) collections += entry.second.count;
+    if (!found_.collections.empty() && found_.collections.size() < collections)
+      imported_.problems.push_back(LinePlace{place_.file, first_line_}.message(
+          fmt::format("the list above has only {} of {}, so it is cut short",
+                      found_.collections.size(), counted(collections, "collection"))));
     if (runs_ > 1)
       imported_.notes.push_back(
           fmt::format("The text has the statistics of {} runs, and this is the first.", runs_));
@@ -91,7 +95,8 @@ class StatisticsReader {
       found_.max_live_bytes = whole(words[0]);
       found_.major_collections = whole(words[1]);
     }
-    if (words.has("# bytes maximum slop")) found_.max_slop_bytes = plausible_bytes(words[0]);
+    if (words.has("# bytes maximum slop"))
+      found_.max_slop_bytes = rts::plausible_slop(whole(words[0]));
     // Both mean mebibytes.
     if (words.has("# MiB total memory") || words.has("# MB total memory"))
       found_.max_heap_bytes = whole(words[0] * 0x1p20L);
@@ -146,7 +151,7 @@ class StatisticsReader {
     found_.max_compact_bytes = count("max_compact_bytes");
     found_.max_heap_bytes = count("peak_megabytes_allocated", 0x1p20L);
     if (pairs_.contains("max_slop_bytes"))
-      found_.max_slop_bytes = plausible_bytes(pairs_["max_slop_bytes"]);
+      found_.max_slop_bytes = rts::plausible_slop(whole(pairs_["max_slop_bytes"]));
     if (found_.parallel_copied_bytes > 0 && pairs_.contains("work_balance"))
       found_.work_balance = pairs_["work_balance"];
     found_.mutator = time("mut") ? time("mut") : time("mutator");

@@ -14,7 +14,7 @@ using Figure = long double;
 
 // `1,024`, `0.25s` or `93.15%`, without the unit.
 std::optional<Figure> parse_figure(std::string_view word);
-// Rounded, and no more than sums can bear.
+// Rounded, and capped so that sums do not overflow.
 u64 whole(Figure figure);
 inline u64 seconds_as_ns(Figure seconds) { return whole(seconds * 1e9L); }
 

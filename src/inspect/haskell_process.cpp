@@ -4,6 +4,7 @@
 
 #include "base/text.hpp"
 #include "rts/config.hpp"
+#include "rts/libraries.hpp"
 #include "target/tracer.hpp"
 
 namespace evtool::inspect {
@@ -34,7 +35,7 @@ void HaskellProcess::find_runtime(pid_t pid) {
   for (const target::Region& region : memory.regions()) {
     const std::string_view name = base_name(region.path);
     if (!region.executable || region.inode == 0 ||
-        (name.starts_with("libHS") && !name.starts_with(rts::marker::shared_library)))
+        (rts::is_haskell_library(name) && !name.starts_with(rts::marker::shared_library)))
       continue;
     space.add(region);
     const target::FileAddress last = space.locate(region.end - target::RemoteMemory::page_size);
@@ -52,6 +53,7 @@ void HaskellProcess::find_runtime(pid_t pid) {
         rts::untag(std::max(zeroed_from_ - std::min(data.size, initialised_reach),
                             variables_.high - std::min(variables_.high, rts::variables_reach)));
     zeroed_from_ = std::max(rts::untag(zeroed_from_), variables_.low);
+
     return;
   }
   throw Error("it has no GHC runtime");

@@ -26,7 +26,6 @@ class HaskellProcess {
   [[nodiscard]] const rts::RuntimeLayout& layout() const;
   // The static data among which the runtime's variables lie.
   [[nodiscard]] symbols::CodeRange variables() const { return variables_; }
-  [[nodiscard]] Word zeroed_variables_from() const { return zeroed_from_; }
 
   // Null until they have been found, which is tried again at each call.
   const rts::Generations* generations();

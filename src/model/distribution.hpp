@@ -42,7 +42,9 @@ class Distribution {
   [[nodiscard]] std::uint64_t percentile(std::uint64_t percent) const {
     std::map<std::uint64_t, std::uint64_t> counts(buckets_.begin(), buckets_.end());
     for (const std::uint64_t held : exact_) ++counts[held];
-    const std::uint64_t rank = (count_ * percent + 99) / 100;
+    std::uint64_t values = 0;
+    for (const auto& entry : counts) values += entry.second;
+    const std::uint64_t rank = (values * percent + 99) / 100;
     std::uint64_t seen = 0;
     for (const auto& [value, count] : counts) {
       seen += count;

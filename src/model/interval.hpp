@@ -28,6 +28,17 @@ struct Interval {
   bool operator==(const Interval&) const = default;
 };
 
+// Sorts them, and joins those that touch.
+inline void make_disjoint(std::vector<Interval>& spans) {
+  std::ranges::sort(spans, {}, &Interval::start_ns);
+  std::vector<Interval> joined;
+  for (const Interval& span : spans) {
+    if (joined.empty() || span.start_ns > joined.back().end_ns) joined.push_back(span);
+    joined.back().end_ns = std::max(joined.back().end_ns, span.end_ns);
+  }
+  spans = std::move(joined);
+}
+
 inline constexpr std::size_t sparkline_steps = 48;
 
 class Steps {
@@ -84,7 +95,7 @@ class Steps {
     return shape;
   }
 
-  // Or it goes there in a straight line.
+  // Like `held`, but a straight line joins the readings.
   [[nodiscard]] Shape joined() const {
     Shape shape = held();
     for (std::size_t from = 0, to = 1; to < shape.size(); ++to) {

@@ -17,6 +17,20 @@ struct Watcher {
 template <class See>
 Watcher(See) -> Watcher<See>;
 
+// Makes one handler of two, so that a hot loop decodes each event once.
+template <class First, class Second>
+struct Both {
+  template <class E>
+  requires Handles<First, E> || Handles<Second, E>
+  void on(const RawEvent& raw, const E& e) {
+    if constexpr (Handles<First, E>) first.on(raw, e);
+    if constexpr (Handles<Second, E>) second.on(raw, e);
+  }
+
+  First& first;
+  Second& second;
+};
+
 void note_malformed(Diagnostics& found, const RawEvent& event);
 
 template <class... Handlers>

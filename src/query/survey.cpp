@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "base/signal_name.hpp"
+#include "base/process_ending.hpp"
 #include "base/text.hpp"
 #include "evtool/events.hpp"
 

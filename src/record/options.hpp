@@ -21,6 +21,8 @@ struct Note {
   bool is_warning = false;
 };
 
+inline constexpr std::uint64_t highest_frequency = 50'000;
+
 struct RecordOptions {
   std::vector<std::string> command;
   std::optional<int> pid;  // Instead of a command.

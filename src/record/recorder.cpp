@@ -12,6 +12,7 @@
 #include "record/closing_notes.hpp"
 #include "record/control/control.hpp"
 #include "record/files/file_command.hpp"
+#include "record/job_control.hpp"
 #include "record/launch/agent_file.hpp"
 #include "record/launch/child.hpp"
 #include "record/launch/signals.hpp"
@@ -56,6 +57,7 @@ class Recorder {
     }
     raise_descriptor_limit();
     processes_.emplace(context_, root_, set_up_sampling(context_, root_));
+    job_control_.emplace(signals_, *processes_, log_, [this](const auto& work) { guarded(work); });
     open_control();
     context_.began_ns = now_ns();
     if (child_)
@@ -89,7 +91,7 @@ class Recorder {
     while (!gives_up && !file_command_.step()) {
       pollfd signalled{signals_.descriptor(), POLLIN, 0};
       poll(&signalled, 1, longest_wait_ms);
-      signals_.handle([&](int signal) { gives_up = gives_up || ends_a_process(signal); });
+      signals_.handle([&](int signal) { gives_up = gives_up || signals_.asks_to_end(signal); });
     }
     file_command_.give_up();
   }
@@ -109,8 +111,7 @@ class Recorder {
     published_ns_ = now;
     std::vector<ProcessFigures> figures;
     for (const RecordedProcess* process : processes_->running()) {
-      if (process->identity().runtime && process->is_wanted())
-        figures.push_back(process->figures());
+      if (process->identity().runtime) figures.push_back(process->figures());
     }
     publish(figures);
   }
@@ -155,7 +156,8 @@ class Recorder {
     if (waits.size() > 3 && (waits.back().revents & POLLHUP) != 0) polls_perf_ = false;
     wait_ms_ = waits[1].revents != 0 ? 1 : std::min(2 * wait_ms_, longest_wait_ms);
     if (waits[0].revents != 0) handle_signals();
-    if (waits[0].revents != 0 || is_away_ || processes_->is_root_traced()) follow_job_control();
+    // Once anything has been traced, no signal tells of a stop.
+    job_control_->follow(child_ && !has_reaped_ ? &*child_ : nullptr);
     guarded([&] {
       if (waits[1].revents != 0) {
         agents_->serve(
@@ -176,32 +178,10 @@ class Recorder {
 
   void handle_signals() {
     signals_.handle([&](int signal) {
-      asked_to_stop_ = asked_to_stop_ || ends_a_process(signal);
+      asked_to_stop_ = asked_to_stop_ || signals_.asks_to_end(signal);
       if (signal == SIGTERM && child_) guarded([&] { processes_->dump_all(terminated_reason); });
-      if (is_stop(signal) && !child_) stop_recorder(signal);
+      if (is_stop(signal) && !child_) job_control_->stop_recorder(signal);
     });
-  }
-
-  void stop_tracing() {
-    is_away_ = true;
-    guarded([&] { processes_->stop_tracing(); });
-  }
-
-  void stop_recorder(int signal) {
-    stop_tracing();
-    signals_.stop_recorder(signal);
-  }
-
-  void follow_job_control() {
-    const bool has_child = child_ && !has_reaped_;
-    if (has_child && processes_->is_root_stopped_under_tracer()) stop_tracing();
-    // A traced child's stops are the tracer's to see.
-    const auto signal =
-        has_child && !processes_->is_root_traced() ? child_->take_stop() : std::nullopt;
-    if (signal) return stop_recorder(*signal);
-    if (!is_away_ || (has_child && target::is_stopped(root_))) return;
-    is_away_ = false;
-    if (log_.file() != nullptr) guarded([&] { processes_->resume_tracing(); });
   }
 
   // Whatever goes wrong here, the program runs on.
@@ -310,12 +290,12 @@ class Recorder {
   // The next file takes what arrives while this one is named.
   void rotate() {
     log_.start_once(context_.began_ns);
-    const u64 seam_ns = rotated_ns_ = now_ns();
+    const u64 boundary_ns = rotated_ns_ = now_ns();
     // By this, `merge` can tell a file that is missing from a time in which nothing happened.
     if (LogFile* file = log_.file())
-      file->writer().write(file->start_ns(), {}, ExcerptEnd{log_.log_time(seam_ns)});
+      file->writer().write(file->start_ns(), {}, ExcerptEnd{log_.log_time(boundary_ns)});
     close_file(false);
-    log_.open_next(seam_ns);
+    log_.open_next(boundary_ns);
     state_sampling_once();
     update_sampling();
     processes_->announce_all();
@@ -404,6 +384,7 @@ class Recorder {
   std::optional<Child> child_;
   pid_t root_ = 0;
   std::optional<ProcessTree> processes_;
+  std::optional<JobControl> job_control_;
   std::optional<AgentServer> agents_;
   std::optional<AgentFile> agent_file_;
   std::optional<ControlServer> control_;
@@ -422,7 +403,6 @@ class Recorder {
   bool has_reaped_ = false;
   bool asked_to_stop_ = false;
   bool timed_out_ = false;
-  bool is_away_ = false;  // It has stopped tracing, as the job is stopped.
 };
 
 }  // namespace

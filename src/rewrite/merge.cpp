@@ -6,8 +6,8 @@
 #include "eventlog/renumberer.hpp"
 #include "evtool/error.hpp"
 #include "query/scan.hpp"
+#include "rewrite/duplicates.hpp"
 #include "rewrite/headers.hpp"
-#include "rewrite/seams.hpp"
 
 namespace evtool::rewrite {
 
@@ -109,7 +109,7 @@ class MergeWriter {
   u64 shifted(u64 time_ns) { return numbers_.map(Role::timestamp, time_ns, origin_); }
 
   void copy_pieces(const Run& run) {
-    SeamFilter seams(run);
+    DuplicateFilter duplicates(run);
     for (std::size_t i = 0; i < run.pieces.size(); ++i) {
       const Piece& piece = *run.pieces[i];
       const bool repeats_tables = i != 0 && piece.tables_hash == run.pieces[i - 1]->tables_hash;
@@ -117,9 +117,10 @@ class MergeWriter {
         origin_.table_base = next_table_base_;
         next_table_base_ += piece.highest_table_id;
       }
-      seams.begin_piece(i);
+      duplicates.begin_piece(i);
       query::Watcher copier{[&](const RawEvent& event) {
-        if (!(repeats_tables && defines_table_entry(event.kind)) && seams.keeps(event)) copy(event);
+        if (!(repeats_tables && defines_table_entry(event.kind)) && duplicates.keeps(event))
+          copy(event);
       }};
       query::scan(query::LogView(*piece.log), copier);
       piece.log->close();

@@ -4,10 +4,10 @@ rewrite_dep = declare_dependency(
     'evtool-rewrite',
     files(
       'cut.cpp',
+      'duplicates.cpp',
       'headers.cpp',
       'merge.cpp',
       'pieces.cpp',
-      'seams.cpp',
     ),
     dependencies: rewrite_needs,
   ),

@@ -9,6 +9,10 @@ namespace evtool::rts {
 
 inline constexpr std::string_view typechecker_pass = "Renamer/typechecker";
 
+constexpr bool starts_interpreter(std::string_view flag) {
+  return flag == "-e" || flag == "--interactive";
+}
+
 // The package that a compiler with these arguments builds. Empty if they do not tell.
 std::string_view package_among(const auto& arguments) {
   for (const std::string_view flag : {"-this-unit-id", "-package-name", "-odir", "-outputdir"}) {

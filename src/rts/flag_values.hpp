@@ -43,7 +43,7 @@ inline std::optional<std::uint64_t> flag_bytes(std::string_view flags, std::stri
 // The smallest allocation area that any GHC has by default.
 inline constexpr std::uint64_t least_default_area_bytes = 512 << 10;
 inline constexpr double default_idle_seconds = 0.3;
-inline constexpr double default_old_generation_factor = 2;
+
 // Above this share of -M, the oldest generation is compacted in place, which is much slower.
 inline constexpr double compacting_share = 0.3;
 inline constexpr int heap_exhausted_status = 251;

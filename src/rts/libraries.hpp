@@ -93,4 +93,6 @@ constexpr bool is_types_constructor(const ConstructorName& name, std::string_vie
          (name.module == "GHC.Types" || name.module == "GHC.Internal.Types");
 }
 
+constexpr bool is_haskell_library(std::string_view file) { return file.starts_with("libHS"); }
+
 }  // namespace evtool::rts

@@ -1,2 +1,2 @@
-# Headers only, which need no library and never allocate, so that the agent can use them too.
+# Headers only, which need no library. Those that the agent uses never allocate.
 rts_dep = declare_dependency(include_directories: includes)

@@ -11,6 +11,7 @@ symbols_dep = declare_dependency(
       'frame_names.cpp',
       'haskell/anchors.cpp',
       'haskell/haskell_name.cpp',
+      'haskell/llvm_symbols.cpp',
       'haskell/method_names.cpp',
       'haskell/own_code.cpp',
       'haskell/procedures.cpp',

@@ -43,6 +43,12 @@ File find_file(const BinaryInfo& binary, const std::vector<File>& given,
     if (stands_in_for(*file, binary)) return file;
   }
   if (!binary.path.starts_with('/')) return nullptr;
+  if (binary.build_id.empty()) {
+    warnings.push_back(binary.path +
+                       " had no build id to show that it is unchanged, so its names stay as they "
+                       "were; give --exe if it is");
+    return nullptr;
+  }
   std::string trouble;
   try {
     auto file = std::make_shared<const ElfFile>(binary.path);

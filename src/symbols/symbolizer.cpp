@@ -10,6 +10,7 @@
 #include "evtool/events.hpp"
 #include "symbols/elf/debug_files.hpp"
 #include "symbols/haskell/haskell_name.hpp"
+#include "symbols/haskell/llvm_symbols.hpp"
 #include "symbols/haskell/runtime_probe.hpp"
 #include "symbols/haskell/source_span.hpp"
 
@@ -83,7 +84,9 @@ bool is_named_after(std::string_view name, std::string_view parent) {
 
 std::vector<ElfSymbol> best_symbols(const ElfFile& binary, const ElfFile* debug_file) {
   auto symbols = debug_file != nullptr ? debug_file->code_symbols() : std::vector<ElfSymbol>();
-  return symbols.empty() ? binary.code_symbols() : symbols;
+  if (symbols.empty()) symbols = binary.code_symbols();
+  join_llvm_symbols(symbols);
+  return symbols;
 }
 
 DebugInfo read_dwarf(const ElfFile& file, Effort effort) {
@@ -143,8 +146,10 @@ std::uint64_t Symbolizer::call_site(std::uint64_t address) {
   if (!may_be_haskell_ || !procedures_.is_return_point(address)) return address;
   const DebugPlace place = dwarf_.find(address);
   if (!place.haskell || !place.has_lines) return address;
-  if (std::exchange(scanned_procedure_, place.procedure) != place.procedure)
+  if (scanned_procedure_ != place.procedure) {
+    scanned_procedure_ = place.procedure;
     call_sites_ = find_call_sites(*binary_, {place.procedure, place.procedure_end});
+  }
   const auto site = call_sites_.find(address);
   return site != call_sites_.end() && dwarf_.find(site->second).line != 0 ? site->second : address;
 }

@@ -187,3 +187,15 @@ def test_pprof_files_carry_time_period_and_labels():
     raw = run("go", "tool", "pprof", "-raw", "out.pb.gz", env={**os.environ, "TZ": "UTC"}).stdout
     assert f"Period: {report('profile', RECORDING)['period_ns']}\n" in raw and "env:[staging] program:[Split]" in raw
     assert f"Time: {report('info', RECORDING)['started'][:10]}" in raw
+
+
+def test_a_folder_of_logs_in_suggested_commands():
+    Path("day").mkdir()
+    for n in range(6):
+        Path(f"day/{n}.eventlog").write_bytes(RECORDING.read_bytes())
+    assert report("explain", "day/")["findings"][0]["command"].endswith(" day/")
+    chosen = report("explain", "day/0.eventlog", "--from", "10ms")["findings"][0]["command"]
+    assert chosen.endswith(" day/0.eventlog --from 10ms")
+    assert "evtool merge" in evtool("gc-report", "day", status=3).stderr
+    evtool("merge", "day", "-o", "all")
+    assert len(report("info", "all")["processes"]) == 6

@@ -88,6 +88,8 @@ def test_units_as_people_write_them(metric, text, value):
         ("gc.productivity=50", 2, "write 50%"),
         ("gc.gc_cpu_ns=1000s", 1, "MISSING"),
         ("heap.peak_bytes=1TiB", 1, "-hT"),
+        ("alloc.allocated_bytes=1TiB", 1, "--alloc"),
+        ("retainers.snapshot.live_bytes=1TiB", 1, "--heap"),
         ("threads.spans.chrun 0.total_ns=1000s", 1, "did you mean churn 0?"),
         ("timings.modules.*.total_ns=1000s", 1, "MISSING"),
     ],
@@ -322,3 +324,41 @@ def test_lost_samples_in_any_run_fail_the_gate():
     evtool("check", runs[0], "--max", "profile.cpu_ns=1s")
     evtool("check", *runs, "--max", "profile.cpu_ns=1s", status=3)
     evtool("check", *runs, "--max", "profile.cpu_ns=1s", "--allow-partial")
+
+
+def modules(name, megabytes):
+    """The timings of a build in which each module allocates so much."""
+    lines = (f"Simplifier [{module}]: alloc={size * 10**6} time=1.0\n" for module, size in megabytes.items())
+    Path(name).write_text("".join(lines))
+    return name
+
+
+@pytest.mark.parametrize("allowed", ["10%", "1MB"])
+def test_a_star_and_the_rows_that_a_baseline_left_out(allowed):
+    sizes = {f"M{n}": 1000 - n for n in range(300)}
+    evtool("check", modules("old", sizes), "--save-baseline", "baseline")
+    limit = f"--max-increase=timings.modules.*.alloc_bytes={allowed}"
+    evtool("diff", "baseline", "old", limit)
+    [row] = report("diff", "baseline", modules("new", sizes | {"M250": 75000}), limit, status=1)["limits"]
+    assert row["name"] == "timings.modules.M250.alloc_bytes"
+
+
+def test_a_row_that_has_gone_breaks_a_limit_on_decrease():
+    runs = modules("old", {"A": 5, "B": 5}), modules("new", {"A": 5})
+    evtool("diff", *runs, "--max-increase", "timings.modules.*.alloc_bytes=0")
+    [row] = report("diff", *runs, "--max-decrease", "timings.modules.*.alloc_bytes=0", status=1)["limits"]
+    assert row["name"] == "timings.modules.B.alloc_bytes"
+
+
+@pytest.mark.stored
+def test_the_total_of_allocation_has_no_sampling_noise():
+    def allocating(name, count):
+        return recording(name, process(1, 10, "prog", *[sample(1, "Main.parse", "alloc", 4096)] * count))
+
+    runs = allocating("old", 100), allocating("new", 105)
+    evtool("diff", *runs, "--max-increase", "profile.allocated_bytes=2%", status=1)
+    evtool("diff", *runs, "--max-increase", "profile.functions.Main.parse.self_bytes=2%")
+
+
+def test_the_report_does_not_replace_the_baseline():
+    evtool("check", GC_LOG, "--list", "--save-baseline", "saved", "-o", "./saved", status=2)

@@ -67,10 +67,13 @@ def test_every_form_of_statistics_from_a_real_run():
 @pytest.mark.parametrize("prefix", ["", "> ", "2026-01-05T10:00:01.5Z ", "app  | "])
 def test_statistics_pasted_among_other_text(prefix):
     pasted = "".join(prefix + line for line in SUMMARY.read_text().splitlines(True))
-    text = "Why are so many bytes allocated in the heap?\n" + "output\n" * 20000 + f"```\n{pasted}```\nThanks\n"
+    text = "Why are so many bytes allocated in the heap?\n" + "job finished in 35 milliseconds\n" * 20000
+    text += f"```\n{pasted}```\nThanks\n"
+    evtool("check", "-", "--save-baseline", "baseline", input=text)
     assert report("gc-report", "-", input=text) == report("gc-report", SUMMARY)
     twice = report("gc-report", "-", input=text + LISTED.read_text())
     assert twice["collections"] == 175 and "statistics of 2 runs" in " ".join(twice["notes"])
+    assert "statistics of 2 runs" in evtool("check", "-", "--max", "gc.collections=175", input=text + text).stdout
 
 
 @pytest.mark.statistical
@@ -254,3 +257,26 @@ def test_gates_judge_text():
 def test_the_page_of_a_file(path):
     evtool("report", path, "-o", "page.html")
     assert report(READERS[path], path)["verdict"] in viewer("page", "look", "page.html")["text"]
+
+
+@pytest.mark.stored
+def test_the_end_of_a_list_of_collections_is_partial():
+    tail = "".join(LISTED.read_text().splitlines(True)[-60:])
+    found = report("gc-report", "-", input=tail)
+    assert not found["complete"] and found["p99_pause_ns"] > 0
+    evtool("check", "-", "--max", "gc.p99_pause_ns=1s", input=tail, status=3)
+
+
+@pytest.mark.parametrize("rows, complete", [(5000, True), (2500, False)])
+def test_a_long_rounded_profile_that_is_cut_short(rows, complete):
+    head = OLD_PROFILE.split("  $wfib")[0]
+    small = "".join(f"   f{n} Main 1 1 0.0 0.0 0.0 0.0\n" for n in range(rows))
+    rest = "  last Main 1 1 30.0 40.0 30.0 40.0\n" if complete else ""
+    text = head + "  first Main 1 1 0.0 0.0 45.0 50.0\n" + small + rest
+    assert report("profile", "-", input=text)["complete"] == complete
+
+
+def test_a_new_cost_centre_breaks_no_limit_in_percent():
+    Path("old.prof").write_text(OLD_PROFILE)
+    Path("new.prof").write_text(OLD_PROFILE.replace("$wfib", "other"))
+    evtool("diff", "old.prof", "new.prof", "--max-increase", "alloc.functions.*.self_bytes=10%")

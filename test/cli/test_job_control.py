@@ -107,3 +107,11 @@ def test_a_handled_signal_arrives_once(send, number):
 
 def test_a_signal_to_the_parent_does_not_come_back():
     assert record("sh", "-c", "kill -USR1 $PPID; sleep 0.2; echo alive").stdout == "alive\n"
+
+
+def test_a_stop_is_seen_after_a_child_was_traced():
+    static = steps("-optl-static", "-optl-pthread")
+    with running(EVTOOL, "record", "-o", LOG, "sh", "-c", '"$0" "spin 50"; kill -STOP $$', static) as recorder:
+        wait_until(lambda: is_stopped(recorder.pid))
+        recorder.send_signal(signal.SIGCONT)
+        assert recorder.wait(60) == 0

@@ -1,11 +1,12 @@
 """What must stay flat however long a recording rotates, and recordings that share a name."""
 import re
+import signal
 from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
 
-from support import EVTOOL, messages, named, record, report, run, running, steps
+from support import EVTOOL, messages, named, record, report, run, running, steps, wait_until
 
 LOG = "out.eventlog"
 
@@ -51,3 +52,12 @@ def test_three_recordings_at_once_to_one_name_are_all_kept():
         told = [recorder.communicate(timeout=60)[1] for recorder in recorders]
     assert sorted(len(messages(file)) for file in Path().glob("*.eventlog")) == [1, 2, 3]
     assert sum("so this recording is" in text for text in told) == 2
+
+
+def test_under_nohup_a_hangup_does_not_end_the_recording():
+    with running(steps(), "sleep 60000") as program:
+        with running("nohup", EVTOOL, "record", "-o", "log", "-p", program.pid, "--duration", "1500ms") as recorder:
+            wait_until(lambda: list(Path().glob("log*.partial")))
+            recorder.send_signal(signal.SIGHUP)
+            assert recorder.wait() == 0
+    assert report("dump", "log")["reason"] == "end of --duration"

@@ -148,7 +148,8 @@ def test_lost_collections_make_the_log_partial_and_are_told_even_when_quiet():
         print(file=recorder.stdin)
         assert [recorder.stdout.readline() for _ in range(2)] == ["got \n", "done\n"]
         recorder.send_signal(signal.SIGCONT)
-        assert re.search(r"partial.* lost [\d,]+ collections", recorder.communicate("\n", 60)[1])
+        said = recorder.communicate("\n", 60)[1]
+        assert re.search(r"partial.* lost ([\d,]+ samples? and )?[\d,]+ collections", said)
     info = report("info", LOG, "--strict", status=3)
     assert not info["complete"] and info["collections_lost"] + info["by_type"]["gc_details"] >= 20000
 

@@ -382,3 +382,15 @@ def test_compressed_debug_sections_are_read_or_the_reason_is_given(method):
     said = record("./packed", flags=["-q"]).stderr
     has_lines = any(f["line"] for f in profile()[0]["functions"] if f["module"] == "Main")
     assert has_lines != ("--decompress-debug-sections" in said) and (has_lines or method == "zstd")
+
+
+@pytest.mark.statistical
+@pytest.mark.old_ghc
+@pytest.mark.parametrize("mode, caller", [("plain", None), ("unsafe", "Main.viaUnsafe"), ("safe", "Main.viaSafe")])
+def test_code_from_llvm(mode, caller):
+    record(known("-fllvm"), mode, ENOUGH, flags=["-F", "4999"])
+    result, functions = profile("--no-gc")
+    # LLVM inlines a function's body into its wrapper, so nothing shows that `heavy1` is `heavy`.
+    assert_split({name.removesuffix("1"): row for name, row in functions.items()})
+    assert not any("_info" in name for name in functions)
+    assert caller is None or functions[caller]["total"] > 0.8 * result["samples"]

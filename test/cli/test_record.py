@@ -247,3 +247,8 @@ def test_merging_recordings_keeps_their_names():
     evtool("merge", "two", "one", "-o", "both")
     for source, name in [("one", "Split"), ("two", "GcLoad")]:
         assert report("profile", "both", "--process", name)["functions"] == report("profile", source)["functions"]
+
+
+@pytest.mark.parametrize("flags", [["-qo", "foo"], ["-qofoo"], ["-qF", "99", "-ofoo"]], ids=" ".join)
+def test_short_options_may_be_joined(flags):
+    assert evtool("record", *flags, "echo", "-n", "word").stdout == "word" and Path("foo").exists()

@@ -10,6 +10,7 @@ from support import (
     EVTOOL,
     FORMATS,
     GHC_VERSION,
+    PROGRAMS,
     RECORDING,
     events,
     evtool,
@@ -19,6 +20,7 @@ from support import (
     report,
     run,
     running,
+    steps,
 )
 
 LOG = "out.eventlog"
@@ -218,3 +220,17 @@ def test_the_work_on_snapshots_does_not_lengthen_the_run():
     record(planted("Hold"), 2_000_000, "exit", flags=["--heap"])
     [ending] = events(LOG, "--type", "process_exit")
     assert events(LOG, "--type", "recording_cost")[-1]["time_ns"] == ending["time_ns"]
+
+
+def test_a_child_that_ends_keeps_its_snapshot_and_stalls_no_other():
+    script = '"$0" 3000000 exit; "$1" "spin 300"'
+    record("sh", "-c", script, haskell("Hold", "-threaded"), steps(), flags=["--heap"])
+    assert report("heap", "--retainers", LOG, "--process", "Hold")["snapshot"]["objects"] > 3e6
+    assert report("profile", LOG, "--process", "Steps")["complete"]
+
+
+def test_allocation_waits_and_heap_of_an_interpreted_program():
+    assert record("runghc", PROGRAMS / "Script.hs", flags=["--all"]).stdout == "1000001\n514229\n"
+    allocated = report("gc-report", LOG)["allocated_bytes"]
+    assert report("profile", "--alloc", LOG)["allocated_bytes"] == pytest.approx(allocated, rel=0.01)
+    assert report("profile", "--wall", LOG)["samples"] > 10 and retainers()["snapshot"]["objects"] > 10000

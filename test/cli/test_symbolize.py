@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from support import PROGRAMS, events, evtool, haskell, known, native, record, report, run
+from support import LOGS, PROGRAMS, events, evtool, haskell, known, native, record, report, run
 
 
 def symbols(binary):
@@ -112,3 +112,20 @@ def test_source_edited_after_the_build_is_not_believed():
     Path("Split.hs").write_text("impostor = 1\n" * 20)
     record("./Split")
     assert hottest("out.eventlog")["name"] == "Main.leaf"
+
+
+def test_a_binary_without_a_build_id_is_not_taken_on_trust():
+    shutil.copy(haskell("Split", "-g", "-optl-Wl,--build-id=none"), "split")
+    record("./split")
+    shutil.copy(known("-g", "-optl-Wl,--build-id=none"), "split")
+    assert "no build id" in evtool("symbolize", "out.eventlog", "-o", "same").stderr
+    assert hottest("same") == hottest("out.eventlog")
+
+
+def test_neither_the_program_nor_the_addresses_are_replaced():
+    shutil.copy(haskell("Split", "-g"), "split")
+    Path("addresses").write_text("0x1000\n")
+    with open("addresses") as addresses:
+        evtool("symbolize", "--exe", "split", "-o", "addresses", stdin=addresses, status=2)
+    evtool("heap", LOGS / "heap-hi-ipe-ghc9.6.6.eventlog", "--exe", "split", "-o", "split", status=2)
+    assert Path("addresses").read_text() == "0x1000\n" and Path("split").read_bytes().startswith(b"\x7fELF")

@@ -48,7 +48,7 @@ main = do
       seen <- newMVar (0 :: Int)
       forM_ [sigINT, sigTERM, sigURG] $ \signal -> installHandler signal (Catch (modifyMVar_ seen (pure . succ))) Nothing
       putStrLn "ready"
-      burn 2000000
+      burn 6000000
       void getLine
       threadDelay 200000
       readMVar seen >>= print

@@ -119,6 +119,8 @@ Just p = Nothing
   }
   CHECK(index.extent_at(6) == std::pair(5U, 8U));
   CHECK(std::string(symbols::SourceIndex("prose here\n\n> g = 1\n", true).function_at(3)) == "g");
+  for (const char* splice : {"deriveJSON options{omit = True} ''T", "concat <$> mapM make names"})
+    CHECK(symbols::SourceIndex(splice, false).function_at(1).empty());
 }
 
 TEST_CASE("source spans") {

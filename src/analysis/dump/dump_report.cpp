@@ -153,8 +153,8 @@ class DumpTables {
     std::vector<std::string> names;
     const auto add = [&](const std::string& name, std::string_view file, u32 line) {
       if (!all_frames_ && !names.empty() && names.back() == name) return;
-      table.rows.push_back({name, known_if(line != 0, fmt::format("{}:{}", base_name(file), line)),
-                            text_or_null(file), known_if(line != 0, line)});
+      table.rows.push_back({name, text_or_null(short_place(file, line)), text_or_null(file),
+                            known_if(line != 0, line)});
       names.push_back(name);
     };
     for (const u32 id : dump_.frames.frames_of(thread.stack)) {

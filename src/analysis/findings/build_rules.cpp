@@ -185,8 +185,7 @@ void find_slow_compilation(Evidence& evidence, Findings& findings) {
   if (timings == nullptr) return;
   // The compiler's own data is not the user's to mend.
   std::erase_if(findings, [](const Finding& finding) {
-    return finding.command != "gc-report" || finding.rule == "growth" ||
-           finding.rule == "long_pauses";
+    return finding.is_tuning ? finding.rule == "long_pauses" : finding.rule != "heap_limit";
   });
   BuildFacts facts{*timings};
   for (const auto rule : {slow_splice, core_growth, slow_module})

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <filesystem>
 #include <ranges>
 
 #include "analysis/findings/rules.hpp"
@@ -15,9 +16,30 @@ using namespace model;
 
 namespace {
 
-constexpr std::size_t most_named_logs = 3;
+// As a shell takes it.
+std::string word_for_log(const std::string& name) {
+  if (name == "stdin" && !std::filesystem::exists(name)) return "-";
+  return shell_word(name.starts_with('-') ? "./" + name : name);
+}
 
-Table finding_table(const Findings& findings) {
+std::string selection_words(const query::Selection& chosen) {
+  std::string words;
+  for (const auto& [option, value] :
+       {std::pair{"--process", chosen.process}, {"--from", chosen.from}, {"--to", chosen.to}}) {
+    if (!value.empty()) words += fmt::format(" {} {}", option, shell_word(value));
+  }
+  return words;
+}
+
+std::string words_for_logs(const std::vector<std::string>& names) {
+  constexpr std::size_t most_named = 5;
+  if (names.size() > most_named) return "LOG...";
+  std::vector<std::string> words(names.size());
+  std::ranges::transform(names, words.begin(), word_for_log);
+  return join(words, " ");
+}
+
+Table finding_table(const Findings& findings, const std::string& selection) {
   Table table{"findings",
               "Findings",
               {{"rule", "", Unit::none, data_only},
@@ -36,9 +58,9 @@ Table finding_table(const Findings& findings) {
     const OwnCost place = finding.place.value_or(OwnCost{});
     table.rows.push_back(
         {finding.rule, finding.evidence, finding.action, text_or_null(finding.flag),
-         fmt::format("evtool {} {}", finding.command, finding.logs), text_or_null(place.name),
-         text_or_null(place.file), known_if(place.line != 0, place.line), finding.is_fault,
-         finding.summary});
+         fmt::format("evtool {} {}{}", finding.command, finding.logs, selection),
+         text_or_null(place.name), text_or_null(place.file), known_if(place.line != 0, place.line),
+         finding.is_fault, finding.summary});
   }
   return table;
 }
@@ -75,9 +97,8 @@ Table own_function_table(const LoadedProfile* cpu) {
   for (const OwnCost& cost : own_costs(own_profile(cpu->profile))) {
     if (table.rows.size() == most || cost.weight.share_of(whole) < 0.01 || cost.weight.count < 5)
       break;
-    table.rows.push_back(
-        {cost.weight.share_of(whole), cost.weight.amount, cost.name,
-         known_if(cost.line != 0, fmt::format("{}:{}", base_name(cost.file), cost.line))});
+    table.rows.push_back({cost.weight.share_of(whole), cost.weight.amount, cost.name,
+                          text_or_null(short_place(cost.file, cost.line))});
   }
   return table;
 }
@@ -112,7 +133,7 @@ struct Explanation::Sum {
   std::optional<LoadedProfile> cpu;
   std::map<std::string, std::pair<Finding, u64>> worst;  // By rule, with the number of logs.
   Findings first;                                        // All of the first log's.
-  std::vector<std::string> first_names;
+  std::string selection;
   std::vector<std::string> questions;
   std::vector<std::string> warnings;
   bool has_text = false;
@@ -131,20 +152,19 @@ void Explanation::add(Evidence& evidence) {
   const TimeSplit split(evidence);
   find_costly_code(evidence, split, findings);
   find_slow_compilation(evidence, findings);
-  const std::string name = shell_word(log.name().starts_with('-') ? "./" + log.name() : log.name());
-  for (Finding& finding : findings) finding.logs = name;
+  for (Finding& finding : findings) finding.logs = word_for_log(log.name());
 
   if (sum_) {
     sum_->split.add(split);
   } else {
-    sum_ = std::make_shared<Sum>(Sum{split, {}, {}, findings, {}, {}, {}});
+    sum_ = std::make_shared<Sum>(
+        Sum{split, {}, {}, findings, selection_words(log.selection()), {}, {}});
     add_open_questions(sum_->questions, evidence, findings);
   }
   for (const Finding& finding : findings) {
     auto& [worst, count] = sum_->worst[finding.rule];
     if (count++ == 0 || finding.cost > worst.cost) worst = finding;
   }
-  if (sum_->first_names.size() < most_named_logs) sum_->first_names.push_back(name);
   sum_->has_text = sum_->has_text || log.imported();
   if (const TimingTotals* timings = evidence.timings();
       timings != nullptr && timings->unread_lines != 0) {
@@ -156,7 +176,7 @@ void Explanation::add(Evidence& evidence) {
   add_profile(sum_->cpu, std::move(cpu));
 }
 
-Report Explanation::report() const {
+Report Explanation::report(const std::vector<std::string>& given) const {
   const TimeSplit& split = sum_->split;
   const LoadedProfile& cpu = sum_->cpu.value();
   const u64 logs = cpu.scanned.logs;
@@ -173,7 +193,7 @@ Report Explanation::report() const {
   const bool mostly_waits =
       is_mostly_waiting(split.elapsed_ns - split.waiting_ns.value_or(0), split.elapsed_ns);
   if (auto hot = logs > 1 && !mostly_waits ? hot_function(&cpu, split) : std::nullopt) {
-    hot->logs = join(sum_->first_names, " ");
+    hot->logs = words_for_logs(given);
     add_finding(findings, std::move(hot));
   }
 
@@ -192,7 +212,7 @@ Report Explanation::report() const {
                     {"waiting_ns", "", Unit::ns, split.waiting_ns,
                      "the log has neither samples nor scheduler events"}};
   report.tables = {split_table(split), own_function_table(mostly_waits ? nullptr : &cpu),
-                   finding_table(findings)};
+                   finding_table(findings, sum_->selection)};
   report.csv_table = "findings";
   if (is_timed && split.elapsed_ns == 0 && cpu.scanned.window != Interval{}) {
     report.tables[0].rows.clear();

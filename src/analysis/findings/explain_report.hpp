@@ -21,8 +21,8 @@ class Explanation {
 
   void add(query::Log& log);
   void add(Evidence& evidence);
-  // At least one log must have been added.
-  [[nodiscard]] model::Report report() const;
+  // At least one log must have been added. Of several, `given` has the files and folders as named.
+  [[nodiscard]] model::Report report(const std::vector<std::string>& given = {}) const;
 
  private:
   struct Sum;

@@ -21,6 +21,7 @@ struct Finding {
   std::optional<OwnCost> place = {};
   std::uint64_t memory_cost_bytes = 0;  // An estimate of the most that the flag adds.
   std::string logs = {};                // For the command, as a shell takes them.
+  bool is_tuning = false;  // Its flag makes the collector faster, and the program need not change.
 };
 
 using Findings = std::vector<Finding>;

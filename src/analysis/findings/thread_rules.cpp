@@ -23,7 +23,7 @@ std::optional<Finding> deadlock(const LoggedDump& dump) {
   const std::string verdict = describe_deadlock(cycles[0]);
   return Finding{.rule = "deadlock",
                  .summary = verdict,
-                 .evidence = fmt::format("{} So the thread dump after {} shows.", verdict,
+                 .evidence = fmt::format("{} This is from the thread dump after {}.", verdict,
                                          human_time(dump.time_ns)),
                  .action =
                      "Take locks in the same order everywhere, or do it in one STM transaction. A "

@@ -139,6 +139,7 @@ void find_gc_tuning(Evidence& evidence, Findings& findings) {
     const u64 needed_bytes = gc.max_heap_bytes.value_or(0) + 2 * finding->memory_cost_bytes;
     if (run->heap_limit_bytes() != 0 && needed_bytes > run->heap_limit_bytes()) continue;
     finding->command = "gc-report";
+    finding->is_tuning = true;
     add_finding(findings, std::move(finding));
   }
 }

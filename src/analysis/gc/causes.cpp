@@ -60,10 +60,8 @@ struct Triggers {
   }
 
   static void add(CollectionCauses::Group& group, Interval pause) {
-    constexpr std::size_t most_pauses = 1000;
     ++group.count;
     group.pause_ns += pause.length();
-    if (group.first_pauses.size() < most_pauses) group.first_pauses.push_back(pause);
   }
 
   Interval window;
@@ -72,6 +70,15 @@ struct Triggers {
   CollectionCauses& causes;
   query::PerCap<Cap> caps = {};
 };
+
+// For a log that does not give it. Minor collections show an area that is below the default.
+u64 least_likely_area(GcCollector& run) {
+  std::optional<u64> most_bytes;
+  run.for_each([&](const Collection& gc) {
+    if (!gc.live_bytes) most_bytes = std::max(most_bytes, gc.allocated_bytes);
+  });
+  return std::min<u64>(most_bytes.value_or(~u64{0}), rts::least_default_area_bytes);
+}
 
 }  // namespace
 
@@ -88,8 +95,7 @@ CollectionCauses::CollectionCauses(const query::LogView& view, GcCollector& run)
   }
   // A heap census also brings a collection forward.
   if (run.censuses != 0) return;
-  const u64 area_bytes =
-      run.settings ? run.settings->alloc_area_bytes : rts::least_default_area_bytes;
+  const u64 area_bytes = run.settings ? run.settings->alloc_area_bytes : least_likely_area(run);
   u64 previous_end_ns = 0;
   run.for_each([&](const Collection& gc) {
     const u64 gap_ns =

@@ -9,7 +9,6 @@ struct CollectionCauses {
   struct Group {
     u64 count = 0;
     u64 pause_ns = 0;
-    std::vector<model::Interval> first_pauses;
   };
 
   CollectionCauses() = default;

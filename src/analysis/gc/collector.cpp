@@ -2,19 +2,11 @@
 
 #include "query/scan.hpp"
 #include "rts/flag_values.hpp"
+#include "rts/statistics.hpp"
 
 namespace evtool::analysis {
 
 using namespace model;
-
-namespace {
-
-// The non-moving collector's slop can underflow.
-std::optional<u64> plausible(u64 bytes) {
-  return bytes < (u64{1} << 62) ? std::optional(bytes) : std::nullopt;
-}
-
-}  // namespace
 
 GcCollector::GcCollector(const query::LogView& view) : window_(view.window) {
   scanned = query::scan(view, *this, process);
@@ -71,7 +63,7 @@ void GcCollector::on(const RawEvent& raw, const GcDetails& e) {
                 .copied_bytes = e.copied_bytes,
                 .balanced_bytes = e.par_balanced_copied_bytes,
                 .live_bytes = e.live_bytes,
-                .slop_bytes = plausible(e.slop_bytes),
+                .slop_bytes = rts::plausible_slop(e.slop_bytes),
                 .heap_bytes = e.mem_in_use_bytes,
                 .fragmentation_bytes = e.block_fragmentation_bytes,
                 .large_bytes = e.large_objects_bytes,
@@ -123,8 +115,8 @@ void GcCollector::on(const RawEvent& raw, const GcStatsGhc& e) {
   gc.threads = e.threads;
   gc.copied_bytes = e.copied_bytes;
   gc.balanced_bytes = e.par_balanced_copied_bytes;
-  gc.slop_bytes = plausible(e.slop_bytes);
-  gc.fragmentation_bytes = plausible(e.fragmentation_bytes);
+  gc.slop_bytes = rts::plausible_slop(e.slop_bytes);
+  gc.fragmentation_bytes = rts::plausible_slop(e.fragmentation_bytes);
 }
 
 void GcCollector::on(const RawEvent& raw, const HeapAllocated& e) {

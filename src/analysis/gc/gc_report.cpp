@@ -261,9 +261,8 @@ std::string verdict(const GcCollector& run, const GcSummary& gc, const Findings&
         "{}{}{}.", fact,
         gc.gc_share() < notable_gc_share ? "GC is not your problem: it took " : "GC took ", cost);
   const Finding& first = advice[0];
-  const bool is_tuning = first.command == "gc-report" && first.rule != "heap_limit";
-  return is_tuning ? fmt::format("{}GC took {}. Try +RTS {}.", fact, cost, first.flag)
-                   : fmt::format("{} GC took {}.", first.summary, cost);
+  return first.is_tuning ? fmt::format("{}GC took {}. Try +RTS {}.", fact, cost, first.flag)
+                         : fmt::format("{} GC took {}.", first.summary, cost);
 }
 
 void add_notes(Report& report, const GcCollector& run, const GcSummary& gc) {

@@ -57,7 +57,10 @@ GcSummary::GcSummary(GcCollector& collector, Interval covered, std::size_t steps
     add(gc, collector.markers);
     stops.push({gc.pause, gc.sync_ns.value_or(0)});
   });
-  collector.for_each_sync([&](Interval pause) { stops.push({pause}); });
+  collector.for_each_sync([&](Interval pause) {
+    stops.push({pause});
+    max_stop_ns = std::max(max_stop_ns, pause.length());
+  });
   for (u64 window_ns = 1'000'000; window_ns <= 1'000'000'000; window_ns *= 10)
     utilisation.emplace_back(window_ns);
   u64 stopped_until_ns = 0;

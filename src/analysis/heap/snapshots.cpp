@@ -78,9 +78,7 @@ std::string name_for_people(const NamedKind& kind) {
   return "closure of " + kind.function;
 }
 
-std::string NamedKind::place() const {
-  return line != 0 ? fmt::format("{}:{}", base_name(file), line) : "";
-}
+std::string NamedKind::place() const { return short_place(file, line); }
 
 std::string NamedKind::described() const {
   return line != 0 ? fmt::format("{} ({})", name, place()) : name;

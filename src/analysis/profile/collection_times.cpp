@@ -22,12 +22,8 @@ struct CollectionSpans {
 CollectionTimes::CollectionTimes(const query::LogView& view) {
   CollectionSpans found;
   query::scan(view, found);
-  std::sort(found.spans.begin(), found.spans.end(),
-            [](model::Interval a, model::Interval b) { return a.start_ns < b.start_ns; });
-  for (const model::Interval span : found.spans) {
-    if (spans_.empty() || !spans_.back().touches(span)) spans_.push_back(span);
-    spans_.back().end_ns = std::max(spans_.back().end_ns, span.end_ns);
-  }
+  spans_ = std::move(found.spans);
+  model::make_disjoint(spans_);
 }
 
 bool CollectionTimes::contains(u64 time_ns) const {

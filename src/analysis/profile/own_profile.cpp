@@ -57,7 +57,7 @@ Profile own_profile(const Profile& profile) {
 }
 
 std::string OwnCost::described() const {
-  return line != 0 ? fmt::format("{} ({}:{})", name, base_name(file), line) : name;
+  return line != 0 ? fmt::format("{} ({})", name, short_place(file, line)) : name;
 }
 
 std::vector<OwnCost> own_costs(const Profile& own, const std::function<bool(Profile::Id)>& counts) {

@@ -1,9 +1,11 @@
 #include "analysis/profile/read_profile.hpp"
 
 #include <fmt/format.h>
-#include "analysis/profile/other_samples.hpp"
+#include "analysis/profile/cost_centre_samples.hpp"
 #include "analysis/profile/own_profile.hpp"
 #include "analysis/profile/recorded_samples.hpp"
+#include "analysis/profile/stack_profiler_samples.hpp"
+#include "analysis/profile/wortmann_samples.hpp"
 #include "base/errors.hpp"
 #include "query/scan.hpp"
 #include "query/survey.hpp"

@@ -16,16 +16,6 @@ namespace {
 
 constexpr u32 any_thread = 0;
 
-void make_disjoint(std::vector<Interval>& spans) {
-  std::ranges::sort(spans, {}, &Interval::start_ns);
-  std::vector<Interval> joined;
-  for (const Interval& span : spans) {
-    if (joined.empty() || span.start_ns > joined.back().end_ns) joined.push_back(span);
-    joined.back().end_ns = std::max(joined.back().end_ns, span.end_ns);
-  }
-  spans = std::move(joined);
-}
-
 const Interval* span_at(const ThreadSpans& spans, u32 thread, u64 time_ns) {
   const auto own = spans.find(thread);
   if (own == spans.end()) return nullptr;

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "analysis/profile/views.hpp"
+#include "model/flame.hpp"
 
 namespace evtool::analysis {
 
@@ -45,8 +46,8 @@ Table tree_table(const Profile& profile, double least_share, bool inverted) {
     const auto [node, depth, folded] = work.back();
     work.pop_back();
     if (depth != 0) {
-      const std::string name =
-          folded.count != 0 ? "(smaller calls)" : tree.functions[tree.function_of(node)].name;
+      const std::string name = folded.count != 0 ? std::string(smaller_calls)
+                                                 : tree.functions[tree.function_of(node)].name;
       const Weight total = folded.count != 0 ? folded : totals[node];
       const Weight self = folded.count != 0 ? folded : tree.nodes[node].self;
       Row& row = table.rows.emplace_back(

@@ -49,7 +49,7 @@ Cell name_cell(std::string_view name, bool holds_address) {
 }
 
 Cell place(std::string_view file, std::uint32_t line) {
-  return known_if(line != 0, fmt::format("{}:{}", base_name(file), line));
+  return text_or_null(short_place(file, line));
 }
 
 std::map<uint64_t, Weights> weigh_functions(const Profile& profile) {

@@ -53,9 +53,7 @@ Table table_of_waits(Table table, const Profile& profile, bool by_function) {
         table.rows.emplace_back(Row{weight.share_of(whole), weight.amount, weight.count, state});
     if (by_function)
       row.insert(row.end(),
-                 {function->name,
-                  known_if(function->line != 0,
-                           fmt::format("{}:{}", base_name(function->file), function->line))});
+                 {function->name, text_or_null(short_place(function->file, function->line))});
   }
   return table;
 }
@@ -118,7 +116,7 @@ std::vector<std::pair<std::string, OwnCost>> own_waits(const Profile& profile) {
   });
   std::vector<std::pair<std::string, OwnCost>> waits;
   waits.reserve(all.size());
-  for (auto& [is_early, state, cost] : all)
+  for (auto& [sorts_first, state, cost] : all)
     waits.emplace_back(thread_state_name(state).label, std::move(cost));
   return waits;
 }

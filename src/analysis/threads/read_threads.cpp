@@ -10,17 +10,7 @@ namespace evtool::analysis {
 
 namespace {
 
-// One handler, so that the hot loop makes one table look-up for each event.
-struct ThreadHandlers {
-  template <class E>
-  requires Handles<Scheduler, E> || std::is_same_v<E, UserMsg>
-  void on(const RawEvent& raw, const E& e) {
-    if constexpr (Handles<Scheduler, E>) scheduler.on(raw, e);
-    if constexpr (Handles<query::Marks, E>) marks.on(raw, e);
-  }
-  Scheduler& scheduler;
-  query::Marks& marks;
-};
+using ThreadHandlers = query::Both<Scheduler, query::Marks>;
 
 // Left to itself in a large unit, the compiler makes a call for each field that it decodes.
 [[gnu::flatten]] query::ScanResult follow_threads(query::SortedScan& sorted,
@@ -50,8 +40,8 @@ LoggedThreads::LoggedThreads(const query::LogView& view, std::size_t steps)
 }
 
 std::string LoggedThreads::name_of(u32 thread) const {
-  const auto found = scheduler->threads.find(thread);
-  const u32 label = found != scheduler->threads.end() ? found->second.label : 0;
+  const Scheduler::Thread* found = scheduler->threads.find(thread);
+  const u32 label = found != nullptr ? found->label : 0;
   return label == 0 ? fmt::format("thread {}", thread)
                     : fmt::format("thread {} ({})", thread,
                                   shorten(printable(scheduler->labels[label]), 40));

@@ -36,12 +36,6 @@ Blocking ThreadTimes::blocked_on(std::size_t status) const {
   return {};
 }
 
-[[gnu::noinline]] Scheduler::Thread& Scheduler::find_thread(u32 id) {
-  Thread& found = threads[id];
-  found.id = id;
-  return found;
-}
-
 // Times are clamped to the extent first, so a state outside it lasts no time.
 [[gnu::always_inline]] inline void Scheduler::enter(Thread& thread, query::ThreadState state,
                                                     u64 time_ns) {
@@ -124,20 +118,19 @@ void Scheduler::on(const RawEvent& raw, const StopThread& e) {
 [[gnu::noinline]] void Scheduler::fold_oldest_finished() {
   const u32 id = finished_.front();
   finished_.pop_front();
-  const auto found = threads.find(id);
+  const Thread* found = threads.find(id);
   // A faulty log may finish a thread twice, or run it again.
-  if (found == threads.end() || found->second.state != query::ThreadState::finished) return;
-  threads_folded += found->second.times.threads;
+  if (found == nullptr || found->state != query::ThreadState::finished) return;
+  threads_folded += found->times.threads;
   // Labels such as ids of requests would make a group of each thread.
   constexpr u64 notable_ns = 10'000'000;
-  if (groups.size() < most_threads || found->second.times.running_ns >= notable_ns ||
-      groups.contains(group_of(found->second))) {
-    add_to_group(found->second);
+  if (groups.size() < most_threads || found->times.running_ns >= notable_ns ||
+      groups.contains(group_of(*found))) {
+    add_to_group(*found);
   } else {
-    groups["(other labels)"].add(found->second.times);
+    groups["(other labels)"].add(found->times);
   }
-  recent_[id % recent_.size()] = {};
-  threads.erase(found);
+  threads.erase(id);
 }
 
 // `waker` is null if the runtime itself ended the wait.
@@ -197,7 +190,7 @@ std::string Scheduler::group_of(const Thread& thread) const {
   return group;
 }
 
-void Scheduler::add_to_group(Thread& thread) {
+void Scheduler::add_to_group(const Thread& thread) {
   if (thread.times.threads != 0) groups[group_of(thread)].add(thread.times);
 }
 

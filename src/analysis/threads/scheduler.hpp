@@ -9,6 +9,7 @@
 #include "eventlog/code_names.hpp"
 #include "model/interval.hpp"
 #include "query/per_cap.hpp"
+#include "query/per_thread.hpp"
 #include "query/thread_state.hpp"
 #include "rts/libraries.hpp"
 
@@ -112,7 +113,7 @@ class Scheduler {
   // Its label, with the numbers left out.
   [[nodiscard]] std::string group_of(const Thread& thread) const;
 
-  std::map<u32, Thread> threads;
+  query::PerThread<Thread> threads;
   std::map<std::string, ThreadTimes> groups;  // By label, with its numbers left out.
   query::PerCap<Cap> caps;
   std::vector<Delay> delays;  // Longest first.
@@ -124,19 +125,15 @@ class Scheduler {
   bool saw_gc = false;
 
  private:
-  Thread& find_thread(u32 id);
   [[gnu::always_inline]] Thread& thread(u32 id) {
-    auto& [cached_id, cached] = recent_[id % recent_.size()];
-    if (cached == nullptr || cached_id != id) [[unlikely]] {
-      cached_id = id;
-      cached = &find_thread(id);
-    }
-    return *cached;
+    Thread& found = threads[id];
+    found.id = id;
+    return found;
   }
   void enter(Thread& thread, query::ThreadState state, u64 time_ns);
   void wake(const RawEvent& raw, const query::WakesThread auto& e);
   void end_wait(Thread& thread, Thread* waker, u64 time_ns);
-  void add_to_group(Thread& thread);
+  void add_to_group(const Thread& thread);
   void fold_oldest_finished();
 
   model::Interval extent_;
@@ -145,7 +142,6 @@ class Scheduler {
   std::optional<bool> is_threaded_;
   // A parent may label a thread after it has finished, so finished threads wait here to be folded.
   std::deque<u32> finished_;
-  std::array<std::pair<u32, Thread*>, 256> recent_{};
 };
 
 }  // namespace evtool::analysis

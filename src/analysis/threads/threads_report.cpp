@@ -166,7 +166,8 @@ Table span_table(query::Marks& marks, Interval extent, Report& report) {
   u64 unfinished = 0;
   const u64 unmatched = query::pair_user_spans(marks, extent, [&](const query::Span& span) {
     Totals& totals = (*by_name)[span.name];
-    if (!std::exchange(totals.is_seen, true)) {
+    if (!totals.is_seen) {
+      totals.is_seen = true;
       totals.name = marks.names[span.name];
     } else {
       if (!totals.lengths)

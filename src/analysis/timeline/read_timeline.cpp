@@ -4,6 +4,7 @@
 
 #include "base/digits.hpp"
 #include "eventlog/code_names.hpp"
+#include "query/per_thread.hpp"
 #include "query/sorted_scan.hpp"
 #include "query/spans/passes.hpp"
 #include "query/spans/user_spans.hpp"
@@ -22,12 +23,12 @@ class TimelineReader {
       : view_(view), sink_(sink), survey_(view.log.survey()), thread_tracks_left_(thread_tracks) {}
 
   TimelineResult read() {
-    query::Marks marks(query::Marks::both);
-    query::SortedScan sorted(view_, marks);
+    query::SortedScan sorted(view_);
     processes_ = sorted.result().processes;
     extent_ = sorted.result().extent();
     sink_.begin(extent_);
-    query::ScanResult scanned = sorted.run(*this);
+    query::Marks marks(query::Marks::both);
+    query::ScanResult scanned = follow(sorted, marks);
     caps_.for_each([&](u16 /*number*/, Lane& lane) { close(lane, end_of(lane.process)); });
     for (auto& [id, thread] : threads_) close(thread.lane, end_of(thread.lane.process));
     add_spans(marks);
@@ -105,6 +106,11 @@ class TimelineReader {
     query::ThreadState state = query::ThreadState::unknown;
   };
 
+  [[gnu::flatten]] query::ScanResult follow(query::SortedScan& sorted, query::Marks& marks) {
+    query::Both<TimelineReader, query::Marks> handlers{*this, marks};
+    return sorted.run(handlers);
+  }
+
   [[nodiscard]] u32 pid_of(u32 process) const {
     const auto found = survey_.processes.find(process);
     const u32 stand_in = std::max(process, 1U);
@@ -130,9 +136,9 @@ class TimelineReader {
   }
 
   Thread& thread(const RawEvent& raw, u32 id) {
-    const auto at = threads_.try_emplace(id).first;
-    Lane& lane = at->second.lane;
-    if (lane.track != nullptr || !extent_.contains(raw.time_ns)) return at->second;
+    Thread& found = threads_[id];
+    Lane& lane = found.lane;
+    if (lane.track != nullptr || !extent_.contains(raw.time_ns)) return found;
     lane.process = raw.process;
     if (thread_tracks_left_ == 0) {
       all_threads_shown_ = false;
@@ -140,7 +146,7 @@ class TimelineReader {
       --thread_tracks_left_;
       lane.track = &track(raw.process, Track::Kind::thread, id);
     }
-    return at->second;
+    return found;
   }
 
   void wake(const RawEvent& raw, const auto& e) {
@@ -189,8 +195,8 @@ class TimelineReader {
   [[nodiscard]] std::string thread_name(u32 id) const {
     if (id >= query::stand_in_thread)
       return fmt::format("capability {}", id - query::stand_in_thread);
-    const auto found = threads_.find(id);
-    const u32 label = found != threads_.end() ? found->second.name : 0;
+    const Thread* found = threads_.find(id);
+    const u32 label = found != nullptr ? found->name : 0;
     return label != 0 ? fmt::format("thread {} ({})", id, names_[label])
                       : fmt::format("thread {}", id);
   }
@@ -230,7 +236,7 @@ class TimelineReader {
   std::map<std::tuple<u32, Track::Kind, u32>, Track> tracks_;
   query::PerCap<Lane> caps_;
   std::map<u32, Lane> collections_;
-  std::map<u32, Thread> threads_;
+  query::PerThread<Thread> threads_;
   Interner names_;
   std::array<char, 48> numbered_name_{"thread "};
   std::size_t thread_tracks_left_;

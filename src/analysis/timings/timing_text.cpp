@@ -228,7 +228,10 @@ bool TimingText::take_line(Stream& stream, u64 number, std::string_view line,
   }
   if (!ends) return false;
   std::optional<Timing> timing = parse_timing(continues ? std::exchange(stream.wrapped, {}) : text);
-  if (!timing) return count_unread(number), false;
+  if (!timing) {
+    count_unread(number);
+    return false;
+  }
   // With both flags each pass is printed twice in a row, and the second has exact bytes.
   const bool repeats = !timing->is_verbose && stream.held && stream.held->is_verbose &&
                        stream.held->label == timing->label;
@@ -243,7 +246,8 @@ u64 TimingText::read(ByteSource& source, std::string_view package) {
   std::string current(package);
   u64 found = 0;
   import::for_each_compiler_line(source, [&](u64 number, std::string_view line) {
-    if (line.find_first_of("=:") == npos && !contains(line, "Building") && !contains(line, "Result size")) return;
+    const bool may_matter = contains(line, "=") || contains(line, ":") || contains(line, "Building") || contains(line, "Result size");
+  if (!may_matter) return;
   std::string_view prefixed;
   const std::string_view text = without_prefixes(line, prefixed);
   if (auto announced = announced_package(text)) current = std::move(*announced);

@@ -1,6 +1,10 @@
 #include <fmt/format.h>
 
+#include <filesystem>
+
 #include "cli/gates.hpp"
+#include "cli/inputs.hpp"
+#include "cli/outputs.hpp"
 #include "gate/baseline.hpp"
 
 namespace evtool::cli {
@@ -24,7 +28,11 @@ int run_check(const Arguments& arguments) {
   if (limits.empty() && !lists && !saves)
     throw UsageError(
         "there is nothing to check; give --max, --min or --budget, or see the metrics with --list");
-  if (saves && arguments.text("--save-baseline") == arguments.text("--output"))
+  const auto path_of = [&](const char* option) {
+    return std::filesystem::weakly_canonical(std::filesystem::current_path() /
+                                             arguments.text(option));
+  };
+  if (saves && arguments.has("--output") && path_of("--save-baseline") == path_of("--output"))
     throw UsageError("the baseline and the report need a file each");
   const std::vector<std::string> names = expand_folders(log_names(arguments));
   const auto limited = gate::reports_limited_by(limits);

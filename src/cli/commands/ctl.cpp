@@ -1,7 +1,8 @@
 #include <fmt/format.h>
 #include <algorithm>
 
-#include "cli/common.hpp"
+#include "cli/options.hpp"
+#include "cli/outputs.hpp"
 #include "record/control/command_relay.hpp"
 #include "record/control/control.hpp"
 #include "record/control/eventlog_socket.hpp"

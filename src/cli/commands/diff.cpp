@@ -1,6 +1,7 @@
 #include "gate/diff.hpp"
 
 #include "cli/gates.hpp"
+#include "cli/inputs.hpp"
 
 namespace evtool::cli {
 namespace {

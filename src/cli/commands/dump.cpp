@@ -4,7 +4,9 @@
 
 #include "analysis/dump/dump_report.hpp"
 #include "base/temporary_folder.hpp"
-#include "cli/common.hpp"
+#include "cli/inputs.hpp"
+#include "cli/options.hpp"
+#include "cli/outputs.hpp"
 #include "record/dump_log.hpp"
 
 namespace evtool::cli {
@@ -41,9 +43,7 @@ int run_dump(const Arguments& arguments) {
   model::Report report = analysis::dump_report(*log, arguments.has("--all-frames"));
   report.metrics.push_back({"pause_ns", pause_ns ? "Paused for" : "", Unit::ns, pause_ns,
                             "it is known only of a running process"});
-  const int status = status_after(report.warnings, arguments);
-  print_report(report, arguments, {name});
-  return status;
+  return present(report, std::vector{name, arguments.text("--exe")}, arguments);
 }
 
 }  // namespace
@@ -52,8 +52,7 @@ Command dump_command() {
   const Options own{
       {"TARGET", "", "A process id, a core file or a log. Default: the newest *.eventlog here"},
       {"--exe", "FILE", "The program of a core file, if it has moved"},
-      {"--all-frames", "",
-       "Show the runtime's update, catch and apply frames, and direct recursion"},
+      all_frames_option(),
       debug_dir_option()};
   return {"dump",
           "What is every Haskell thread doing? Is it a deadlock?",

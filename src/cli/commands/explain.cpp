@@ -1,6 +1,8 @@
 #include "analysis/findings/explain_report.hpp"
-#include "cli/common.hpp"
 #include "cli/filters.hpp"
+#include "cli/inputs.hpp"
+#include "cli/options.hpp"
+#include "cli/outputs.hpp"
 
 namespace evtool::cli {
 
@@ -14,7 +16,7 @@ Command explain_command() {
             analysis::Explanation explanation(arguments.pattern("--my-code"));
             const auto names =
                 for_each_log(arguments, [&](query::Log& log) { explanation.add(log); });
-            return present(explanation.report(), names, arguments);
+            return present(explanation.report(arguments.list("LOG")), names, arguments);
           }};
 }
 

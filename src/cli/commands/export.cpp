@@ -2,8 +2,10 @@
 
 #include "analysis/profile/profile_report.hpp"
 #include "analysis/timeline/read_timeline.hpp"
-#include "cli/common.hpp"
 #include "cli/filters.hpp"
+#include "cli/inputs.hpp"
+#include "cli/options.hpp"
+#include "cli/outputs.hpp"
 #include "output/exports/stacks.hpp"
 #include "output/exports/trace.hpp"
 #include "query/log_view.hpp"

@@ -1,6 +1,8 @@
 #include "analysis/gc/gc_report.hpp"
 
-#include "cli/common.hpp"
+#include "cli/inputs.hpp"
+#include "cli/options.hpp"
+#include "cli/outputs.hpp"
 
 namespace evtool::cli {
 

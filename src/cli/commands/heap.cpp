@@ -1,6 +1,8 @@
 #include "analysis/heap/heap_report.hpp"
 #include "analysis/heap/retainers_report.hpp"
-#include "cli/common.hpp"
+#include "cli/inputs.hpp"
+#include "cli/options.hpp"
+#include "cli/outputs.hpp"
 
 namespace evtool::cli {
 namespace {
@@ -18,10 +20,8 @@ int run_retainers(query::Log& log, const Arguments& arguments) {
     query::Log earlier = open_log(arguments.text("--baseline"), arguments);
     options.baseline = &baseline.emplace(analysis::read_snapshots(earlier));
   }
-  const model::Report report = analysis::retainers_report(analysis::read_snapshots(log), options);
-  const int status = status_after(report.warnings, arguments);
-  print_report(report, arguments, {log.name(), arguments.text("--baseline")});
-  return status;
+  return present(analysis::retainers_report(analysis::read_snapshots(log), options),
+                 std::vector{log.name(), arguments.text("--baseline")}, arguments);
 }
 
 int run_heap(const Arguments& arguments) {
@@ -35,7 +35,8 @@ int run_heap(const Arguments& arguments) {
       .by_area = arguments.text("--sort") == "area",
       .list_series = arguments.has("--series") || arguments.text("--table") == "series",
       .executable = arguments.text("--exe")};
-  return present(analysis::heap_report(log, options), log, arguments);
+  return present(analysis::heap_report(log, options), std::vector{log.name(), options.executable},
+                 arguments);
 }
 
 }  // namespace

@@ -1,11 +1,13 @@
 #include "rewrite/merge.hpp"
-#include "cli/common.hpp"
+#include "cli/inputs.hpp"
+#include "cli/options.hpp"
+#include "cli/outputs.hpp"
 
 namespace evtool::cli {
 namespace {
 
 int run_merge(const Arguments& arguments) {
-  const auto names = arguments.list("LOG");
+  const auto names = expand_folders(arguments.list("LOG"));
   std::vector<query::Log> logs;
   logs.reserve(names.size());
   for (const std::string& name : names) logs.emplace_back(open_log(name, arguments)).close();
@@ -25,7 +27,8 @@ Command merge_command() {
   return {"merge",
           "Combine the logs of several processes on their wall clocks",
           {"evtool merge server.eventlog client.eventlog -o both.eventlog"},
-          {Option{"LOG", "", "The logs"}.many().needed(), output_option(), strict_option()},
+          {Option{"LOG", "", "The logs, or a folder of them"}.many().needed(), output_option(),
+           strict_option()},
           run_merge};
 }
 

@@ -6,8 +6,10 @@
 #include <sstream>
 
 #include "base/escape.hpp"
-#include "base/signal_name.hpp"
-#include "cli/common.hpp"
+#include "base/process_ending.hpp"
+#include "cli/inputs.hpp"
+#include "cli/options.hpp"
+#include "cli/outputs.hpp"
 #include "cli/prometheus_file.hpp"
 #include "record/launch/child.hpp"
 #include "record/perf/perf_event.hpp"
@@ -56,7 +58,8 @@ RecordOptions options_of(const Arguments& arguments) {
     throw UsageError(options.output + " is the program, and would be lost; write to another file");
   options.agent_path = find_agent();
   options.event = arguments.text("--event", options.event);
-  options.frequency = arguments.integer("--frequency", 1, 50'000).value_or(options.frequency);
+  options.frequency =
+      arguments.integer("--frequency", 1, record::highest_frequency).value_or(options.frequency);
   options.period = arguments.integer("--period", 1, INT64_MAX);
   if (options.period && options.event == "cpu-clock")
     throw UsageError("--period is for the events of -e; the clock takes -F");
@@ -69,7 +72,7 @@ RecordOptions options_of(const Arguments& arguments) {
   const auto wants = [&](const std::string& what) {
     return arguments.has(what) || arguments.has("--all");
   };
-  for (const char* other : {"--alloc", "--heap", "--all"})
+  for (const char* other : {"--alloc", "--alloc-frequency", "--heap", "--all"})
     arguments.forbid_together("--no-stacks", other);
   options.snapshots = wants("--heap");
   if (wants("--alloc") || arguments.has("--alloc-frequency"))

@@ -1,5 +1,7 @@
 #include <fmt/format.h>
 
+#include <filesystem>
+
 #include "analysis/findings/explain_report.hpp"
 #include "analysis/heap/retained_profile.hpp"
 #include "analysis/profile/own_profile.hpp"
@@ -9,6 +11,9 @@
 #include "analysis/timeline/read_timeline.hpp"
 #include "cli/filters.hpp"
 #include "cli/gates.hpp"
+#include "cli/inputs.hpp"
+#include "cli/options.hpp"
+#include "cli/outputs.hpp"
 #include "gate/diff.hpp"
 #include "gate/flame_shifts.hpp"
 #include "output/page/page.hpp"
@@ -142,7 +147,10 @@ class PageMaker {
 };
 
 std::string default_name(const query::Log& log) {
-  std::string_view name = base_name(log.name());
+  const std::filesystem::path path =
+      (std::filesystem::current_path() / log.name() / "").lexically_normal();
+  const std::string last_part = path.parent_path().filename();
+  std::string_view name = last_part;
   for (const char* ending : {".gz", ".zst", ".eventlog"}) strip_suffix(name, ending);
   return fmt::format("{}.html", name);
 }

@@ -4,7 +4,9 @@
 
 #include "analysis/addresses/address_table.hpp"
 #include "base/plain_text.hpp"
-#include "cli/common.hpp"
+#include "cli/inputs.hpp"
+#include "cli/options.hpp"
+#include "cli/outputs.hpp"
 #include "symbols/resymbolize.hpp"
 #include "symbols/symbolizer.hpp"
 
@@ -18,6 +20,10 @@ std::optional<u64> parse_address(std::string_view text) {
 
 bool is_separator(char c) { return c == ' ' || c == '\t' || c == ','; }
 
+bool means_stdin(const std::vector<std::string>& words) {
+  return words.empty() || words == std::vector<std::string>{"-"};
+}
+
 std::vector<u64> addresses_from(const std::vector<std::string>& words) {
   std::vector<u64> addresses;
   u64 number = 0;
@@ -29,7 +35,7 @@ std::vector<u64> addresses_from(const std::vector<std::string>& words) {
                                    word.substr(0, 40)));
     addresses.push_back(*address);
   };
-  if (!words.empty() && words != std::vector<std::string>{"-"}) {
+  if (!means_stdin(words)) {
     for (const std::string& word : words) add(word);
     return addresses;
   }
@@ -59,7 +65,9 @@ int name_addresses(const Arguments& arguments) {
   model::Report report;
   report.tables.push_back(
       analysis::address_table(symbolizer, addresses, format == "json" || format == "csv"));
-  print_report(report, arguments, arguments.list("--exe"));
+  std::vector<std::string> inputs = arguments.list("--exe");
+  if (means_stdin(arguments.list("INPUT"))) inputs.emplace_back("-");
+  print_report(report, arguments, inputs);
   return done;
 }
 
@@ -74,7 +82,7 @@ int name_log(const Arguments& arguments, const std::string& name) {
   refuse_terminal(*output);
   const symbols::Resymbolized result =
       symbols::resymbolize(input, *output, arguments.list("--exe"), arguments.list("--debug-dir"));
-  for (const std::string& warning : result.warnings) say("warning: " + warning);
+  warn(result.warnings);
   const bool whole = warn_of_problems(input.name(), result.diagnostics);
   if (!whole && arguments.has("--strict")) return unreadable;
   output->commit();
@@ -106,8 +114,7 @@ Command symbolize_command() {
               "addresses on stdin"}
            .many(),
        Option{"--exe", "FILE", "The binary. With a log, it must have a recorded build id"}.many(),
-       Option{"--debug-dir", "DIR", "Look for separate debug files here too"}.many(),
-       format_option(), output_option(), strict_option()},
+       debug_dir_option(), format_option(), output_option(), strict_option()},
       run_symbolize};
 }
 

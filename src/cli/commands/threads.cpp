@@ -1,5 +1,7 @@
 #include "analysis/threads/threads_report.hpp"
-#include "cli/common.hpp"
+#include "cli/inputs.hpp"
+#include "cli/options.hpp"
+#include "cli/outputs.hpp"
 
 namespace evtool::cli {
 

@@ -4,7 +4,9 @@
 #include "analysis/live/live_report.hpp"
 #include "base/clock.hpp"
 #include "base/temporary_folder.hpp"
-#include "cli/common.hpp"
+#include "cli/inputs.hpp"
+#include "cli/options.hpp"
+#include "cli/outputs.hpp"
 #include "cli/screen.hpp"
 #include "record/recorder.hpp"
 #include "target/proc.hpp"
@@ -23,7 +25,7 @@ int run_top(const Arguments& arguments) {
   record::RecordOptions options;
   options.pid = pid;
   options.output = folder.file("top.eventlog");
-  options.frequency = arguments.integer("--frequency", 1, 50'000).value_or(199);
+  options.frequency = arguments.integer("--frequency", 1, record::highest_frequency).value_or(199);
   options.wall_frequency = 50;
   options.keep_files = 2;
   options.debug_dirs = arguments.list("--debug-dir");

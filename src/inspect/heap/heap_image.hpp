@@ -12,7 +12,7 @@ namespace evtool::inspect {
 struct HeapRoots {
   std::vector<Word> threads;
   std::vector<Word> stable_pointers;
-  std::vector<std::pair<Word, Word>> weak_pointers;  // Each after its key.
+  std::vector<std::pair<Word, Word>> weak_pointers;  // Pairs of a key and its weak pointer.
 };
 
 class HeapImage {

@@ -42,7 +42,8 @@ void write_page_cell(JsonWriter& json, const Cell& cell, Unit unit, std::size_t 
   }
 }
 
-// Of a long table, the rows at both ends of each column, so that its every order begins truly.
+// Of a long table, the rows at both ends of each column, so that any sort shows the right first
+// rows.
 std::vector<bool> rows_at_the_ends(const ShownTable& shown) {
   const std::vector<Row>& rows = shown.table->rows;
   std::vector<bool> is_kept(rows.size());
@@ -138,8 +139,7 @@ void write_flame(JsonWriter& json, const Flame& flame) {
   json.member("least_weight", flame.least_weight).key("functions").open('[');
   for (Profile::Id id = 0; id < tree.functions.size(); ++id) {
     const Profile::Function& function = tree.functions[id];
-    const std::string place =
-        function.line != 0 ? fmt::format("{}:{}", base_name(function.file), function.line) : "";
+    const std::string place = short_place(function.file, function.line);
     json.open('[').value(page_text(function.name, longest_name));
     json.value(page_text(function.module, longest_name / 2));
     json.value(page_text(place, longest_name / 2));

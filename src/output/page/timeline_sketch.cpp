@@ -35,7 +35,7 @@ void TimelineSketch::slice(const Track& track, const Slice& slice) {
 
 void TimelineSketch::add_to_lane(const Track& track, const Slice& slice) {
   auto at = lanes_.find(track.index);
-  if (at == lanes_.end()) {
+  if (at == lanes_.end()) [[unlikely]] {
     if (lanes_.size() == most_lanes_followed) {
       lanes_left_out_.insert(track.index);
       return;

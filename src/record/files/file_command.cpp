@@ -6,10 +6,11 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <csignal>
 #include <cstring>
 
 #include "base/escape.hpp"
-#include "base/signal_name.hpp"
+#include "base/process_ending.hpp"
 
 namespace evtool::record {
 
@@ -28,6 +29,10 @@ bool FileCommand::step() {
 }
 
 void FileCommand::start() {
+  // With SIGCHLD ignored there would be no status, and a failure would pass for success.
+  struct sigaction on_exit {};
+  if (sigaction(SIGCHLD, nullptr, &on_exit) == 0 && on_exit.sa_handler == SIG_IGN)
+    std::signal(SIGCHLD, SIG_DFL);
   std::vector<std::string> words = options_.file_command;
   const std::string& file = waiting_.front();
   words.push_back(file.starts_with('-') ? "./" + file : file);

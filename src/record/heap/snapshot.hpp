@@ -12,7 +12,7 @@ struct Snapshot {
   agent::SnapshotReason reason = agent::SnapshotReason::request;
   u8 moment = snapshot_moment::idle;
   u64 runtime_live_bytes = 0;
-  // In turn it has the first, the second, or why it has neither.
+  // `image` is set once it is copied, `folded` once it is folded, and `failure` if either fails.
   std::unique_ptr<inspect::HeapImage> image = {};
   inspect::FoldedHeap folded = {};
   std::string failure = {};

@@ -11,6 +11,7 @@
 #include <filesystem>
 
 #include <sys/stat.h>
+#include "agent/loadable.hpp"
 #include "base/text.hpp"
 
 namespace evtool::record {
@@ -48,7 +49,7 @@ std::string find_program(const std::string& program) {
   const char* path = std::getenv("PATH");
   for (const std::string_view folder : split(path != nullptr ? path : "/bin:/usr/bin", ':')) {
     std::string candidate = std::string(folder.empty() ? "." : folder) + "/" + program;
-    if (access(candidate.c_str(), X_OK) == 0) return candidate;
+    if (agent::can_be_run(candidate.c_str())) return candidate;
   }
   return "";
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text.hpp"
+#include "rts/compiler.hpp"
 
 namespace evtool::record {
 
@@ -11,9 +12,7 @@ using rts::starts_log;
 
 bool runs_interpreter(const std::vector<std::string>& arguments) {
   return !arguments.empty() && names_program("ghc", base_name(arguments[0])) &&
-         std::any_of(arguments.begin(), arguments.end(), [](const std::string& word) {
-           return word == "-e" || word == "--interactive";
-         });
+         std::ranges::any_of(arguments, rts::starts_interpreter);
 }
 
 std::string flags_in_force(const FlagSources& sources, std::string_view extra_flags) {

@@ -24,12 +24,17 @@ bool is_stop(int signal) {
   return std::find(stop_signals.begin(), stop_signals.end(), signal) != stop_signals.end();
 }
 
-bool ends_a_process(int signal) {
+bool Signals::asks_to_end(int signal) const {
+  if (signal == SIGHUP) return !ignores_hangup_;
   return signal != SIGCHLD && signal != SIGCONT && signal != SIGURG && signal != SIGWINCH &&
          !is_stop(signal);
 }
 
 Signals::Signals() {
+  // A blocked signal arrives even if it is ignored, as under nohup.
+  struct sigaction hangup {};
+  sigaction(SIGHUP, nullptr, &hangup);
+  ignores_hangup_ = hangup.sa_handler == SIG_IGN;
   sigset_t blocked;
   sigfillset(&blocked);
   sigprocmask(SIG_BLOCK, &blocked, &original_mask_);

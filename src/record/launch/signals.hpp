@@ -5,15 +5,14 @@
 #include <sys/signalfd.h>
 
 #include <csignal>
+#include <functional>
 #include <optional>
 
-#include <functional>
 #include "record/launch/group_helper.hpp"
 
 namespace evtool::record {
 
 bool is_stop(int signal);
-bool ends_a_process(int signal);
 
 class Signals {
  public:
@@ -21,6 +20,7 @@ class Signals {
 
   [[nodiscard]] const sigset_t& original_mask() const { return original_mask_; }
   [[nodiscard]] int descriptor() const { return fd_.get(); }
+  [[nodiscard]] bool asks_to_end(int signal) const;
 
   void forward_to(pid_t program);
   void stop_forwarding() { program_ = 0; }
@@ -35,6 +35,7 @@ class Signals {
   sigset_t original_mask_{};
   Fd fd_;
   pid_t program_ = 0;
+  bool ignores_hangup_ = false;
   std::optional<GroupHelper> helper_;
 };
 

@@ -4,17 +4,17 @@
 #include <unistd.h>
 
 #include "base/clock.hpp"
-#include "record/heap/heap_link.hpp"
+#include "record/heap/heap_copy.hpp"
 #include "target/proc.hpp"
 
 namespace evtool::record {
 
 CollectionWatch::CollectionWatch(inspect::HaskellProcess& process,
-                                 const target::MemorySource& source, Findings& findings,
+                                 const target::MemorySource& source, TracerMessages& messages,
                                  agent::SnapshotOrders& orders, bool is_from_start)
     : process_(process),
       source_(source),
-      findings_(findings),
+      messages_(messages),
       orders_(orders),
       clock_offset_ns_(static_cast<u64>(target::clock_offset_of(getpid()))),
       is_from_start_(is_from_start) {}
@@ -29,7 +29,7 @@ void CollectionWatch::remove_thread(pid_t thread) {
   const u64 bytes = rts::allocated_since_collection(process_.memory, statistics_);
   if (bytes != *last_allocated_bytes_ && bytes != 0 &&
       last_number_ == rts::load_u32(process_.memory, statistics_ + rts::stats::gcs))
-    findings_.put(finding::FinalAllocation{bytes});
+    messages_.put(message::FinalAllocation{bytes});
 }
 
 // Only while the collecting thread stands at the end of a collection does all Haskell code stand
@@ -44,7 +44,7 @@ void CollectionWatch::consider_snapshot(pid_t thread, int descriptor) {
       rts::load_u32(process_.memory, statistics_ + rts::stats::gc) == generations_->oldest();
   const agent::SnapshotReason reason = policy_.decide(orders_, live_bytes, heap_bytes, is_major);
   if (reason != agent::SnapshotReason::none)
-    findings_.put(with_copy(
+    messages_.put(with_copy(
         {now_ns(), 0, reason,
          is_major ? snapshot_moment::after_major : snapshot_moment::after_minor, live_bytes},
         process_, source_));
@@ -78,7 +78,7 @@ void CollectionWatch::take_times() {
 
 void CollectionWatch::give_up(const std::string& why) {
   has_given_up_ = true;
-  findings_.put(finding::Lack{"GC records", why});
+  messages_.put(message::Lack{"GC records", why});
 }
 
 void CollectionWatch::check() {
@@ -89,7 +89,7 @@ void CollectionWatch::check() {
     if (generations_ == nullptr) return;
     has_found_more = true;
     last_number_ = is_from_start_ ? 0 : generations_->all_collections(process_.memory);
-    findings_.put(finding::EarlierCollections{last_number_, is_from_start_});
+    messages_.put(message::EarlierCollections{last_number_, is_from_start_});
   }
   if (statistics_ == 0) {
     statistics_ = process_.statistics();
@@ -106,7 +106,7 @@ void CollectionWatch::read_collection() {
   // Once the generations have counted the next collection, its record may be half written.
   if (number <= last_number_ || number != generations_->all_collections(memory)) return;
   last_number_ = number;
-  finding::Collection found{number, now_ns(), {}};
+  message::Collection found{number, now_ns(), {}};
   rts::read_gc_details(rts::read_latest_collection(memory, statistics_), process_.layout(),
                        process_.runtime().is_threaded(), found.details);
   // The memory of a process that has just been killed reads as zeros.
@@ -125,7 +125,7 @@ void CollectionWatch::read_collection() {
     found.details.timed_from_outside = 1;
     found.details.elapsed_ns = start_ns != 0 ? found.end_ns - start_ns : 0;
   }
-  findings_.put(found);
+  messages_.put(found);
 }
 
 }  // namespace evtool::record

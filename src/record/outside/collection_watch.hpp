@@ -5,7 +5,7 @@
 
 #include <map>
 
-#include "record/outside/findings.hpp"
+#include "record/outside/tracer_messages.hpp"
 #include "record/perf/watchpoint.hpp"
 
 namespace evtool::record {
@@ -14,7 +14,7 @@ class CollectionWatch {
  public:
   // All must outlive this. The process's layout must be known.
   CollectionWatch(inspect::HaskellProcess& process, const target::MemorySource& source,
-                  Findings& findings, agent::SnapshotOrders& orders, bool is_from_start);
+                  TracerMessages& messages, agent::SnapshotOrders& orders, bool is_from_start);
 
   void add_thread(pid_t thread);
   void remove_thread(pid_t thread);
@@ -39,7 +39,7 @@ class CollectionWatch {
 
   inspect::HaskellProcess& process_;
   const target::MemorySource& source_;
-  Findings& findings_;
+  TracerMessages& messages_;
   agent::SnapshotOrders& orders_;
   agent::SnapshotPolicy policy_;
   const rts::Generations* generations_ = nullptr;

@@ -24,11 +24,11 @@ void OutsideLink::apply_sampling() {
 void OutsideLink::read() {
   if (!sampler_) return;
   const bool has_left = sampler_->tracer().has_left();
-  for (auto& any : sampler_->findings().take_all())
+  for (auto& any : sampler_->messages().take_all())
     std::visit([&](auto& found) { on(found); }, any);
   if (!has_left) return;
   if (!sampler_->tracer().failure().empty())
-    on(finding::Lack{"further stacks or GC records", sampler_->tracer().failure()});
+    on(message::Lack{"further stacks or GC records", sampler_->tracer().failure()});
   sampler_.reset();
   left_ns_ = now_ns();
 }
@@ -48,17 +48,17 @@ void OutsideLink::come_back() {
     attached_ns_ = now_ns();
     left_ns_ = ~u64{0};
   } catch (const Error& error) {
-    on(finding::Lack{"further stacks or GC records", error.what()});
+    on(message::Lack{"further stacks or GC records", error.what()});
   }
 }
 
-void OutsideLink::on(const finding::Sample& found) {
+void OutsideLink::on(const message::Sample& found) {
   periods_.add(found.raw, found.stack, found.clock, 0);
 }
 
-void OutsideLink::on(const finding::ThreadBegan& found) { periods_.begin_thread(found.thread, {}); }
+void OutsideLink::on(const message::ThreadBegan& found) { periods_.begin_thread(found.thread, {}); }
 
-void OutsideLink::on(const finding::ThreadEnded& found) {
+void OutsideLink::on(const message::ThreadEnded& found) {
   periods_.end_thread(found.thread, found.time_ns, found.clock);
   exit_clock_ = found.process_clock;
 }
@@ -71,25 +71,25 @@ void OutsideLink::skip_collections_to(u32 number) {
 
 // A running program may collect again before it is watched. That is no loss, as its recording
 // begins with the first collection that is seen.
-void OutsideLink::on(const finding::EarlierCollections& found) {
+void OutsideLink::on(const message::EarlierCollections& found) {
   if (found.is_from_start || last_collection_) skip_collections_to(found.count);
 }
 
-void OutsideLink::on(const finding::Collection& found) {
+void OutsideLink::on(const message::Collection& found) {
   skip_collections_to(found.number - 1);
   last_collection_ = found.number;
   out_.write_collection(found.end_ns, found.details);
 }
 
-void OutsideLink::on(const finding::LastDump& found) {
+void OutsideLink::on(const message::LastDump& found) {
   out_.write_dump(found.dump, terminated_reason);
 }
 
-void OutsideLink::on(const finding::Throttles& found) {
+void OutsideLink::on(const message::Throttles& found) {
   out_.log.write_throttles(now_ns(), found.count);
 }
 
-void OutsideLink::on(const finding::Lack& found) {
+void OutsideLink::on(const message::Lack& found) {
   context_.log.note(
       fmt::format("no {} for {}: {}", found.what, out_.log.identity().name(), found.why));
 }

@@ -35,15 +35,15 @@ class OutsideLink {
   void come_back();
 
  private:
-  void on(const finding::Sample& found);
-  void on(const finding::ThreadBegan& found);
-  void on(const finding::ThreadEnded& found);
-  void on(const finding::Collection& found);
-  void on(const finding::EarlierCollections& found);
-  void on(const finding::FinalAllocation& found) { out_.write_final_allocation(found.bytes); }
-  void on(const finding::LastDump& found);
-  void on(const finding::Throttles& found);
-  void on(const finding::Lack& found);
+  void on(const message::Sample& found);
+  void on(const message::ThreadBegan& found);
+  void on(const message::ThreadEnded& found);
+  void on(const message::Collection& found);
+  void on(const message::EarlierCollections& found);
+  void on(const message::FinalAllocation& found) { out_.write_final_allocation(found.bytes); }
+  void on(const message::LastDump& found);
+  void on(const message::Throttles& found);
+  void on(const message::Lack& found);
   void on(Snapshot& found) { heap_->add_copy(std::move(found)); }
   void skip_collections_to(u32 number);
 

@@ -4,7 +4,7 @@
 
 #include "base/clock.hpp"
 #include "base/text.hpp"
-#include "record/heap/heap_link.hpp"
+#include "record/heap/heap_copy.hpp"
 #include "target/proc.hpp"
 
 namespace evtool::record {
@@ -54,11 +54,11 @@ bool OutsideSampler::on_exec() {
 
 void OutsideSampler::begin() {
   if (process_->has_known_layout()) {
-    collections_.emplace(*process_, source_, findings_, snapshot_orders_,
+    collections_.emplace(*process_, source_, messages_, snapshot_orders_,
                          moment_ != Moment::running);
     collections_->check();
   } else {
-    findings_.put(finding::Lack{"GC records", inspect::why_unknown_layout(process_->info())});
+    messages_.put(message::Lack{"GC records", inspect::why_unknown_layout(process_->info())});
   }
   for (const pid_t thread : running_tracer_->threads()) on_new_thread(thread);
 }
@@ -75,9 +75,9 @@ void OutsideSampler::on_new_thread(pid_t thread) {
   if (!process_) return;
   threads_[thread] = {.os_thread = {.is_main = thread == pid_},
                       .earlier_kernel_ns = target::kernel_time_of(pid_, thread)};
-  findings_.put(finding::ThreadBegan{static_cast<u32>(thread)});
+  messages_.put(message::ThreadBegan{static_cast<u32>(thread)});
   if (!events_.open(static_cast<u32>(thread), thread, is_on_) && errno != ESRCH)
-    findings_.put(finding::Lack{"samples of a thread", std::strerror(errno)});
+    messages_.put(message::Lack{"samples of a thread", std::strerror(errno)});
   if (collections_) collections_->add_thread(thread);
 }
 
@@ -86,8 +86,8 @@ void OutsideSampler::on_thread_exit(pid_t thread) {
   if (found == threads_.end()) return;
   process_->memory.forget();
   if (collections_) collections_->remove_thread(thread);
-  findings_.put(
-      finding::ThreadEnded{static_cast<u32>(thread),
+  messages_.put(
+      message::ThreadEnded{static_cast<u32>(thread),
                            now_ns(),
                            read_clock(thread, found->second),
                            {target::cpu_time_of(pid_).value_or(0), target::kernel_time_of(pid_)}});
@@ -96,7 +96,7 @@ void OutsideSampler::on_thread_exit(pid_t thread) {
 }
 
 void OutsideSampler::on_leave() {
-  if (const u64 throttles = events_.take_throttles()) findings_.put(finding::Throttles{throttles});
+  if (const u64 throttles = events_.take_throttles()) messages_.put(message::Throttles{throttles});
   events_.close_all();
   collections_.reset();
   threads_.clear();
@@ -132,7 +132,7 @@ void OutsideSampler::take_sample(pid_t id, Thread& thread) {
           trim(target::read_proc(pid_, fmt::format("task/{}/comm", id))));
     walk_.activity = *thread.activity_by_name;
   }
-  findings_.put(finding::Sample{{time_ns, registers->ip, static_cast<u32>(id), walk_.haskell_thread,
+  messages_.put(message::Sample{{time_ns, registers->ip, static_cast<u32>(id), walk_.haskell_thread,
                                  walk_.capability, walk_.activity, walk_.stack.state},
                                 {walk_.stack.view().begin(), walk_.stack.view().end()},
                                 read_clock(id, thread)});
@@ -155,7 +155,7 @@ agent::ThreadClock OutsideSampler::read_clock(pid_t id, Thread& thread) {
 void OutsideSampler::dump_before_end() {
   if (!process_->has_known_layout()) return;
   if (auto found = inspect::dump_stopped(*process_, running_tracer_->stop_all()))
-    findings_.put(finding::LastDump{std::move(*found)});
+    messages_.put(message::LastDump{std::move(*found)});
 }
 
 }  // namespace evtool::record

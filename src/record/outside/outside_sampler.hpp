@@ -20,7 +20,7 @@ class OutsideSampler final : private target::Tracer::Listener {
   OutsideSampler(pid_t pid, Moment moment, const Context& context);
   ~OutsideSampler() override { leave(); }
 
-  Findings& findings() { return findings_; }
+  TracerMessages& messages() { return messages_; }
   [[nodiscard]] const target::Tracer& tracer() const { return *tracer_; }
   void set_sampling(bool on);
   // Throws Error if the threads cannot be read in that time.
@@ -58,7 +58,7 @@ class OutsideSampler final : private target::Tracer::Listener {
   SampledEvent event_;
   bool is_on_;
   target::LiveProcess source_{pid_};
-  Findings findings_;
+  TracerMessages messages_;
   agent::SnapshotOrders snapshot_orders_{};
   std::optional<inspect::HaskellProcess> process_;
   std::optional<CollectionWatch> collections_;

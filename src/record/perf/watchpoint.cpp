@@ -22,8 +22,8 @@ std::optional<Watchpoint> Watchpoint::open(pid_t thread, std::uint64_t address, 
   if (!made.event_) return std::nullopt;
   try {
     made.ring_.emplace(made.event_, 1);
-  } catch (const std::bad_alloc&) {
-    made.ring_.reset();  // It still signals, but gives no times.
+  } catch (const std::bad_alloc&) {  // NOLINT(bugprone-empty-catch)
+    // It still signals, but gives no times.
   }
   switch_perf_event(made.event_, true);
   return made;

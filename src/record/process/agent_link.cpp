@@ -6,6 +6,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 #include "base/clock.hpp"
+#include "record/heap/heap_copy.hpp"
 #include "target/proc.hpp"
 
 namespace evtool::record {
@@ -57,7 +58,7 @@ void AgentLink::answer(const agent::Request& request) {
   reply.walk_stacks = context_.options.stacks && log_.identity().runtime;
   reply.holds_termination = reply.walk_stacks;
   if (reply.walk_stacks && reply.timers_are_interim && plan.finds_kernel_time())
-    reply.witness_period_ns = std::max(plan.interim_tick_ns, plan.event.period);
+    reply.caller_period_ns = std::max(plan.interim_tick_ns, plan.event.period);
   reply.runtime = log_.identity().parsed_runtime();
   if (request.runtime_address != 0 && log_.identity().runtime) plan_runtime(request, reply);
   const bool has_hook = reply.walk_stacks && rts::find_layout(reply.runtime) != nullptr;
@@ -151,8 +152,8 @@ void AgentLink::on_sample(agent::RecordKind kind, const agent::SampleRecord& rec
                          record.activity,
                          record.stack_state};
   stack = stack.first(std::min(stack.size(), rts::CallStack::most_frames));
-  if (kind == agent::RecordKind::witness)
-    return periods_.add_witness(sample, stack, record.clock, record.amount);
+  if (kind == agent::RecordKind::kernel_caller)
+    return periods_.add_caller(sample, stack, record.clock, record.amount);
   if (kind != agent::RecordKind::sample)
     return allocations_.add(kind, sample, stack, record.amount);
   periods_.add(sample, stack, record.clock, record.amount);
@@ -176,6 +177,8 @@ void AgentLink::on_thread(agent::RecordKind kind, const agent::ThreadRecord& rec
     thread_events_.close(own_id);
     threads_.set_unknown(thread, time_ns);
   } else if (thread != 0 && kind == RecordKind::thread_wants_event) {
+    // The record of its start may have found the ring full.
+    if (threads_.is_unknown(thread, time_ns)) threads_.set_known(thread, time_ns);
     open_event(own_id, thread);
   } else if (thread != 0) {
     threads_.set_known(thread, time_ns);

@@ -32,33 +32,33 @@ void PeriodCounter::end_thread(u32 thread, u64 time_ns, agent::ThreadClock clock
   threads_.erase(found);
 }
 
-void PeriodCounter::add_witness(const RawSample& sample, std::span<const u64> stack,
-                                agent::ThreadClock clock, u64 timer_ns) {
+void PeriodCounter::add_caller(const RawSample& sample, std::span<const u64> stack,
+                               agent::ThreadClock clock, u64 timer_ns) {
   const auto found = threads_.find(sample.os_thread);
   if (found == threads_.end() || stack.empty()) return;
   constexpr std::size_t most_kept = 16;
-  std::vector<Witness>& witnesses = found.value().witnesses;
-  if (witnesses.size() == most_kept) witnesses.erase(witnesses.begin());
-  witnesses.push_back({sample, {stack.begin(), stack.end()}, timer_ns});
-  // A thread that is mostly in the kernel gets few samples, and its witnesses must not wait for
+  std::vector<Caller>& callers = found.value().callers;
+  if (callers.size() == most_kept) callers.erase(callers.begin());
+  callers.push_back({sample, {stack.begin(), stack.end()}, timer_ns});
+  // A thread that is mostly in the kernel gets few samples, and its callers must not wait for
   // one.
   fill_gap(sample.os_thread, found.value(), sample.time_ns,
            {clock.cpu_ns - std::min(clock.cpu_ns, period_ns_), clock.kernel_ns});
 }
 
 void PeriodCounter::add_kernel_sample(u32 id, Thread& thread, u64 time_ns) {
-  constexpr u64 oldest_witness_ns = second_ns / 10;
-  std::erase_if(thread.witnesses, [&](const Witness& witness) {
-    return witness.left_ns < period_ns_ / 2 || witness.sample.time_ns + oldest_witness_ns < time_ns;
+  constexpr u64 oldest_caller_ns = second_ns / 10;
+  std::erase_if(thread.callers, [&](const Caller& caller) {
+    return caller.left_ns < period_ns_ / 2 || caller.sample.time_ns + oldest_caller_ns < time_ns;
   });
-  if (thread.witnesses.empty())
+  if (thread.callers.empty())
     return next_.add({.time_ns = time_ns, .os_thread = id, .activity = rts::Activity::kernel}, {});
-  Witness& witness = thread.witnesses.front();
-  witness.left_ns -= std::min(witness.left_ns, period_ns_);
-  RawSample sample = witness.sample;
+  Caller& caller = thread.callers.front();
+  caller.left_ns -= std::min(caller.left_ns, period_ns_);
+  RawSample sample = caller.sample;
   sample.time_ns = time_ns;
   sample.activity = rts::Activity::kernel;
-  next_.add(sample, witness.stack);
+  next_.add(sample, caller.stack);
 }
 
 void PeriodCounter::fill_gap(u32 id, Thread& thread, u64 time_ns, agent::ThreadClock clock) {

@@ -4,8 +4,7 @@
 // A signal is raised only in user mode, as it would interrupt a system call. So time in the kernel
 // shows as a gap in a thread's CPU clock between two samples. Gaps have other causes too, so they
 // are taken for the kernel's only as far as the kernel's own count for the thread allows.
-// Its callers come from witnesses: the stacks at which a CPU timer found the thread in a system
-// call.
+// Its callers are the stacks at which a CPU timer found the thread in a system call.
 #pragma once
 
 #include "agent/protocol.hpp"
@@ -27,14 +26,14 @@ class PeriodCounter {
   void add(const RawSample& sample, std::span<const u64> stack, agent::ThreadClock clock,
            u64 timer_ns);
   void begin_thread(u32 thread, agent::ThreadClock clock);
-  void add_witness(const RawSample& sample, std::span<const u64> stack, agent::ThreadClock clock,
-                   u64 timer_ns);
+  void add_caller(const RawSample& sample, std::span<const u64> stack, agent::ThreadClock clock,
+                  u64 timer_ns);
   void end_thread(u32 thread, u64 time_ns, agent::ThreadClock clock);
   // After a pause or a loss, the gaps in the clocks mean nothing.
   void forget_clocks() { threads_.clear(); }
 
  private:
-  struct Witness {
+  struct Caller {
     RawSample sample;
     std::vector<u64> stack;
     u64 left_ns;  // How much kernel time it may still account for.
@@ -42,7 +41,7 @@ class PeriodCounter {
   struct Thread {
     agent::ThreadClock covered;  // How much of its clocks the samples stand for.
     bool has_event = false;
-    std::vector<Witness> witnesses = {};
+    std::vector<Caller> callers = {};
   };
   void add_kernel_sample(u32 id, Thread& thread, u64 time_ns);
   void fill_gap(u32 id, Thread& thread, u64 time_ns, agent::ThreadClock clock);

@@ -40,16 +40,30 @@ RecordedProcess& ProcessTree::replace(pid_t pid, std::unique_ptr<RecordedProcess
   if (slot && slot->has_begun()) {
     context_.log.start_once(context_.began_ns);
     slot->end(time_ns, std::nullopt);
+    release(std::move(slot));
   }
   slot = std::move(process);
   return *slot;
+}
+
+void ProcessTree::release(std::unique_ptr<RecordedProcess> ended) {
+  ended_.push_back(std::move(ended));
+  finish_ended(false);
+}
+
+void ProcessTree::finish_ended(bool waits) {
+  std::erase_if(ended_, [&](const std::unique_ptr<RecordedProcess>& process) {
+    if (!waits && process->is_snapshot_under_way()) return false;
+    process->finish_snapshots();
+    return true;
+  });
 }
 
 void ProcessTree::end(pid_t pid, u64 time_ns) {
   if (pid == root_) return;  // It is ended with its status.
   processes_.at(pid)->read_cpu_clock();
   processes_.at(pid)->end(time_ns, std::nullopt);
-  processes_.erase(pid);
+  release(std::move(processes_.extract(pid).mapped()));
 }
 
 void ProcessTree::apply(const TreeRecord& record) {
@@ -280,6 +294,7 @@ void ProcessTree::resume_tracing() {
 void ProcessTree::stop_watching() {
   early_samplers_.clear();
   for (const auto& [pid, process] : processes_) process->stop_watching();
+  finish_ended(true);
 }
 
 void ProcessTree::apply_sampling() {
@@ -289,6 +304,7 @@ void ProcessTree::apply_sampling() {
 
 bool ProcessTree::read(RtsStream::Reach reach) {
   bool is_busy = catch_up();
+  finish_ended(false);
   for (const auto& [pid, process] : processes_) {
     answer(*process);
     if (watch_ && context_.log.started() && !process->is_outside_decided())
@@ -341,6 +357,9 @@ void ProcessTree::forget_unused_files() {
   for (const auto& [pid, process] : processes_) {
     for (const target::MappedFile* file : process->space().files()) used.insert(file);
   }
+  for (const auto& process : ended_) {
+    for (const target::MappedFile* file : process->space().files()) used.insert(file);
+  }
   for (auto& [key, contents] : context_.files)
     contents.remove_if([&](const target::MappedFile& file) { return !used.contains(&file); });
   std::erase_if(context_.files, [](const auto& entry) { return entry.second.empty(); });
@@ -348,7 +367,7 @@ void ProcessTree::forget_unused_files() {
 
 void ProcessTree::end_root(std::optional<int> status) {
   root().end(now_ns(), status);
-  processes_.erase(root_);
+  release(std::move(processes_.extract(root_).mapped()));
   root_ = 0;
 }
 

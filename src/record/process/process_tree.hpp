@@ -62,6 +62,8 @@ class ProcessTree {
   RecordedProcess* find(pid_t pid);
   RecordedProcess& replace(pid_t pid, std::unique_ptr<RecordedProcess> process, u64 time_ns);
   void end(pid_t pid, u64 time_ns);
+  void release(std::unique_ptr<RecordedProcess> ended);
+  void finish_ended(bool waits);
   void update_perf_sampling();
 
   Context& context_;
@@ -69,6 +71,8 @@ class ProcessTree {
   std::optional<TreeWatch> watch_;
   RobustList channels_;
   std::map<pid_t, std::unique_ptr<RecordedProcess>> processes_;
+  // Their snapshots are still being worked on. To wait for those would stall the other processes.
+  std::list<std::unique_ptr<RecordedProcess>> ended_;
   // Those that wait for an exec, with the time at which they began to.
   std::map<pid_t, std::pair<u64, std::unique_ptr<OutsideSampler>>> early_samplers_;
   bool has_forked_ = false;

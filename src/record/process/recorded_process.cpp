@@ -6,6 +6,7 @@
 #include "base/clock.hpp"
 #include "base/units.hpp"
 #include "eventlog/unsampled.hpp"
+#include "record/heap/heap_copy.hpp"
 #include "record/process/missing_agent.hpp"
 #include "record/process/response_files.hpp"
 #include "target/proc.hpp"
@@ -89,7 +90,7 @@ ProcessFigures RecordedProcess::figures() const {
   ProcessFigures figures = out_.figures;
   figures.program = identity_.name();
   figures.pid = identity_.pid;
-  if (context_.options.event == "cpu-clock") figures.sample_ns = context_.sampling.event.period;
+  if (context_.sampling.event.is_clock()) figures.sample_ns = context_.sampling.event.period;
   return figures;
 }
 
@@ -305,7 +306,6 @@ void RecordedProcess::end(u64 time_ns, std::optional<int> status) {
     add_time_after_exit(time_ns, outside_->exit_clock());
   }
   context_.last_exit_ns = std::max(context_.last_exit_ns, time_ns);
-  finish_snapshots();
   if (status && is_wanted()) out_.log.announce();
   finish(time_ns);
   if (out_.log.number() != 0) out_.log.write_exit(time_ns, status);

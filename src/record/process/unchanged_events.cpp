@@ -18,7 +18,7 @@ class KeptNumbers {
       case kind_of<RunThread>:
         return keeps_thread(payload);
       case kind_of<StopThread>:
-        // The first ends a label, and the second names another thread.
+        // `finished` drops the thread's label, and `black_hole` holds a second thread's id.
         return has_second_field && second_field() != stop::finished &&
                second_field() != stop::black_hole && keeps_thread(payload);
       case kind_of<ThreadWakeup>:

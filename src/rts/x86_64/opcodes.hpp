@@ -26,12 +26,18 @@ std::optional<Word> jump_target(Memory auto& memory, Word at) {
   return branch_target(memory, at, 0xe9);
 }
 
+// The target of the direct call that returns to this address.
+std::optional<Word> called_before(Memory auto& memory, Word return_address) {
+  const auto target = branch_target(memory, return_address - 5, 0xe8);
+  return target && memory.is_code(*target) ? target : std::nullopt;
+}
+
 // Whether this is where a call to StgRun returns. StgRun is how C enters Haskell.
 bool follows_call_to_stg_run(Memory auto& memory, Word return_address) {
   constexpr Word prologue = 0x48'e08948'30ec8348;  // sub $48, %rsp; mov %rsp, %rax; sub ...
   if (!memory.is_code(return_address)) return false;
-  const auto target = branch_target(memory, return_address - 5, 0xe8);
-  return target && memory.is_code(*target) && load(memory, *target) == prologue;
+  const auto target = called_before(memory, return_address);
+  return target && load(memory, *target) == prologue;
 }
 
 bool follows_system_call(Memory auto& memory, Word at) {

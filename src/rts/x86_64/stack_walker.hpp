@@ -35,6 +35,7 @@ struct Walk {
 // StgRun reserves this much of the machine stack, and Haskell code keeps rsp just below it:
 // RESERVED_C_STACK_BYTES and STG_RUN_STACK_FRAME_SIZE in rts/Constants.h.
 inline constexpr Word stg_run_frame = 16384 + 48;
+inline constexpr Word largest_llvm_frame = 7 * word_size;
 
 template <Memory M>
 class StackWalker {
@@ -46,7 +47,7 @@ class StackWalker {
   void walk(const Registers& registers) {
     const bool in_haskell = is_haskell_depth(registers.machine_sp) ||
                             is_haskell_depth(registers.machine_sp + word_size);
-    const Word call_slot = in_haskell ? 0 : find_call_from_haskell(registers.machine_sp);
+    const Word call_slot = in_haskell ? 0 : find_call_from_haskell(registers);
     const Word address = find_capability(registers, call_slot, in_haskell || call_slot != 0);
     const Capability capability =
         address != 0 ? read_capability(memory_, layouts_.front(), address) : Capability{};
@@ -82,23 +83,47 @@ class StackWalker {
  private:
   // Whether the slot above StgRun's frame holds the return address of a call to StgRun.
   bool is_haskell_depth(Word machine_sp) {
+    // Above the stack lies memory that another thread could unmap during the read.
+    if (os_thread_.stack_top > machine_sp && os_thread_.stack_top - machine_sp <= stg_run_frame)
+      return false;
     return follows_call_to_stg_run(memory_, load(memory_, machine_sp + stg_run_frame));
   }
 
   // The slot of the machine stack that holds the return address into Haskell, or 0.
-  Word find_call_from_haskell(Word machine_sp) {
+  Word find_call_from_haskell(const Registers& registers) {
+    const Word machine_sp = registers.machine_sp;
     constexpr Word deepest_c_stack = 128 << 10;
     const Word top = os_thread_.stack_top;
     const Word depth = top > machine_sp ? top - machine_sp : ~Word{0};
     const Word reach = std::min(deepest_c_stack, depth - std::min(depth, stg_run_frame));
     Word value = 0;
+    Word llvm_slot = 0;
     for (Word slot = machine_sp; slot - machine_sp < reach && memory_.read(slot, value);
          slot += word_size) {
+      if (llvm_slot != 0 && slot - llvm_slot > largest_llvm_frame) break;
       if (!memory_.is_code(value)) continue;
       const auto padding = popped_padding(memory_, value);
       if (padding && is_haskell_depth(slot + word_size + *padding)) return slot;
+      // C's own return addresses can lie this near too, so the outermost counts.
+      if (is_call_from_llvm(slot, value, registers)) llvm_slot = slot;
     }
-    return 0;
+    return llvm_slot;
+  }
+
+  // LLVM gives a procedure that calls C a small frame of its own, and pops nothing after the call.
+  bool is_call_from_llvm(Word slot, Word return_address, const Registers& registers) {
+    constexpr Word longest_leaf = 4096;
+    const auto callee = called_before(memory_, return_address);
+    if (!callee) return false;
+    for (Word frame = word_size; frame <= largest_llvm_frame; frame += 2 * word_size) {
+      const Word depth = slot + word_size + frame;
+      if (!is_haskell_depth(depth)) continue;
+      // Unless C is running, this is a stale address in a slot of a larger frame.
+      const Word used = depth - registers.machine_sp;
+      return used > largest_llvm_frame || used % 16 == 0 || registers.ip - *callee < longest_leaf ||
+             !is_in_heap_range(registers.haskell_sp);
+    }
+    return false;
   }
 
   // C code may have reused r13, after saving it near the return address into Haskell.

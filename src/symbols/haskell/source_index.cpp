@@ -23,6 +23,10 @@ bool is_variable(std::string_view token) {
   return token != "_" && (is_lower(token[0]) || token[0] == '_' || (token[0] & 0x80) != 0);
 }
 
+int nesting_change(std::string_view token) {
+  return contains("([{", token) ? 1 : contains(")]}", token) ? -1 : 0;
+}
+
 std::size_t token_size(std::string_view text) {
   const auto run = [&](auto belongs) {
     return static_cast<std::size_t>(std::ranges::find_if_not(text, belongs) - text.begin());
@@ -69,7 +73,7 @@ std::string defined_name(const Tokens& tokens) {
   int nesting = 0;
   for (std::size_t i = 0; i < tokens.size(); ++i) {
     const std::string_view token = tokens[i];
-    nesting += contains("([{", token) ? 1 : contains(")]}", token) ? -1 : 0;
+    nesting += nesting_change(token);
     if (nesting != 0 || i == 0) continue;
     if (token == "=" || token == "|" || token == "::") break;
     if (token == "`" && i + 1 < tokens.size()) return std::string(tokens[i + 1]);
@@ -116,6 +120,7 @@ std::uint32_t line_checksum(std::string_view line) {
 
 SourceIndex::SourceIndex(std::string_view text, bool literate) {
   int comment_depth = 0;
+  int nesting = 0;
   bool in_block = false;
   Tokens head;  // Of the class or instance that is open.
   bool in_body = false;
@@ -130,6 +135,7 @@ SourceIndex::SourceIndex(std::string_view text, bool literate) {
     if (tokens.empty()) continue;
     const auto column = static_cast<std::size_t>(tokens[0].data() - line.data());
     if (column == 0) {
+      nesting = 0;
       head.clear();
       in_body = false;
       method_column = 0;
@@ -159,7 +165,13 @@ SourceIndex::SourceIndex(std::string_view text, bool literate) {
     declarations_.back().last_line = number;
     for (const std::string_view token : tokens) {
       if (is_variable(token) || is_operator(token[0])) declarations_.back().mentions.emplace(token);
+      nesting += nesting_change(token);
+      if (nesting == 0 && (token == "=" || token == "::")) declarations_.back().defines = true;
     }
+  }
+  // Any other is a splice of Template Haskell, such as `makeLenses ''Config`.
+  for (Declaration& declaration : declarations_) {
+    if (!declaration.defines) declaration.name.clear();
   }
 }
 

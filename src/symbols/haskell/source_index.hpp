@@ -37,6 +37,7 @@ class SourceIndex {
     std::string instance = {};  // Of an instance's head.
     std::string type = {};      // That it defines.
     std::set<std::string, std::less<>> mentions = {};
+    bool defines = false;  // It has an equation or a signature.
   };
   [[nodiscard]] const Declaration* find(std::uint32_t line) const;
   void start(std::uint32_t line, std::string name);

@@ -6,17 +6,17 @@
 
 namespace evtool::rewrite {
 
-class SeamFilter {
+class DuplicateFilter {
  public:
   // `run` must outlive the filter.
-  explicit SeamFilter(const Run& run) : run_(run) {}
+  explicit DuplicateFilter(const Run& run) : run_(run) {}
 
   // Call it for each piece in turn, before that piece's events.
   void begin_piece(std::size_t index);
-  bool keeps(const RawEvent& event) { return run_.pieces.size() == 1 || test(event); }
+  bool keeps(const RawEvent& event) { return run_.pieces.size() == 1 || is_new(event); }
 
  private:
-  bool test(const RawEvent& event);
+  bool is_new(const RawEvent& event);
   bool is_new_definition(const RawEvent& event);
 
   const Run& run_;

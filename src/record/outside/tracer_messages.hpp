@@ -11,7 +11,7 @@
 
 namespace evtool::record {
 
-namespace finding {
+namespace message {
 
 struct Sample {
   RawSample raw;
@@ -53,11 +53,11 @@ struct Lack {
   std::string why;
 };
 
-}  // namespace finding
+}  // namespace message
 
-using Findings =
-    Mailbox<std::variant<finding::Sample, finding::ThreadBegan, finding::ThreadEnded,
-                         finding::Collection, finding::EarlierCollections, finding::FinalAllocation,
-                         finding::LastDump, finding::Throttles, finding::Lack, Snapshot>>;
+using TracerMessages =
+    Mailbox<std::variant<message::Sample, message::ThreadBegan, message::ThreadEnded,
+                         message::Collection, message::EarlierCollections, message::FinalAllocation,
+                         message::LastDump, message::Throttles, message::Lack, Snapshot>>;
 
 }  // namespace evtool::record

@@ -1,15 +1,15 @@
-#include "rewrite/seams.hpp"
+#include "rewrite/duplicates.hpp"
 
 #include "eventlog/definitions.hpp"
 
 namespace evtool::rewrite {
 
-void SeamFilter::begin_piece(std::size_t index) {
+void DuplicateFilter::begin_piece(std::size_t index) {
   index_ = index;
   covered_until_ns_ = index == 0 ? 0 : run_.pieces[index - 1]->until_ns.value_or(0);
 }
 
-bool SeamFilter::test(const RawEvent& event) {
+bool DuplicateFilter::is_new(const RawEvent& event) {
   const Piece& piece = *run_.pieces[index_];
   const bool is_last = index_ + 1 == run_.pieces.size();
   if (event.process == 0 && event.kind == kind_of<Excerpt>) return index_ == 0;
@@ -26,7 +26,7 @@ bool SeamFilter::test(const RawEvent& event) {
   return event.time_ns < piece.from_ns || event.time_ns >= covered_until_ns_;
 }
 
-bool SeamFilter::is_new_definition(const RawEvent& event) {
+bool DuplicateFilter::is_new_definition(const RawEvent& event) {
   // The recorder gives these the time at which each file begins. Others keep their own.
   const bool is_retimed = event.kind == kind_of<Recording> || event.kind == kind_of<Process>;
   u64 hash = std::hash<std::string_view>()(event.payload);

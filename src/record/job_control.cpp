@@ -1,0 +1,28 @@
+#include "record/job_control.hpp"
+
+#include "target/proc.hpp"
+
+namespace evtool::record {
+
+void JobControl::stop_tracing() {
+  has_stopped_tracing_ = true;
+  guarded_([&] { processes_.stop_tracing(); });
+}
+
+void JobControl::stop_recorder(int signal) {
+  stop_tracing();
+  signals_.stop_recorder(signal);
+}
+
+void JobControl::follow(Child* command) {
+  if (command != nullptr && processes_.is_root_stopped_under_tracer()) stop_tracing();
+  // A traced child's stops are the tracer's to see.
+  const auto signal =
+      command != nullptr && !processes_.is_root_traced() ? command->take_stop() : std::nullopt;
+  if (signal) return stop_recorder(*signal);
+  if (!has_stopped_tracing_ || (command != nullptr && target::is_stopped(command->pid()))) return;
+  has_stopped_tracing_ = false;
+  if (log_.file() != nullptr) guarded_([&] { processes_.resume_tracing(); });
+}
+
+}  // namespace evtool::record
