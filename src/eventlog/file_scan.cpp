@@ -1,6 +1,7 @@
 #include "eventlog/file_scan.hpp"
 
 #include "base/pipeline.hpp"
+#include "evtool/error.hpp"
 
 namespace evtool {
 namespace {
@@ -43,11 +44,43 @@ class BlockFinder {
 
 }  // namespace
 
-void FileScan::scan_in_batches(const KindSet& wanted,
-                               const std::function<void(std::span<const RawEvent>)>& visit) {
+void FileScan::scan_in_batches(const KindSet& wanted, const VisitBatch& visit) {
   const EventLayout& layout = framer_.layout();
   if (!layout.declares(block_marker_id) || layout[block_marker_id].size != block_marker_payload)
     return;
+  const bool is_indexed = index_ != nullptr && !index_->parts.empty();
+  const u64 sound_until =
+      is_indexed ? scan_indexed_blocks(wanted, visit) : scan_all_blocks(wanted, visit);
+  framer_.resume_at(input_.stream_from(sound_until), sound_until);
+}
+
+u64 FileScan::scan_indexed_blocks(const KindSet& wanted, const VisitBatch& visit) {
+  Pipeline<BlockBatch> pipeline;
+  auto part = index_->parts.begin();
+  for (std::unique_ptr<BlockBatch> batch;;) {
+    for (; !pipeline.full() && part != index_->parts.end(); ++part) {
+      if ((part->kinds & wanted).none()) continue;
+      if (!batch) batch = std::make_unique<BlockBatch>(input_, framer_.layout(), wanted);
+      batch->start = part->start;
+      batch->end = part->end;
+      pipeline.submit(std::exchange(batch, nullptr));
+    }
+    if (pipeline.empty()) break;
+    batch = pipeline.take();
+    if (!std::ranges::binary_search(index_->parts, batch->end, {}, &BlockIndex::Part::end) ||
+        batch->end == batch->start)
+      throw Error(input_.name() + ": the file changed while it was being read");
+    visit(batch->events);
+    input_.report_progress(batch->end);
+  }
+  process_counts = index_->process_counts;
+  if (lists_stretches_) stretches = index_->stretches;
+  for (Stretch& stretch : stretches) stretch.layout = &framer_.layout();
+  return index_->parts.back().end;
+}
+
+u64 FileScan::scan_all_blocks(const KindSet& wanted, const VisitBatch& visit) {
+  const EventLayout& layout = framer_.layout();
   u64 sound_until = framer_.offset();
   BlockFinder finder(input_, sound_until);
   Pipeline<BlockBatch> pipeline;
@@ -66,10 +99,11 @@ void FileScan::scan_in_batches(const KindSet& wanted,
     for (const auto& [process, counts] : batch->process_counts) process_counts[process].add(counts);
     if (lists_stretches_)
       stretches.insert(stretches.end(), batch->stretches.begin(), batch->stretches.end());
+    if (index_ != nullptr && batch->end != batch->start) index_->add(*batch);
     visit(batch->events);
     input_.report_progress(sound_until);
   }
-  framer_.resume_at(input_.stream_from(sound_until), sound_until);
+  return sound_until;
 }
 
 void FileScan::extend_stretches(const RawEvent& event) {

@@ -4,16 +4,16 @@
 
 #include <functional>
 
-#include "eventlog/block_batch.hpp"
+#include "eventlog/block_index.hpp"
 #include "eventlog/framer.hpp"
 
 namespace evtool {
 
 class FileScan {
  public:
-  // `input` must outlive the pass.
-  FileScan(Input& input, bool list_stretches)
-      : input_(input), framer_(input.stream()), lists_stretches_(list_stretches) {}
+  // `input` must outlive the pass. `index` is filled if it is empty, and used if it is not.
+  FileScan(Input& input, bool list_stretches, BlockIndex* index = nullptr)
+      : input_(input), framer_(input.stream()), lists_stretches_(list_stretches), index_(index) {}
   // For a stream that can only be followed.
   FileScan(Input& input, std::unique_ptr<ByteSource> source)
       : input_(input), framer_(std::move(source)), lists_stretches_(false) {}
@@ -44,14 +44,19 @@ class FileScan {
   std::vector<Stretch> stretches;  // In file order. Their layouts live as long as the pass.
 
  private:
+  using VisitBatch = std::function<void(std::span<const RawEvent>)>;
+
   // Goes as far as the blocks are sound, and moves the framer there.
-  void scan_in_batches(const KindSet& wanted,
-                       const std::function<void(std::span<const RawEvent>)>& visit);
+  void scan_in_batches(const KindSet& wanted, const VisitBatch& visit);
+  // These return where the sound blocks end.
+  u64 scan_all_blocks(const KindSet& wanted, const VisitBatch& visit);
+  u64 scan_indexed_blocks(const KindSet& wanted, const VisitBatch& visit);
   void extend_stretches(const RawEvent& event);
 
   Input& input_;
   Framer framer_;
   bool lists_stretches_;
+  BlockIndex* index_ = nullptr;
 };
 
 }  // namespace evtool

@@ -28,6 +28,11 @@ class OutputBuffer : public Buffer {
     sink_.write(view());
     truncate(0);
   }
+  // For much text at once, which is not worth copying.
+  void write_through(std::string_view text) {
+    flush();
+    sink_.write(text);
+  }
 
  private:
   ByteSink& sink_;

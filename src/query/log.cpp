@@ -71,6 +71,7 @@ Input* Log::text() {
 
 void Log::keep() {
   is_kept_ = true;
+  if (!index_) index_ = std::make_shared<BlockIndex>();
   input().make_seekable();
 }
 
@@ -79,6 +80,7 @@ void Log::close() {
   if (!input_ || !(imported_ || input_->can_reopen())) return;
   if (imported_) closed_events_ = read_up_to(*input_->stream(), input_->size());
   input_.reset();
+  index_.reset();
 }
 
 const Survey& Log::survey() {

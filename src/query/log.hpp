@@ -9,6 +9,10 @@
 #include "evtool/fields.hpp"
 #include "import/imported.hpp"
 
+namespace evtool {
+struct BlockIndex;
+}
+
 namespace evtool::query {
 
 class Survey;
@@ -44,6 +48,8 @@ class Log {
 
   // A pipe or a compressed file can be scanned only once, unless this is called first.
   void keep();
+  // Null unless the log is kept, as one scan has no use for it.
+  [[nodiscard]] BlockIndex* index() { return index_.get(); }
   // Gives up the file's descriptor until it is next read, as there may be more logs than
   // descriptors.
   void close();
@@ -61,6 +67,7 @@ class Log {
   std::optional<Input> text_;
   Selection selection_;
   std::shared_ptr<const Survey> survey_;
+  std::shared_ptr<BlockIndex> index_;
   std::shared_ptr<const import::Imported> imported_;
   std::string closed_events_;  // Those of a text, while it is closed.
   bool is_kept_ = false;

@@ -90,7 +90,7 @@ class Scanner {
 
 template <class... Handlers>
 ScanResult scan(const LogView& view, Handlers&... handlers) {
-  FileScan file(view.log.input(), false);
+  FileScan file(view.log.input(), false, view.log.index());
   return Scanner(view).run(file, handlers...);
 }
 // Only for its result.

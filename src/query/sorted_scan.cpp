@@ -4,9 +4,9 @@
 
 namespace evtool::query {
 
-Input& SortedScan::kept_input(const LogView& view) {
+FileScan SortedScan::first_pass(const LogView& view) {
   view.log.keep();
-  return view.log.input();
+  return {view.log.input(), true, view.log.index()};
 }
 
 std::vector<Stretch> SortedScan::take_stretches() {

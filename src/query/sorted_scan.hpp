@@ -12,7 +12,7 @@ class SortedScan {
   // Takes the pass in file order, and hands its events to `early`. `view` must outlive this.
   template <class... Handlers>
   explicit SortedScan(const LogView& view, Handlers&... early)
-      : view_(view), file_(kept_input(view), true), result_(Scanner(view).run(file_, early...)) {}
+      : view_(view), file_(first_pass(view)), result_(Scanner(view).run(file_, early...)) {}
 
   // What the first pass learnt.
   [[nodiscard]] const ScanResult& result() const { return result_; }
@@ -27,7 +27,7 @@ class SortedScan {
   }
 
  private:
-  static Input& kept_input(const LogView& view);
+  static FileScan first_pass(const LogView& view);
   std::vector<Stretch> take_stretches();
   [[nodiscard]] ScanResult finish(const Diagnostics& found, u64 late) const;
 

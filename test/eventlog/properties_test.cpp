@@ -223,16 +223,21 @@ TEST_CASE("the parallel pass agrees with the plain reader, on damaged logs too")
 
     const FileOf file(bytes);
     Input input = file.open();
-    FileScan pass(input, false);
-    Events seen;
-    pass.run(wanted, [&](const RawEvent& event) { seen.emplace_back(event); });
-    std::erase_if(seen, is_skipped);
-    EventCounts counts;
-    for (const auto& entry : pass.process_counts) counts.add(entry.second);
-    CAPTURE(round);
-    REQUIRE((seen == expected));
-    REQUIRE(counts.total() == total);
-    REQUIRE(pass.framer().diagnostics().complete() == complete);
+    // A pass that wants nothing fills the index, and the last pass uses it.
+    BlockIndex index;
+    FileScan(input, false, &index).run({}, [](const RawEvent& /*event*/) {});
+    for (BlockIndex* used : {static_cast<BlockIndex*>(nullptr), &index}) {
+      FileScan pass(input, false, used);
+      Events seen;
+      pass.run(wanted, [&](const RawEvent& event) { seen.emplace_back(event); });
+      std::erase_if(seen, is_skipped);
+      EventCounts counts;
+      for (const auto& entry : pass.process_counts) counts.add(entry.second);
+      CAPTURE(round);
+      REQUIRE((seen == expected));
+      REQUIRE(counts.total() == total);
+      REQUIRE(pass.framer().diagnostics().complete() == complete);
+    }
   }
 }
 

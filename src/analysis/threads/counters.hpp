@@ -1,4 +1,4 @@
-// Sparks, tasks and ticky counters. They need only file order.
+// Sparks, tasks and ticky counters.
 #pragma once
 
 #include <map>

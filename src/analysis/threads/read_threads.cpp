@@ -10,7 +10,8 @@ namespace evtool::analysis {
 
 namespace {
 
-using ThreadHandlers = query::Both<Scheduler, query::Marks>;
+using OtherHandlers = query::Both<query::Marks, Counters>;
+using ThreadHandlers = query::Both<Scheduler, OtherHandlers>;
 
 // Left to itself in a large unit, the compiler makes a call for each field that it decodes.
 [[gnu::flatten]] query::ScanResult follow_threads(query::SortedScan& sorted,
@@ -23,9 +24,10 @@ using ThreadHandlers = query::Both<Scheduler, query::Marks>;
 LoggedThreads::LoggedThreads(const query::LogView& view, std::size_t steps)
     : counters(view.window) {
   RunSettings settings;
-  query::SortedScan sorted(view, counters, settings);
+  query::SortedScan sorted(view, settings);
   scheduler = std::make_shared<Scheduler>(sorted.result().extent(), steps, settings.is_threaded());
-  ThreadHandlers handlers{*scheduler, marks};
+  OtherHandlers others{marks, counters};
+  ThreadHandlers handlers{*scheduler, others};
   scanned = follow_threads(sorted, handlers);
   scheduler->finish();
   for (const auto& [name, times] : scheduler->groups) all.add(times);

@@ -17,16 +17,19 @@ constexpr std::string_view users_category = "blink.user_timing";
 // Above every pid of Linux: viewers take a tid that equals its pid for the main thread.
 uint32_t tid_of(const Track& track) { return 10'000'000 + track.index; }
 
-std::string fixed_part(const Track& track, Slice::Kind kind) {
-  const char* category = track.kind == Track::Kind::thread        ? "thread"
-                         : track.kind == Track::Kind::collections ? "collection"
-                         : kind == Slice::Kind::gc                ? "gc"
-                         : kind == Slice::Kind::pass              ? "pass"
-                                                                  : "running";
+const char* category_of(const Track& track, Slice::Kind kind) {
+  return track.kind == Track::Kind::thread        ? "thread"
+         : track.kind == Track::Kind::collections ? "collection"
+         : kind == Slice::Kind::gc                ? "gc"
+         : kind == Slice::Kind::pass              ? "pass"
+                                                  : "running";
+}
+
+std::string opening_of(const Track& track, Slice::Kind kind) {
   return fmt::format(
-      "\n"
+      ",\n"
       R"({{"ph":"X","cat":"{}","pid":{},"tid":{},"name":)",
-      category, track.pid, tid_of(track));
+      category_of(track, kind), track.pid, tid_of(track));
 }
 
 }  // namespace
@@ -35,16 +38,36 @@ void TraceWriter::begin(Interval /*extent*/) {
   out_.put(R"({"displayTimeUnit":"ns","traceEvents":[)");
 }
 
-void TraceWriter::finish() { out_.put("\n]}\n"); }
+void TraceWriter::finish() {
+  write_all_batches();
+  out_.put("\n]}\n");
+}
+
+void TraceWriter::submit_batch() {
+  if (batches_.full()) write_oldest_batch();
+  batches_.submit(std::move(batch_));
+  batch_ = spare_ ? std::move(spare_) : std::make_unique<SliceBatch>();
+}
+
+void TraceWriter::write_oldest_batch() {
+  spare_ = batches_.take();
+  const std::string_view text = spare_->text.view();
+  if (text.empty()) return;
+  out_.write_through(text.substr(is_first_ ? 1 : 0));
+  is_first_ = false;
+}
+
+void TraceWriter::write_all_batches() {
+  submit_batch();
+  while (!batches_.empty()) write_oldest_batch();
+}
 
 void TraceWriter::put_number(uint64_t number) {
   out_.extend_to(write_decimal(out_.room(40), number));
 }
 
 void TraceWriter::put_microseconds(uint64_t ns) {
-  char* at = write_decimal(out_.room(48), ns / 1000);
-  *at = '.';
-  out_.extend_to(digits::store(at + 1, digits::spread(static_cast<uint32_t>(ns % 1000)) >> 40, 3));
+  out_.extend_to(write_microseconds(out_.room(48), ns));
 }
 
 void TraceWriter::start_event(char phase, std::string_view category, std::string_view name,
@@ -66,6 +89,16 @@ void TraceWriter::start_event(char phase, std::string_view category, std::string
 }
 
 void TraceWriter::slice(const Track& track, const Slice& slice) {
+  if (slice.kind == Slice::Kind::span || slice.kind == Slice::Kind::pass)
+    return put_rare_slice(track, slice);
+  if (track.index >= openings_.size()) openings_.resize(track.index + 1);
+  std::string& opening = openings_[track.index][slice.kind == Slice::Kind::gc ? 1 : 0];
+  if (opening.empty()) opening = opening_of(track, slice.kind);
+  batch_->add(opening, slice.name, slice.time);
+  if (batch_->is_full()) submit_batch();
+}
+
+void TraceWriter::put_rare_slice(const Track& track, const Slice& slice) {
   const auto close_event = [&] {
     out_.put(R"(,"args":{)");
     if (slice.alloc_bytes) out_.put(fmt::format("\"alloc_bytes\":{}", *slice.alloc_bytes));
@@ -84,16 +117,8 @@ void TraceWriter::slice(const Track& track, const Slice& slice) {
     }
     return;
   }
-  // A log has millions of these, and all but the name and the times is the same along a track.
-  if (track.index >= fixed_parts_.size()) fixed_parts_.resize(track.index + 1);
-  std::string& fixed = fixed_parts_[track.index][slice.kind == Slice::Kind::gc ? 1 : 0];
-  if (fixed.empty()) fixed = fixed_part(track, slice.kind);
-  out_.flush_if_full();
-  if (!std::exchange(is_first_, false)) out_.put(',');
-  out_.put(fixed);
-  put_json_string(out_, slice.name);
-  out_.put(",\"ts\":");
-  put_microseconds(slice.time.start_ns);
+  start_event('X', category_of(track, slice.kind), slice.name, track.pid, tid_of(track),
+              slice.time.start_ns);
   out_.put(",\"dur\":");
   put_microseconds(slice.time.length());
   close_event();
@@ -121,6 +146,7 @@ void TraceWriter::put_metadata(std::string_view name, uint32_t pid, uint32_t tid
 }
 
 void TraceWriter::name_track(const Track& track, std::string_view name) {
+  if (named_tracks_ == 0) write_all_batches();
   put_metadata("thread_name", track.pid, tid_of(track), "name", name);
   put_metadata("thread_sort_index", track.pid, tid_of(track), "sort_index", named_tracks_++);
 }
