@@ -118,6 +118,8 @@ Just p = Nothing
     CHECK(std::string(index.function_at(line)) == std::string(expected[line - 1]));
   }
   CHECK(index.extent_at(6) == std::pair(5U, 8U));
+  CHECK(index.generated_method_at(13, "showList") == "showList (Show T)");
+  CHECK(index.generated_method_at(13, "f") == "f");
   CHECK(std::string(symbols::SourceIndex("prose here\n\n> g = 1\n", true).function_at(3)) == "g");
   for (const char* splice : {"deriveJSON options{omit = True} ''T", "concat <$> mapM make names"})
     CHECK(symbols::SourceIndex(splice, false).function_at(1).empty());

@@ -190,7 +190,8 @@ bool SourceIndex::declares(std::string_view name) const {
 }
 
 std::string SourceIndex::generated_method_at(std::uint32_t line, std::string_view method) const {
-  const Declaration* found = find(line);
+  // A function of the module is no method, though an instance's code may be inlined into it.
+  const Declaration* found = declares(method) ? nullptr : find(line);
   if (found != nullptr && !found->instance.empty()) return method_name(method, found->instance);
   return found != nullptr && !found->type.empty() ? derived_method_name(method, found->type)
                                                   : std::string(method);
