@@ -66,6 +66,8 @@ def safe_calls(*flags):
 def test_a_safe_foreign_call_is_charged_to_its_caller(flags):
     record(safe_calls(*flags))
     callers = named(report("profile", LOG, "--callers", "count_up")["callers"])
+    # A stack is withheld if an idle collection moves the thread during the walk.
+    assert callers.pop("[foreign]", {"share": 0})["share"] < 0.01
     assert set(callers) == {"Main.hashPassword", "Main.compress"} and callers["Main.hashPassword"]["share"] > 0.7
 
 
