@@ -33,7 +33,7 @@ add_project_arguments(
   language: 'cpp',
 )
 
-if get_option('fuzz')
+if get_option('fuzz') and get_option('fuzz_coverage')
   add_project_arguments('-fsanitize=fuzzer-no-link', language: 'cpp')
 endif
 

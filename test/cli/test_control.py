@@ -79,6 +79,7 @@ def test_rotated_files_stand_alone():
         assert "Main.burn" in named(report("profile", path)["functions"])
 
 
+@pytest.mark.statistical
 def test_rotation_by_size_loses_and_doubles_nothing():
     command = [haskell("BigLog", "-threaded", "-rtsopts"), 150000, "+RTS", "-N2", "-l", "-olown"]
     record(*command, flags=["--rotate-size", "3MiB"])

@@ -107,6 +107,7 @@ def test_biographical_censuses_have_their_own_times():
 
 
 @pytest.mark.stored
+@pytest.mark.statistical
 def test_very_many_bands_fit_a_screen():
     blocks = [
         block(0xFFFF, fixed(162, 1 + n, "Q", 0), *(band(f"b{i}", i) for i in range(n, n + 20000)))

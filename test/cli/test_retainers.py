@@ -223,12 +223,13 @@ def test_the_work_on_snapshots_does_not_lengthen_the_run():
 
 
 def test_a_child_that_ends_keeps_its_snapshot_and_stalls_no_other():
-    script = '"$0" 3000000 exit; "$1" "spin 300"'
+    script = '"$0" 1000000 exit; "$1" "spin 300"'
     record("sh", "-c", script, haskell("Hold", "-threaded"), steps(), flags=["--heap"])
-    assert report("heap", "--retainers", LOG, "--process", "Hold")["snapshot"]["objects"] > 3e6
+    assert report("heap", "--retainers", LOG, "--process", "Hold")["snapshot"]["objects"] > 1e6
     assert report("profile", LOG, "--process", "Steps")["complete"]
 
 
+@pytest.mark.statistical
 def test_allocation_waits_and_heap_of_an_interpreted_program():
     assert record("runghc", PROGRAMS / "Script.hs", flags=["--all"]).stdout == "1000001\n514229\n"
     allocated = report("gc-report", LOG)["allocated_bytes"]

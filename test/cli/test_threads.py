@@ -126,6 +126,7 @@ def test_missing_trace_classes_are_said():
 
 
 @pytest.mark.stored
+@pytest.mark.statistical
 def test_labels_and_spans_past_counting_still_add_up():
     def job(n):
         name, time = "".join(chr(97 + n // 26**place % 26) for place in range(4)), 1000 * n
