@@ -211,8 +211,9 @@ void AgentLink::on_collection(const agent::CollectionRecord& record) {
   out_.write_collection(end_ns, details);
   if (!samples_allocation_ || !context_.sampling.on) return;
   if (record.uncounted_bytes == 0)
-    context_.log.warn(fmt::format("no samples of allocation for {}: its nurseries were not found",
-                                  log_.identity().name()));
+    context_.log.warn(fmt::format(
+        "some or all of the allocation of {} has no samples: its nurseries were not found in time",
+        log_.identity().name()));
   else
     allocations_.add_collection(end_ns, details.allocated_bytes, record.nursery_bytes,
                                 record.uncounted_bytes);
