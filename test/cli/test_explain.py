@@ -190,3 +190,10 @@ def test_the_time_adds_up():
     explained = report("explain", RECORDING)
     assert sum(row["wall_ns"] for row in explained["time"]) == explained["elapsed_ns"]
     assert explained["functions"][0]["name"] == report("profile", RECORDING, "--mine")["functions"][0]["name"]
+
+
+@pytest.mark.statistical
+@pytest.mark.parametrize("flags", [["-g"], []], ids=str)
+def test_only_a_build_without_lines_is_told_to_add_them(flags):
+    record(haskell("WordFreq", *flags))
+    assert ("Which line is it?" in " ".join(report("explain", LOG)["notes"])) == (not flags)

@@ -115,7 +115,9 @@ void add_open_questions(std::vector<std::string>& notes, Evidence& evidence,
     notes.emplace_back("Which functions take the time? `evtool record` adds samples.");
   if (cpu != nullptr && !has("waiting") && cpu->profile.source == sample_sources[0]) {
     const std::vector<OwnCost> costs = own_costs(own_profile(cpu->profile));
-    if (!costs.empty() && costs[0].line == 0)
+    // With -g too, code that was only specialised into a function has no line.
+    if (!costs.empty() &&
+        std::ranges::all_of(costs, [](const OwnCost& cost) { return cost.line == 0; }))
       notes.push_back(fmt::format("Which line is it? {}", debug_build_advice));
   }
   if (is_costly(gc.all.pauses.sum(), gc) && !has("forced_gc") && !has("idle_gc") &&
