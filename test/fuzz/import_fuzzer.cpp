@@ -15,7 +15,10 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
     query::Log log =
         query::Log::from_text(Input("/proc/self/fd/" + std::to_string(file.get())), {});
     if (log.imported()->is_empty()) return 0;
-    if (size % 2 == 0) return analysis::explain_report(log, {}), 0;
+    if (size % 2 == 0) {
+      analysis::explain_report(log, {});
+      return 0;
+    }
     const gate::Metrics metrics = gate::measure(log, "");
     gate::diff_report(metrics, metrics);
   } catch (const Error&) {

@@ -27,7 +27,9 @@ std::string and_copied(const Generation& generation) {
 }
 
 std::optional<Finding> allocation_area(const TuningFacts& f) {
-  if (!f.gc_is_costly() || f.young.pauses.count() == 0) return std::nullopt;
+  // Pasted statistics may list collections and yet count none.
+  if (!f.gc_is_costly() || f.young.pauses.count() == 0 || f.gc.all.pauses.count() == 0)
+    return std::nullopt;
   const u64 caps = std::max(f.run.capabilities, 1U);
   const u64 allocated = f.run.allocated_bytes().value_or(0);
   const u64 now = f.run.settings ? f.run.settings->alloc_area_bytes
