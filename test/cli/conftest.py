@@ -4,6 +4,7 @@ import subprocess
 
 import pytest
 
+from stolen_time import repeated_if_disturbed
 from support import GHC_VERSION, NODE_MODULES, PUBLIC_LOGS, SANITIZED
 
 AVAILABLE = {
@@ -28,6 +29,8 @@ def pytest_collection_modifyitems(items):
         markers = {marker.name for marker in item.iter_markers()}
         if "modern_ghc" in markers and (clash := markers & {"conda", "old_ghc", "public_logs", "stored", "viewers"}):
             raise pytest.UsageError(f"no run of CI would take {item.nodeid}, which is modern_ghc and {min(clash)}")
+        if markers & {"statistical", "cpu_clock"}:
+            item.runtest = repeated_if_disturbed(item.runtest)
 
 
 def pytest_runtest_setup(item):

@@ -115,6 +115,7 @@ def test_ways_of_building(flags):
     assert re.fullmatch(r"Main\.(leaf|go\d*)|<local 0x\w+ in Main>", result["functions"][0]["name"])
 
 
+@pytest.mark.cpu_clock
 def test_stripped_program():
     run("strip", known("-g"), "-o", "bare")
     record("./bare", "plain", ENOUGH, flags=["-F", "4999"])

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+import stolen_time
 from support import AGENT, BUILD, EXAMPLES, LOGS, ROOT, install, messages, own_logs, report, run
 
 
@@ -59,3 +60,18 @@ def replay(target, *inputs):
     done = subprocess.run([BUILD / f"test/{target}-fuzzer", *inputs], capture_output=True, timeout=600)
     assert b"runtime error" not in done.stderr
     return done.returncode
+
+
+@pytest.mark.filterwarnings("ignore:run again")
+@pytest.mark.parametrize("stolen, runs", [(0, 1), (1000, 3)])
+def test_a_failure_is_repeated_only_if_time_was_stolen(monkeypatch, stolen, runs):
+    seen = []
+
+    def failing():
+        seen.append(1)
+        raise AssertionError
+
+    monkeypatch.setattr(stolen_time, "stolen_seconds", lambda: stolen * len(seen))
+    with pytest.raises(AssertionError):
+        stolen_time.repeated_if_disturbed(failing)()
+    assert len(seen) == runs

@@ -50,6 +50,7 @@ def test_the_hook_equals_the_rts(way, rts):
 @pytest.mark.statistical
 @WAYS
 @pytest.mark.parametrize("flags", [[], ["--no-stacks"]], ids=["stacks", "no-stacks"])
+@pytest.mark.cpu_clock
 def test_the_clocks_agree(way, rts, flags):
     record(haskell("GcLoad", "-rtsopts", *way), 2, 300000, 50000, *STATISTICS, *rts, flags=flags)
     assert_samples_fall_in_collections(LOG)
