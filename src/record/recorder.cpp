@@ -10,7 +10,7 @@
 #include "base/escape.hpp"
 #include "base/text.hpp"
 #include "record/closing_notes.hpp"
-#include "record/control/control.hpp"
+#include "record/control/requests.hpp"
 #include "record/files/file_command.hpp"
 #include "record/job_control.hpp"
 #include "record/launch/agent_file.hpp"
@@ -20,6 +20,7 @@
 #include "record/link/agent_server.hpp"
 #include "record/perf/sampling_setup.hpp"
 #include "record/process/process_tree.hpp"
+#include "record/rotation.hpp"
 #include "target/proc.hpp"
 
 namespace evtool::record {
@@ -43,7 +44,7 @@ void raise_descriptor_limit() {
 class Recorder {
  public:
   explicit Recorder(const RecordOptions& options)
-      : options_(options), log_(options), context_{options, log_}, switched_on_(!options.paused) {
+      : options_(options), log_(options), context_{options, log_} {
     if (!options.file_command.empty())
       log_.on_finished = [this](const std::string& file) { file_command_.add(file); };
     // A bad path fails here, before anything runs.
@@ -57,6 +58,7 @@ class Recorder {
     }
     raise_descriptor_limit();
     processes_.emplace(context_, root_, set_up_sampling(context_, root_));
+    rotation_.emplace(context_, *processes_);
     job_control_.emplace(signals_, *processes_, log_, [this](const auto& work) { guarded(work); });
     open_control();
     context_.began_ns = now_ns();
@@ -203,7 +205,7 @@ class Recorder {
     } else {
       saved_ns_ = now;
       processes_->tidy();
-      state_sampling_once();
+      rotation_->state_sampling_once();
       if (LogFile* file = log_.file()) file->flush();
     }
     const bool is_settled = log_.settle(false);
@@ -214,137 +216,27 @@ class Recorder {
       timed_out_ = true;
       processes_->dump_all("end of --duration");
       if (options_.snapshots) processes_->take_snapshots(2 * second_ns);
-      close_file(true);
+      rotation_->close_last_file();
       if (child_)
         options_.say(fmt::format("the time is up and {} is finished; the program runs on",
                                  shell_word(log_.result.last_file)));
-    } else if (is_settled && is_rotation_due(now)) {
-      rotate();
+    } else if (is_settled && rotation_->is_due(now)) {
+      rotation_->rotate();
     } else if (options_.live &&
                now - std::max(shown_ns_, context_.began_ns) >= options_.live->interval_ns) {
       shown_ns_ = now;
-      rotate_and_wait();
+      rotation_->rotate_and_wait();
       options_.live->show(log_.result.last_file, log_.result.notes);
     }
   }
 
-  bool is_rotation_due(u64 now) {
-    return (options_.rotate_bytes &&
-            log_.file()->file().size() - opening_bytes_ >= *options_.rotate_bytes) ||
-           (options_.rotate_ns &&
-            now - std::max(rotated_ns_, context_.began_ns) >= *options_.rotate_ns);
-  }
-
-  // Each file opens with the state of sampling at its start.
-  void state_sampling_once() {
-    LogFile* file = log_.file();
-    if (file == nullptr || stated_in_file_ == log_.file_number()) return;
-    stated_in_file_ = log_.file_number();
-    file->writer().write(file->start_ns(), {}, sampling_event(context_.sampling));
-  }
-
-  void update_sampling() {
-    const bool on = switched_on_ && log_.file() != nullptr;
-    if (on == context_.sampling.on) return;
-    context_.sampling.on = on;
-    processes_->apply_sampling();
-    log_.write(now_ns(), 0, sampling_event(context_.sampling));
-  }
-
-  // `stops_sampling` settles how much CPU time has no samples, as no more of them will come.
-  void catch_up(bool stops_sampling) {
-    processes_->drain(stops_sampling);
-    state_sampling_once();
-  }
-
-  // The rings are emptied meanwhile.
-  void await_closed_file() {
-    for (; !log_.settle(false); usleep(1000)) processes_->read(RtsStream::Reach::flushed);
-  }
-
-  void close_file(bool is_last) {
-    if (is_last) await_closed_file();
-    catch_up(is_last);
-    // The wait for the last snapshots is no part of the run.
-    const bool is_over = is_last && options_.snapshots && context_.last_exit_ns != 0 &&
-                         processes_->running().empty();
-    const u64 end_ns = is_over ? context_.last_exit_ns : now_ns();
-    if (is_last) processes_->stop_watching();
-    log_.begin_closing(is_last, [this, end_ns, handler_ns = std::exchange(context_.handler_ns, 0)](
-                                    Writer& writer) {
-      const u64 cpu_ns = now_ns(CLOCK_PROCESS_CPUTIME_ID);
-      writer.write(log_.log_time(end_ns), {}, RecordingCost{cpu_ns - stated_cpu_ns_, handler_ns});
-      stated_cpu_ns_ = cpu_ns;
-    });
-    if (is_last) log_.settle(true);
-    processes_->forget_unused_files();
-    if (is_last) update_sampling();
-  }
-
-  void rotate_and_wait() {
-    await_closed_file();
-    rotate();
-    await_closed_file();
-  }
-
-  // The next file takes what arrives while this one is named.
-  void rotate() {
-    log_.start_once(context_.began_ns);
-    const u64 boundary_ns = rotated_ns_ = now_ns();
-    // By this, `merge` can tell a file that is missing from a time in which nothing happened.
-    if (LogFile* file = log_.file())
-      file->writer().write(file->start_ns(), {}, ExcerptEnd{log_.log_time(boundary_ns)});
-    close_file(false);
-    log_.open_next(boundary_ns);
-    state_sampling_once();
-    update_sampling();
-    processes_->announce_all();
-    log_.file()->flush();
-    opening_bytes_ = log_.file()->file().size();
-  }
-
-  // Returns why there is none, or null.
-  const char* take_snapshots() {
-    if (!options_.snapshots) return "the recording was not started with --heap or --all";
-    if (log_.file() == nullptr) return "no log is being written";
-    const u64 before = log_.result.totals.snapshots;
-    if (!processes_->take_snapshots(10 * second_ns))
-      return "the program neither collected garbage nor was idle for 10 s; the snapshot follows "
-             "when it does";
-    log_.file()->flush();
-    return log_.result.totals.snapshots == before
-               ? "no snapshot could be taken; the recording will say why when it ends"
-               : nullptr;
-  }
-
   ControlReply handle_control(std::string_view request) {
     try {
-      catch_up(request == "stop");
-      if (request == "start" || request == "stop") {
-        switched_on_ = request == "start";
-        update_sampling();
-        processes_->drain(false);
-      } else if (request == "rotate") {
-        rotate_and_wait();
-      } else if (request == "snapshot") {
-        if (const char* why_not = take_snapshots()) return {{"error", why_not}};
-      } else if (request != "status") {
-        return {{"error", "the recording does not know that request"}};
-      }
+      return answer_request(request, root_, context_, *processes_, *rotation_);
     } catch (const Error& error) {
       guarded([&] { throw Error(error); });
       return {{"error", error.what()}};
     }
-    const RecordResult& result = log_.result;
-    return {{"pid", std::to_string(root_)},
-            {"recorder_pid", std::to_string(getpid())},
-            {"switched_on", switched_on_ ? "1" : "0"},
-            {"writing", log_.file() != nullptr ? "1" : "0"},
-            {"samples", std::to_string(result.totals.samples)},
-            {"samples_lost", std::to_string(result.totals.samples_lost)},
-            {"snapshots", std::to_string(result.totals.snapshots)},
-            {"output", options_.output},
-            {"finished", result.last_file}};
   }
 
   void end_root() {
@@ -372,7 +264,7 @@ class Recorder {
       processes_->tidy();
       note_running_processes(log_, processes_->running());
     }
-    close_file(true);
+    rotation_->close_last_file();
     add_closing_notes(context_, *processes_);
   }
 
@@ -384,6 +276,7 @@ class Recorder {
   std::optional<Child> child_;
   pid_t root_ = 0;
   std::optional<ProcessTree> processes_;
+  std::optional<Rotation> rotation_;
   std::optional<JobControl> job_control_;
   std::optional<AgentServer> agents_;
   std::optional<AgentFile> agent_file_;
@@ -393,12 +286,7 @@ class Recorder {
   int wait_ms_ = 1;
   u64 saved_ns_ = 0;
   u64 shown_ns_ = 0;
-  u64 rotated_ns_ = 0;
   u64 published_ns_ = 0;
-  u64 opening_bytes_ = 0;
-  u64 stated_cpu_ns_ = 0;
-  u32 stated_in_file_ = 0;
-  bool switched_on_;
   bool polls_perf_ = true;
   bool has_reaped_ = false;
   bool asked_to_stop_ = false;
