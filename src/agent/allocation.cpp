@@ -18,7 +18,6 @@ constinit std::atomic<bool> is_waiting_for_nurseries{false};
 namespace {
 
 using rts::Word;
-namespace bdescr = rts::bdescr;
 
 struct Trap {
   std::atomic<Word> descriptor;  // Of the protected block; 0 if there is none.
@@ -43,7 +42,11 @@ std::atomic<Word> last_large_words{0};
 
 // NOLINTNEXTLINE(performance-no-int-to-ptr)
 Word& word_at(Word address) { return *reinterpret_cast<Word*>(address); }
-Word next_block(Word descriptor) { return word_at(descriptor + bdescr::link); }
+
+Word next_block(Word descriptor) {
+  TrustedMemory memory;
+  return rts::next_block(memory, descriptor);
+}
 
 bool protect(Word descriptor, int access) {
   return mprotect(&word_at(rts::block_of_descriptor(descriptor)), rts::block_size, access) == 0;
@@ -73,9 +76,7 @@ void watch_chain(Word head, bool is_pinned) {
 
 void for_each_nursery(auto visit) {
   OwnMemory memory;
-  for (Word at = word_at(nurseries_variable); rts::is_nursery(memory, at, generations);
-       at += rts::nursery::size)
-    visit(word_at(at + rts::nursery::blocks));
+  rts::for_each_nursery(memory, nurseries_variable, generations, visit);
 }
 
 bool find_nurseries() {
@@ -92,7 +93,7 @@ bool find_nurseries() {
 }
 
 void watch_all_chains() {
-  channel()->large_words_address = generations.at(0) + rts::generation::n_new_large_words;
+  channel()->large_words_address = rts::large_words_counter(generations);
   for_each_nursery([](Word head) { watch_chain(head, false); });
   OwnMemory memory;
   for (const std::atomic<uint64_t>& capability : seen_capabilities) {
@@ -103,25 +104,22 @@ void watch_all_chains() {
   }
 }
 
-// The runtime resets a block's `free` only when it comes to the block, so doing that now is
-// harmless, and shows next time which were used. It has reset the first block of each already.
 void count_filled(Word head, CollectionRecord& record) {
+  TrustedMemory memory;
+  const rts::NurseryUse use =
+      rts::take_nursery_use(memory, head, [](Word at, Word value) { word_at(at) = value; });
+  nursery_blocks += use.blocks;
+  record.nursery_bytes += use.filled_bytes;
   record.uncounted_bytes += rts::block_size;
-  ++nursery_blocks;
-  for (Word block = next_block(head); block != 0; block = next_block(block)) {
-    ++nursery_blocks;
-    const Word start = word_at(block + bdescr::start);
-    record.nursery_bytes += word_at(block + bdescr::free) - start;
-    word_at(block + bdescr::free) = start;
-  }
 }
 
 Word next_empty_block(const Trap& trap, Word capability) {
   OwnMemory memory;
   if (trap.is_in_pinned_chain)
     return rts::empty_pinned_blocks(memory, *runtime_layout, capability, generations);
-  return next_block(word_at(capability + runtime_layout->capability.r +
-                            runtime_layout->registers.rCurrentNursery));
+  TrustedMemory trusted;
+  return next_block(rts::current_nursery_block(trusted, *runtime_layout,
+                                               capability + runtime_layout->capability.r));
 }
 
 #if defined(__x86_64__)
@@ -131,7 +129,7 @@ bool pass_on_to_next_block(Trap& trap, Word block, const mcontext_t& machine) {
   const auto hp = static_cast<Word>(machine.gregs[REG_R12]);
   const auto base = static_cast<Word>(machine.gregs[REG_R13]);
   OwnMemory memory;
-  const Word current = rts::load(memory, base + runtime_layout->registers.rCurrentNursery);
+  const Word current = rts::current_nursery_block(memory, *runtime_layout, base);
   if (hp - start >= rts::block_size || current != block) {
     // The runtime's C code has taken the block, for small arrays or pinned objects.
     if (!trap.has_lowered_limit || !rts::is_descriptor(memory, current)) return false;
@@ -141,8 +139,8 @@ bool pass_on_to_next_block(Trap& trap, Word block, const mcontext_t& machine) {
   if (trap.has_lowered_limit) return false;
   const Word chosen = start + rate.word_in_block() * rts::word_size;
   if (chosen <= hp || next_block(block) == 0) return false;
-  // The ticker sets the limit to 0 to end a time slice, which must not be undone.
-  Word usual = start + rts::block_size - 1;
+  // A limit that the runtime has changed must stay as it is.
+  Word usual = rts::heap_limit_of(block);
   std::atomic_ref(word_at(base + runtime_layout->registers.rHpLim))
       .compare_exchange_strong(usual, chosen - 1);
   set_trap(trap, next_block(block), true);
@@ -226,17 +224,14 @@ bool take_allocation_trap(uint64_t address, const mcontext_t& machine) {
 
 void take_large_allocation(const mcontext_t& machine, bool is_last_of_burst) {
   if (nurseries_variable == 0) return;
-  const Word words = word_at(generations.at(0) + rts::generation::n_new_large_words);
+  const Word words = word_at(rts::large_words_counter(generations));
   const Word before = last_large_words.exchange(words);
-  const Word newest = word_at(generations.at(0) + rts::generation::large_objects);
   OwnMemory memory;  // After hs_exit, the watched word may be the program's own.
-  if (words > before && newest != 0 && rts::is_descriptor(memory, newest) &&
-      !generations.is_any_being_collected(memory)) {
+  const Word room = words > before ? rts::room_of_newest_large_object(memory, generations) : 0;
+  if (room != 0 && !generations.is_any_being_collected(memory)) {
     // Writes go unseen between two bursts, so the object's blocks bound its size.
-    take_allocation_sample(
-        RecordKind::large_allocation, machine,
-        std::min((words - before) * rts::word_size,
-                 rts::load_u32(memory, newest + bdescr::blocks) * rts::block_size));
+    take_allocation_sample(RecordKind::large_allocation, machine,
+                           std::min((words - before) * rts::word_size, room));
   }
   if (is_last_of_burst) report_thread(RecordKind::burst_ended);
 }

@@ -192,11 +192,10 @@ EVTOOL_EXPORT void* realloc(void* pointer, std::size_t size) noexcept {
                             : nullptr;
   }
   const char* first = first_buffer;
-  if (first != nullptr && pointer != nullptr && size % rts::events_buf_size == 0 &&
-      std::memcmp(pointer, static_cast<const void*>(&first), sizeof first) == 0) {
-    const std::size_t with_global = size / rts::events_buf_size + 1;
-    buffers_expected = with_global - std::min<std::size_t>(with_global, channel()->buffers_used);
-  }
+  const std::size_t buffers = rts::event_buffers_for(size);
+  if (first != nullptr && pointer != nullptr && buffers != 0 &&
+      std::memcmp(pointer, static_cast<const void*>(&first), sizeof first) == 0)
+    buffers_expected = buffers - std::min<std::size_t>(buffers, channel()->buffers_used);
   return libc().realloc(pointer, size);
 }
 // NOLINTEND(readability-inconsistent-declaration-parameter-name)

@@ -30,27 +30,21 @@ class Dumper {
   }
 
  private:
-  std::uint32_t id_of(Word thread) {
-    return rts::closure_type(memory_, thread) == rts::tso
-               ? rts::load_u32(memory_, thread + layout_.tso.id)
-               : 0;
+  std::uint32_t awaited_id(const ThreadState& thread) {
+    const Word other = rts::awaited_thread(memory_, layout_, thread.object);
+    return other != 0 ? rts::load_u32(memory_, other + layout_.tso.id) : 0;
   }
-  Word field(Word closure, Word index) { return rts::payload(memory_, layout_, closure, index); }
   Word awaited_by(const ThreadState& thread) {
-    return rts::load(memory_, thread.object + layout_.tso.block_info);
+    return rts::awaited_by(memory_, layout_, thread.object);
   }
   bool is_empty(Word mvar) {
-    return field(mvar, rts::field::mvar_value) == process_.generations()->end_of_queue;
+    return rts::is_empty_mvar(memory_, layout_, mvar, *process_.generations());
   }
 
   void describe(DumpedState& thread) {
     constexpr Word longest_label = 1024;
-    const Word label =
-        layout_.tso.label != 0 ? rts::load(memory_, thread.object + layout_.tso.label) : 0;
-    if (label != 0 && rts::closure_type(memory_, label) == rts::arr_words)
-      thread.label = memory_.read_text(
-          label + layout_.header_size + rts::field::array_contents * rts::word_size,
-          std::min(field(label, rts::field::array_bytes), longest_label));
+    if (const rts::Bytes label = rts::label_of(memory_, layout_, thread.object); label.size != 0)
+      thread.label = memory_.read_text(label.address, std::min(label.size, longest_label));
     const Word awaited = awaited_by(thread);
     const std::uint16_t why = rts::why_blocked(memory_, layout_, thread.object);
     switch (thread.activity) {
@@ -66,20 +60,15 @@ class Dumper {
             counted(rts::count_watched_tvars(memory_, layout_, thread.object), "TVar");
         break;
       case rts::Activity::io:
-        if (const auto descriptor =
-                why == rts::blocked_on_mvar
-                    ? rts::descriptor_in_handler(memory_, layout_,
-                                                 reader_.handler_of_wait(thread.object))
-                    : awaited)
+        if (const auto descriptor = rts::awaited_descriptor(memory_, layout_, thread.object))
           thread.blocked_on = fmt::format("descriptor {}", static_cast<int>(*descriptor));
         break;
       case rts::Activity::black_hole:
-        thread.waits_for = id_of(rts::owner_of_black_hole(
-            memory_, layout_, rts::untag(field(awaited, rts::field::message_subject))));
+        thread.waits_for = awaited_id(thread);
         thread.blocked_on = "a thunk under evaluation";
         break;
       case rts::Activity::throw_to:
-        thread.waits_for = id_of(field(awaited, rts::field::message_subject));
+        thread.waits_for = awaited_id(thread);
         thread.blocked_on = "a masked thread";
         break;
       default:
@@ -99,7 +88,6 @@ class Dumper {
     thread->stack.insert(thread->stack.end(), walk.stack.view().begin(), walk.stack.view().end());
   }
 
-  // An MVar has no owner. But withMVar and modifyMVar run under a small handler that puts it back.
   void find_holders() {
     constexpr std::uint32_t several = ~std::uint32_t{0};
     IntMap<std::uint32_t> holders;
@@ -111,8 +99,9 @@ class Dumper {
     }
     if (holders.empty()) return;
     for (const DumpedState& thread : dump_.threads) {
-      for_each_captured(thread, [&](Word closure) {
-        const auto holder = holders.find(closure);
+      if (thread.activity == rts::Activity::running) continue;
+      rts::for_each_held_mvar(memory_, layout_, thread.object, [&](Word mvar) {
+        const auto holder = holders.find(mvar);
         if (holder != holders.end())
           holder.value() = holder->second == 0 || holder->second == thread.id ? thread.id : several;
       });
@@ -121,24 +110,6 @@ class Dumper {
       const std::uint32_t holder = waits_for_empty(thread) ? holders[awaited_by(thread)] : several;
       if (holder != several) thread.waits_for = holder;
     }
-  }
-
-  void for_each_captured(const DumpedState& thread, auto visit) {
-    if (thread.activity == rts::Activity::running) return;
-    int frames_left = 4096;
-    rts::for_each_frame(
-        memory_, layout_, thread.object, [&](const rts::StackFrame& frame, Word at) {
-          if (frame.type == rts::catch_frame) {
-            const Word handler = rts::handler_of(memory_, frame, at);
-            // A handler just around a wait may well name the MVar that is waited for.
-            const Word own =
-                handler == reader_.handler_of_wait(thread.object) ? awaited_by(thread) : 0;
-            if (const Word mvar = rts::mvar_put_back_by(memory_, layout_, handler);
-                mvar != 0 && mvar != own)
-              visit(mvar);
-          }
-          return --frames_left > 0;
-        });
   }
 
   HaskellProcess& process_;

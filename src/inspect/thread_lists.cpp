@@ -60,15 +60,9 @@ bool ThreadLists::extend(std::vector<Word>& list, Word head) {
   return true;
 }
 
-// The non-moving collector moves old threads to two lists in variables of its own. They are known
-// by what they point to.
 bool ThreadLists::read_private_lists() {
   target::RemoteMemory& memory = process_.memory;
-  const auto is_head = [&](Word variable) {
-    const Word thread = rts::load(memory, variable);
-    return rts::is_in_heap_range(thread) && rts::closure_type(memory, thread) == rts::tso &&
-           (rts::block_flags(memory, thread) & rts::block_flag::nonmoving) != 0;
-  };
+  const auto is_head = [&](Word variable) { return rts::may_head_private_list(memory, variable); };
   if (const std::uint64_t now = now_ns();
       heads_found_ns_ == 0 || now - heads_found_ns_ > second_ns) {
     heads_found_ns_ = now;

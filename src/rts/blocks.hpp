@@ -45,6 +45,10 @@ bool is_megablock(Memory auto& memory, Word address) {
          is_descriptor(memory, address + first_block * bdescr::size);
 }
 
+Word next_block(Memory auto& memory, Word descriptor) {
+  return load(memory, descriptor + bdescr::link);
+}
+
 std::uint16_t block_flags(Memory auto& memory, Word address) {
   return load_u16(memory, descriptor_of(address) + bdescr::flags);
 }

@@ -63,6 +63,12 @@ inline constexpr Word variables_reach = 4 << 20;
 // log, and more right after it grows its array of EventsBuf (rts/eventlog/EventLog.c). That array
 // has one entry for each capability, which begins with the address of its buffer.
 inline constexpr std::size_t event_buffer_size = std::size_t{2} << 20;
-inline constexpr std::size_t events_buf_size = 40;
+
+// How many event buffers there are once that array has this size, or 0 if it cannot have it. One
+// more belongs to no capability.
+constexpr std::size_t event_buffers_for(std::size_t array_size) {
+  constexpr std::size_t entry_size = 40;
+  return array_size % entry_size == 0 ? array_size / entry_size + 1 : 0;
+}
 
 }  // namespace evtool::rts

@@ -40,6 +40,54 @@ Word find_nurseries_variable(Memory auto& memory, Word low, Word high,
   return 0;
 }
 
+// Calls `visit` with the first block of each nursery.
+void for_each_nursery(Memory auto& memory, Word variable, const Generations& generations,
+                      auto visit) {
+  for (Word at = load(memory, variable); is_nursery(memory, at, generations); at += nursery::size)
+    visit(load(memory, at + nursery::blocks));
+}
+
+// The block that is being filled. `registers` is the address that Haskell code keeps in BaseReg.
+Word current_nursery_block(Memory auto& memory, const RuntimeLayout& layout, Word registers) {
+  return load(memory, registers + layout.registers.rCurrentNursery);
+}
+
+// What HpLim holds while Haskell code may fill this whole block. The ticker sets it to 0 to end a
+// time slice.
+constexpr Word heap_limit_of(Word descriptor) {
+  return block_of_descriptor(descriptor) + block_size - 1;
+}
+
+struct NurseryUse {
+  Word blocks = 1;
+  Word filled_bytes = 0;  // Without the first block, which a collection has reset already.
+};
+
+// What was filled of a nursery since the last call. Call it as a collection ends. The runtime
+// resets a block's `free` only when it comes to the block, so doing that now with `store` is
+// harmless.
+NurseryUse take_nursery_use(Memory auto& memory, Word head, auto store) {
+  NurseryUse use;
+  for (Word block = next_block(memory, head); block != 0; block = next_block(memory, block)) {
+    ++use.blocks;
+    const Word start = load(memory, block + bdescr::start);
+    use.filled_bytes += load(memory, block + bdescr::free) - start;
+    store(block + bdescr::free, start);
+  }
+  return use;
+}
+
+// The variable that counts the words of the large objects made since the last collection.
+inline Word large_words_counter(const Generations& generations) {
+  return generations.at(0) + generation::n_new_large_words;
+}
+
+// The size of the blocks of the latest large object, or 0.
+Word room_of_newest_large_object(Memory auto& memory, const Generations& generations) {
+  const Word newest = load(memory, generations.at(0) + generation::large_objects);
+  return is_descriptor(memory, newest) ? load_u32(memory, newest + bdescr::blocks) * block_size : 0;
+}
+
 // Before GHC 9.2, small pinned objects take blocks from the nursery. Later a capability has a chain
 // of empty blocks for them, two words after the block that it is filling. Returns its head, or 0.
 Word empty_pinned_blocks(Memory auto& memory, const RuntimeLayout& layout, Word capability,

@@ -1,8 +1,6 @@
 // What a Haskell thread that is not running waits for.
 #pragma once
 
-#include <string_view>
-
 #include "rts/generations.hpp"
 #include "rts/threads.hpp"
 
@@ -65,6 +63,14 @@ bool is_plain_fork(Memory auto& memory, const RuntimeLayout& layout, Word thread
   return !is_locked(memory, layout, thread) && load(memory, thread + layout.tso.bound) == 0;
 }
 
+// The non-moving collector moves old threads to two lists in variables of its own. They are known
+// by what they point to.
+bool may_head_private_list(Memory auto& memory, Word variable) {
+  const Word thread = load(memory, variable);
+  return is_in_heap_range(thread) && closure_type(memory, thread) == tso &&
+         (block_flags(memory, thread) & block_flag::nonmoving) != 0;
+}
+
 // Whether a capability is running it, so that the stack pointer that it saved is stale.
 bool is_running(Memory auto& memory, const RuntimeLayout& layout, Word thread) {
   const Capability capability =
@@ -112,26 +118,76 @@ Word count_watched_tvars(Memory auto& memory, const RuntimeLayout& layout, Word 
   return count;
 }
 
-// In the threaded runtime, a delay or a wait for a descriptor is a wait for an MVar that a manager
-// thread fills. The waiting thread's exception handler holds that manager, and so some of these
-// constructors. `name` is as the info table has it: `unit:Module.Constructor`.
-enum class Manager : std::uint8_t { none, timer, io };
-
-constexpr Manager manager_of_constructor(std::string_view name) {
-  name.remove_prefix(name.find(':') + 1);
-  if (!name.starts_with("GHC.Event.") && !name.starts_with("GHC.Internal.Event."))
-    return Manager::none;
-  if (name.ends_with(".EPoll") || name.ends_with(".EventManager") || name.ends_with(".IT"))
-    return Manager::io;
-  const bool is_timers = name.ends_with(".Poll") || name.ends_with(".TimerManager") ||
-                         name.find(".PSQ.") != std::string_view::npos;
-  return is_timers ? Manager::timer : Manager::none;
+// The handler of the exceptions that would end the thread's present wait, if it is set just around
+// that wait; or 0.
+Word handler_of_wait(Memory auto& memory, const RuntimeLayout& layout, Word thread) {
+  Word handler = 0;
+  int depth = 0;
+  for_each_frame(memory, layout, thread, [&](const StackFrame& frame, Word at) {
+    if (frame.type == catch_frame) handler = handler_of(memory, frame, at);
+    return ++depth < 2;
+  });
+  return handler;
 }
 
-// The descriptor that the handler around a wait for I/O would take off its manager's list. Its
-// plain words are the bounds of the manager's array of tables, the descriptor, and a serial number.
-std::optional<Word> descriptor_in_handler(Memory auto& memory, const RuntimeLayout& layout,
-                                          Word handler) {
+// The closure that a thread is blocked on, or in the non-threaded runtime perhaps a descriptor.
+Word awaited_by(Memory auto& memory, const RuntimeLayout& layout, Word thread) {
+  return load(memory, thread + layout.tso.block_info);
+}
+
+bool is_empty_mvar(Memory auto& memory, const RuntimeLayout& layout, Word mvar,
+                   const Generations& generations) {
+  return payload(memory, layout, mvar, field::mvar_value) == generations.end_of_queue;
+}
+
+// The thread that one which is blocked on a black hole or in throwTo waits for, or 0.
+Word awaited_thread(Memory auto& memory, const RuntimeLayout& layout, Word thread) {
+  const Word subject =
+      payload(memory, layout, awaited_by(memory, layout, thread), field::message_subject);
+  if (why_blocked(memory, layout, thread) == blocked_on_black_hole)
+    return owner_of_black_hole(memory, layout, untag(subject));
+  return closure_type(memory, subject) == tso ? subject : 0;
+}
+
+// An MVar has no owner. But withMVar and modifyMVar run under a small handler that puts it back.
+// Calls `visit` with each MVar that a thread which is not running holds in this way.
+void for_each_held_mvar(Memory auto& memory, const RuntimeLayout& layout, Word thread, auto visit) {
+  int frames_left = 4096;
+  for_each_frame(memory, layout, thread, [&](const StackFrame& frame, Word at) {
+    if (frame.type == catch_frame) {
+      const Word handler = handler_of(memory, frame, at);
+      // A handler just around a wait may well name the MVar that is waited for.
+      const Word own = handler == handler_of_wait(memory, layout, thread)
+                           ? awaited_by(memory, layout, thread)
+                           : 0;
+      if (const Word mvar = mvar_put_back_by(memory, layout, handler); mvar != 0 && mvar != own)
+        visit(mvar);
+    }
+    return --frames_left > 0;
+  });
+}
+
+struct Bytes {
+  Word address = 0;
+  Word size = 0;
+};
+
+// Empty if it has none, or if the runtime is too old to keep it in the thread.
+Bytes label_of(Memory auto& memory, const RuntimeLayout& layout, Word thread) {
+  const Word label = layout.tso.label != 0 ? load(memory, thread + layout.tso.label) : 0;
+  if (label == 0 || closure_type(memory, label) != arr_words) return {};
+  return {label + layout.header_size + field::array_contents * word_size,
+          payload(memory, layout, label, field::array_bytes)};
+}
+
+// The descriptor that a thread which waits for I/O waits on. In the threaded runtime, the handler
+// around the wait would take it off its manager's list. That handler's plain words are the bounds
+// of the manager's array of tables, the descriptor, and a serial number.
+std::optional<Word> awaited_descriptor(Memory auto& memory, const RuntimeLayout& layout,
+                                       Word thread) {
+  if (why_blocked(memory, layout, thread) != blocked_on_mvar)
+    return awaited_by(memory, layout, thread);
+  const Word handler = handler_of_wait(memory, layout, thread);
   constexpr Word last_table = 31;
   const InfoTable table = read_info_table(memory, load(memory, handler));
   const auto word = [&](Word index) {
