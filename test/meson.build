@@ -29,6 +29,7 @@ unit_tests = executable(
     'rts/stack_walker_test.cpp',
     'symbols/names_test.cpp',
     'target/address_space_test.cpp',
+    'target/available_memory_test.cpp',
   ),
   dependencies: [cli_dep, catch],
   override_options: ['optimization=0'],

@@ -4,6 +4,7 @@ target_dep = declare_dependency(
     'evtool-target',
     files(
       'address_space.cpp',
+      'available_memory.cpp',
       'core_file.cpp',
       'mapped_file.cpp',
       'memory_source.cpp',

@@ -85,29 +85,6 @@ std::uint64_t resident_bytes_of(pid_t pid) {
                                  static_cast<std::uint64_t>(sysconf(_SC_PAGESIZE));
 }
 
-std::uint64_t available_memory_of(pid_t pid) {
-  const auto number_after = [](const std::string& path,
-                               std::string_view label) -> std::optional<std::uint64_t> {
-    if (access(path.c_str(), R_OK) != 0) return std::nullopt;
-    const std::string text = "\n" + read_file(path, 1 << 16);
-    const std::size_t at = text.find(label);
-    if (at == std::string::npos) return std::nullopt;
-    const std::string_view rest = trim(std::string_view(text).substr(at + label.size()));
-    return parse_integer<std::uint64_t>(rest.substr(0, rest.find_first_of(" \n")));
-  };
-  std::uint64_t bytes = number_after("/proc/meminfo", "MemAvailable:").value_or(0) * 1024;
-  const std::string own(trim(status_line(pid, "cgroup", "0::")));
-  for (std::string group = "/sys/fs/cgroup" + own; group.starts_with("/sys/fs/cgroup");
-       group.erase(group.rfind('/'))) {
-    // Cached files count as used, but the kernel can drop them.
-    if (const auto limit = number_after(group + "/memory.max", "\n"))
-      bytes = std::min(
-          bytes,
-          *limit - std::min(*limit, number_after(group + "/memory.stat", "\nanon ").value_or(0)));
-  }
-  return bytes;
-}
-
 void offer_to_oom_killer(pid_t pid) {
   std::ofstream(fmt::format("/proc/{}/oom_score_adj", pid)) << 1000;
 }

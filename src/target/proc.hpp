@@ -20,8 +20,6 @@ pid_t parent_of(pid_t pid);
 // The process that has this thread, or 0. A process's id is that of its first thread.
 pid_t process_of_thread(pid_t thread);
 std::uint64_t resident_bytes_of(pid_t pid);
-// How much more memory it could take, by the machine and by its control groups.
-std::uint64_t available_memory_of(pid_t pid);
 // Makes it the first process that the kernel ends if memory runs out.
 void offer_to_oom_killer(pid_t pid);
 // Our id for the child of `parent` that calls itself `own_id`, or 0.

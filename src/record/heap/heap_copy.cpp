@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include "base/clock.hpp"
-#include "target/proc.hpp"
+#include "target/available_memory.hpp"
 
 namespace evtool::record {
 
