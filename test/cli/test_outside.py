@@ -253,7 +253,8 @@ def test_names_come_from_a_debuginfod_server():
     environment["DEBUGINFOD_CACHE_PATH"] = os.path.abspath("cache")
     record(stripped(program))
     assert "Main.leaf" not in named(report("profile", LOG)["functions"])
-    with running("debuginfod", "-p", port, "-d", ":memory:", "-F", "served"):
+    loopback_only = native("loopback_only.so", "loopback_only.c", "-shared", "-fPIC")
+    with running("env", f"LD_PRELOAD={loopback_only}", "debuginfod", "-p", port, "-d", ":memory:", "-F", "served"):
         wait_until(lambda: (fetch(port, f"/buildid/{build_id}/debuginfo") or b"").startswith(b"\x7fELF"))
         record(stripped(program), env=environment)
     assert report("profile", LOG)["functions"][0]["location"].startswith("Split.hs:")
