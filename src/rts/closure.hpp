@@ -64,6 +64,11 @@ constexpr bool is_function(std::uint32_t type) {
   return type >= first_function && type <= static_function;
 }
 
+// Whether it is a thunk or function that is defined inside another, whose code builds it.
+constexpr bool is_nested_closure(std::uint32_t type) {
+  return type >= first_function && type < static_thunk && type != static_function;
+}
+
 // The last two words of an info table, which are the same in every version and way.
 struct InfoTable {
   Word layout = 0;

@@ -125,6 +125,8 @@ Resolved Symbolizer::resolve(std::uint64_t address) {
   const DebugPlace place = dwarf_.find(address);
   Resolved resolved = resolve_alone(address, place);
   if (place.haskell && !place.has_lines) name_copied_code(resolved, place);
+  if (!place.haskell && resolved.raw_name.empty() && resolved.procedure != 0)
+    name_nested_code(resolved);
   if (!resolved.function.empty()) {
     resolved.group.clear();
   } else if (resolved.procedure != 0) {
@@ -236,6 +238,30 @@ std::string Symbolizer::sole_user(const DebugPlace& place) {
     }
   }
   return user;
+}
+
+// A thunk or lambda belongs to the function that builds it. GHC emits it before that function, with
+// no other symbol between them.
+void Symbolizer::name_nested_code(Resolved& resolved) {
+  const auto next = symbols_.after(resolved.procedure, 1);
+  if (next.empty() || resolved.unit.empty() || !procedures_.is_nested(resolved.procedure)) return;
+  const ElfSymbol& owner = next.front();
+  const ElfSymbol* before = symbols_.before(resolved.procedure);
+  if (before == nullptr) return;
+  const auto [sites, is_new] = building_sites_.try_emplace(owner.address);
+  if (is_new)
+    sites->second = find_building_sites(*binary_, {before->address, owner.address + owner.size});
+  for (std::uint64_t nested = resolved.procedure; procedures_.is_nested(nested);) {
+    const auto site = sites->second.find(nested);
+    if (site == sites->second.end()) return;
+    if (site->second >= owner.address) {
+      resolved.function = names_of(owner).function;
+      return;
+    }
+    const auto builder = procedures_.haskell_procedure(site->second, nested);
+    if (!builder) return;
+    nested = *builder;
+  }
 }
 
 // Neighbouring addresses mostly share their symbol.

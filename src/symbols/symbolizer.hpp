@@ -61,6 +61,7 @@ class Symbolizer {
   Resolved resolve_alone(std::uint64_t address, const DebugPlace& place);
   void name_copied_code(Resolved& resolved, const DebugPlace& place);
   std::string sole_user(const DebugPlace& place);
+  void name_nested_code(Resolved& resolved);
   void name_from_symbol(Resolved& resolved, const ElfSymbol& symbol);
   [[nodiscard]] Resolved names_of(const ElfSymbol& symbol) const;
   void name_from_dwarf(Resolved& resolved, const DebugPlace& place);
@@ -79,6 +80,8 @@ class Symbolizer {
   std::map<std::string, std::optional<SourceIndex>> sources_;
   std::map<std::uint64_t, References> references_;   // By unit.
   std::map<std::uint64_t, std::string> sole_users_;  // By procedure.
+  // By the symbol that ends the code which was searched.
+  std::map<std::uint64_t, std::map<std::uint64_t, std::uint64_t>> building_sites_;
   ElfSymbol last_symbol_;
   Resolved last_names_;
   const char* next_symbol_ = nullptr;

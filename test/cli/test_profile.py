@@ -187,6 +187,14 @@ def test_samples_carry_the_function_that_was_written(flags):
             assert sum(own.get(name, 0) for name in expected) >= 0.98 * (sum(own.values()) - 1), (span, own)
 
 
+@pytest.mark.parametrize("flags", [(), ("-dynamic",), ("-split-sections",)], ids=" ".join)
+def test_without_dwarf_a_thunk_is_named_after_the_function_that_builds_it(flags):
+    record(haskell("Nested", *flags), flags=["-F", "4999"])
+    hottest = {span: profile("--span", span)[0]["functions"][0]["name"] for span in ["lazily", "twice", "hidden"]}
+    assert (hottest["lazily"], hottest["twice"]) == ("Main.lazily", "Main.twice")
+    assert re.fullmatch(r"<local 0x\w+ in Main>", hottest["hidden"])
+
+
 @pytest.mark.statistical
 def test_a_copied_loop_follows_its_caller_into_main():
     record(haskell("GcLoad", "-g"), 1, 200000, 50000)

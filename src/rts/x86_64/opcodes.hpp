@@ -104,14 +104,28 @@ void for_each_target(std::string_view code, Word address, auto visit) {
   }
 }
 
-// Whether the operand at `at` is that of `movq $label, offset(%rbp)` or `leaq label(%rip), %reg`,
-// as when a return point is pushed.
-constexpr bool takes_address(std::string_view code, std::size_t at) {
-  const auto starts = [&](std::size_t back, std::string_view bytes) {
-    return at >= back && code.substr(at - back).starts_with(bytes);
-  };
-  return starts(4, "\x48\xc7\x45") || starts(7, "\x48\xc7\x85") ||
-         (starts(2, "\x8d") && (code[at - 1] & 0xc7) == 0x05);
+// Whether `bytes` begin `back` bytes before the operand at `at`.
+constexpr bool has_opcode(std::string_view code, std::size_t at, std::size_t back,
+                          std::string_view bytes) {
+  return at >= back && code.substr(at - back).starts_with(bytes);
+}
+
+// Whether the operand at `at` is that of `leaq label(%rip), %reg`. Position-independent code does
+// this before it stores a label.
+constexpr bool loads_label(std::string_view code, std::size_t at) {
+  return has_opcode(code, at, 2, "\x8d") && (code[at - 1] & 0xc7) == 0x05;
+}
+
+// The same, or `movq $label, offset(%rbp)`, as when a return point is pushed.
+constexpr bool may_push_label(std::string_view code, std::size_t at) {
+  return has_opcode(code, at, 4, "\x48\xc7\x45") || has_opcode(code, at, 7, "\x48\xc7\x85") ||
+         loads_label(code, at);
+}
+
+// The same, or `movq $label, offset(%r12)`, as when a closure is built in the heap.
+constexpr bool may_build_closure(std::string_view code, std::size_t at) {
+  return has_opcode(code, at, 5, "\x49\xc7\x44\x24") ||
+         has_opcode(code, at, 8, "\x49\xc7\x84\x24") || loads_label(code, at);
 }
 
 }  // namespace evtool::rts::x86_64

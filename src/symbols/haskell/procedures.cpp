@@ -58,6 +58,11 @@ bool ProcedureFinder::is_return_point(uint64_t address) const {
   return address % rts::word_size == 0 && rts::is_frame(rts::read_info_table(memory, address).type);
 }
 
+bool ProcedureFinder::is_nested(uint64_t procedure) const {
+  FileMemory memory(file_, procedure);
+  return rts::is_nested_closure(rts::read_info_table(memory, procedure).type);
+}
+
 bool ProcedureFinder::jumps_to(uint64_t address, uint64_t target) const {
   FileMemory memory(file_, address);
   return file_.is_x86_64() && rts::x86_64::jump_target(memory, address) == target;

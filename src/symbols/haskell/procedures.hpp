@@ -18,6 +18,8 @@ class ProcedureFinder {
   // The RTS's name for the special frame that returns to `address`, or null.
   [[nodiscard]] const char* special_frame(std::uint64_t address) const;
   [[nodiscard]] bool is_return_point(std::uint64_t address) const;
+  // Whether the procedure is a thunk or lambda inside another, and not a top-level one.
+  [[nodiscard]] bool is_nested(std::uint64_t procedure) const;
   // Whether the code at `address` is nothing but a jump to `target`.
   [[nodiscard]] bool jumps_to(std::uint64_t address, std::uint64_t target) const;
 

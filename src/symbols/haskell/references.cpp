@@ -31,8 +31,20 @@ std::map<uint64_t, uint64_t> find_call_sites(const ElfFile& file, CodeRange proc
       file.bytes_at(procedure.low).substr(0, procedure.high - procedure.low);
   rts::x86_64::for_each_target(code, procedure.low, [&](uint64_t target, std::size_t at) {
     if (target % rts::word_size == 0 && target > procedure.low && target < procedure.high &&
-        rts::x86_64::takes_address(code, at))
+        rts::x86_64::may_push_label(code, at))
       sites.try_emplace(target, procedure.low + at);
+  });
+  return sites;
+}
+
+std::map<uint64_t, uint64_t> find_building_sites(const ElfFile& file, CodeRange range) {
+  std::map<uint64_t, uint64_t> sites;
+  if (!file.is_x86_64()) return sites;
+  const std::string_view code = file.bytes_at(range.low).substr(0, range.high - range.low);
+  rts::x86_64::for_each_target(code, range.low, [&](uint64_t target, std::size_t at) {
+    if (target - range.low < at && target % rts::word_size == 0 &&
+        rts::x86_64::may_build_closure(code, at))
+      sites.try_emplace(target, range.low + at);
   });
   return sites;
 }

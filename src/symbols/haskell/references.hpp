@@ -18,4 +18,7 @@ References find_references(const ElfFile& file, std::span<const CodeRange> proce
 // From each return point of a procedure to the code that pushes it.
 std::map<std::uint64_t, std::uint64_t> find_call_sites(const ElfFile& file, CodeRange procedure);
 
+// From the thunks and lambdas in a range of code to the later code in it that builds them.
+std::map<std::uint64_t, std::uint64_t> find_building_sites(const ElfFile& file, CodeRange range);
+
 }  // namespace evtool::symbols
