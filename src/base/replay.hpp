@@ -1,14 +1,19 @@
 // Looking at the start of a stream without losing it.
 #pragma once
 
+#include <algorithm>
+
 #include "evtool/stream.hpp"
 
 namespace evtool {
 
+// `count` may be a limit far above the size of the stream, so memory is taken as bytes arrive.
 inline std::string read_up_to(ByteSource& source, std::size_t count) {
-  std::string bytes(count, '\0');
+  constexpr std::size_t step = std::size_t{64} << 10;
+  std::string bytes;
   std::size_t have = 0;
   while (have < count) {
+    bytes.resize(std::min(count, have + step));
     const std::size_t got = source.read(std::span(bytes).subspan(have));
     if (got == 0) break;
     have += got;

@@ -208,6 +208,12 @@ def limit_memory():
 
 
 @pytest.mark.unsanitized
+def test_a_size_limit_does_not_size_an_allocation():
+    text = '{"cost_centres": [{"id": 1, "label": "MAIN"}], "profile": {"id": 1, "ticks": 7}}'
+    assert report("profile", "-", input=text, preexec_fn=limit_memory)["samples"] == 7
+
+
+@pytest.mark.unsanitized
 def test_stated_sizes_do_not_size_allocations():
     huge_block = fixed(18, 0, "IQH", 0xFFFFFFFF, 9, 65534) + start(1, 0xFFFFFFFF) + fixed(9, 2)
     for command in READERS:
