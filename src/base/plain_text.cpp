@@ -87,7 +87,8 @@ void for_each_line(ByteSource& source, const std::function<void(std::string_view
 }
 
 std::string as_printed(std::string_view line) {
-  if (line.find_first_of("\xc2\x1b^") == std::string_view::npos) return std::string(line);
+  if (!contains(line, "\xc2") && !contains(line, "\x1b") && !contains(line, "^"))
+    return std::string(line);
   std::string plain;
   for (std::size_t i = 0; i < line.size(); ++i) {
     if (line.substr(i).starts_with("\u00a0")) {

@@ -13,10 +13,11 @@ namespace {
 
 std::vector<std::string_view> split_at(std::string_view line, std::string_view separators) {
   std::vector<std::string_view> words;
-  for (std::size_t at = line.find_first_not_of(separators); at != std::string_view::npos;) {
-    const std::size_t end = line.find_first_of(separators, at);
-    words.push_back(line.substr(at, end - at));
-    at = line.find_first_not_of(separators, end);
+  while (!line.empty()) {
+    // The member of this name calls memchr for every byte.
+    const std::string_view word(line.begin(), std::ranges::find_first_of(line, separators));
+    if (!word.empty()) words.push_back(word);
+    line.remove_prefix(std::min(word.size() + 1, line.size()));
   }
   return words;
 }
