@@ -50,6 +50,14 @@ def test_a_fuzz_finding_stays_fixed(finding):
     assert replay(finding.name.split("-")[0], finding) == 0
 
 
+@pytest.mark.stored
+@pytest.mark.parametrize("seed", sorted((ROOT / "test/fuzz/seeds").iterdir()), ids=lambda path: path.name)
+def test_a_fuzz_seed_reaches_its_parser(seed):
+    command, table = ("timings", "passes") if seed.suffix == ".txt" else ("profile", "functions")
+    found = report(command, seed)
+    assert found["complete"] and len(found[table]) > 1
+
+
 @pytest.mark.parametrize("target", ["heap", "import", "log", "text", "walker"])
 def test_a_fuzz_target_reads_its_inputs_and_survives_real_logs(target):
     assert replay(target, *own_logs()[:9]) == 0
